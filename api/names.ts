@@ -1,0 +1,30 @@
+// Spelled as Go CAPV and Cluster API spell them, so that either provider can pick up the other's objects.
+
+export const infrastructureGroup = 'infrastructure.cluster.x-k8s.io';
+
+export const finalizers = {
+  cluster: `vspherecluster.${infrastructureGroup}`,
+  machine: `vspheremachine.${infrastructureGroup}`,
+  vm: `vspherevm.${infrastructureGroup}`,
+  identity: `vsphereclusteridentity/${infrastructureGroup}`,
+  credentialsSecret: `vspherecluster/${infrastructureGroup}`,
+} as const;
+
+export const labels = {
+  clusterName: 'cluster.x-k8s.io/cluster-name',
+  controlPlane: 'cluster.x-k8s.io/control-plane',
+  watchFilter: 'cluster.x-k8s.io/watch-filter',
+  provider: 'cluster.x-k8s.io/provider',
+  esxiHost: 'node.cluster.x-k8s.io/esxi-host',
+} as const;
+
+export const annotations = {
+  paused: 'cluster.x-k8s.io/paused',
+  managedBy: 'cluster.x-k8s.io/managed-by',
+  topologyDryRun: 'topology.cluster.x-k8s.io/dry-run',
+  /** Ours. Proves which VM a VSphereVM owns, and unlike status or a UID survives `clusterctl move`. */
+  instanceUuid: `vspherevm.${infrastructureGroup}/instance-uuid`,
+} as const;
+
+/** The value of the instance UUID annotation until a UUID is recorded. */
+export const noInstanceUuid = 'none';

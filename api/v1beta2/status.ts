@@ -1,0 +1,66 @@
+// Status fields that several kinds share.
+import { z } from 'zod';
+import { int64, keyedList, nonEmpty, text, timestamp } from './fields.ts';
+
+const condition = z.object({
+  type: z
+    .string()
+    .max(316)
+    .regex(
+      new RegExp(
+        String.raw`^([a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?(([A-Za-z0-9][-A-Za-z0-9_.]*)?[A-Za-z0-9])$`,
+      ),
+    )
+    .describe('What the condition is about.'),
+  status: z.enum(['True', 'False', 'Unknown']).describe('Whether it holds.'),
+  reason: text(1024)
+    .regex(/^[A-Za-z]([A-Za-z0-9_,:]*[A-Za-z0-9_])?$/)
+    .describe('Why, as one word for programs.'),
+  message: z.string().max(32768).describe('Why, and what to do about it, for people.'),
+  lastTransitionTime: timestamp().describe('When status last changed.'),
+  observedGeneration: int64().min(0).optional().describe('The metadata.generation that was judged.'),
+});
+
+const v1beta1Condition = z.object({
+  type: text(256).describe('What the condition is about.'),
+  status: z.string().describe('True, False or Unknown.'),
+  severity: z.string().max(32).optional().describe('Error, Warning or Info, when status is False.'),
+  reason: text(256).optional().describe('Why, as one word for programs.'),
+  message: text(10240).optional().describe('Why, for people.'),
+  lastTransitionTime: timestamp().describe('When status last changed.'),
+});
+
+export const conditions = keyedList(condition, 'type', 32)
+  .optional()
+  .describe('What the provider last saw, and what it waits for.');
+
+export const initialization = nonEmpty({
+  provisioned: z.boolean().optional().describe('True once the infrastructure is first ready; it stays true.'),
+})
+  .optional()
+  .describe('Progress of the first provisioning, which Cluster API waits for.');
+
+const v1beta1 = z.object({
+  conditions: z.array(v1beta1Condition).optional().describe('Conditions in their v1beta1 form.'),
+});
+
+export const deprecated = z
+  .object({ v1beta1: v1beta1.optional().describe('Status for v1beta1 clients.') })
+  .optional()
+  .describe('Fields kept for older clients.');
+
+export const deprecatedWithFailure = z
+  .object({
+    v1beta1: v1beta1
+      .extend({
+        failureReason: z.string().optional().describe('A terminal failure, as one word.'),
+        failureMessage: text(10240).optional().describe('A terminal failure, for people.'),
+      })
+      .optional()
+      .describe('Status for v1beta1 clients.'),
+  })
+  .optional()
+  .describe('Fields kept for older clients.');
+
+export type Condition = z.infer<typeof condition>;
+export type V1Beta1Condition = z.infer<typeof v1beta1Condition>;

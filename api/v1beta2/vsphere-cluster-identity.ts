@@ -1,0 +1,45 @@
+import { z } from 'zod';
+import type { Resource } from '../resource.ts';
+import { groupVersion, labelSelector, nonEmpty, objectFields, text } from './fields.ts';
+import { conditions, deprecated } from './status.ts';
+
+const spec = z.object({
+  secretName: text(253).describe("Secret with the keys username and password, in the manager's namespace."),
+  allowedNamespaces: z
+    .object({
+      selector: labelSelector.optional().describe('Labels of the namespaces. Empty means all.'),
+    })
+    .optional()
+    .describe('Namespaces whose clusters may use this identity. Absent means none.'),
+  thumbprint: text(1024)
+    .optional()
+    .describe("SHA-1 or SHA-256 fingerprint of vCenter's certificate, in hex."),
+  caBundle: text(262144)
+    .optional()
+    .describe("Authorities that sign vCenter's certificate, as PEM text (not base64)."),
+});
+
+const status = nonEmpty({
+  conditions,
+  ready: z.boolean().optional().describe('Whether the Secret can be used.'),
+  deprecated,
+});
+
+export const vsphereClusterIdentitySchema = z
+  .object({
+    ...objectFields,
+    spec: spec.describe('The credentials, who may use them, and which vCenter certificate to trust.'),
+    status: status.optional().describe('What the provider last saw.'),
+  })
+  .describe('A vCenter account that clusters in several namespaces can share.');
+
+export type VSphereClusterIdentity = z.infer<typeof vsphereClusterIdentitySchema>;
+export type VSphereClusterIdentitySpec = z.infer<typeof spec>;
+export type VSphereClusterIdentityStatus = z.infer<typeof status>;
+
+export const vsphereClusterIdentities: Resource<VSphereClusterIdentity> = {
+  ...groupVersion,
+  kind: 'VSphereClusterIdentity',
+  plural: 'vsphereclusteridentities',
+  namespaced: false,
+};

@@ -1,0 +1,54 @@
+import { z } from 'zod';
+import type { Resource } from '../resource.ts';
+import { cloneSpec } from './clone-spec.ts';
+import { groupVersion, list, nonEmpty, objectFields, text } from './fields.ts';
+import { networkStatuses } from './network.ts';
+import { conditions, deprecatedWithFailure, initialization } from './status.ts';
+
+export const vsphereMachineSpec = cloneSpec.extend({
+  providerID: text(512).optional().describe('vsphere:// and the BIOS UUID of the VM. The provider sets it.'),
+  naming: nonEmpty({
+    template: text(1024)
+      .optional()
+      .describe(
+        'Go template over .machine.name, with trunc and trimSuffix. The result is cut at 63 characters.',
+      ),
+  })
+    .optional()
+    .describe("How the VM is named. Default: the Machine's name."),
+});
+
+const address = z.object({
+  type: z
+    .enum(['Hostname', 'ExternalIP', 'InternalIP', 'ExternalDNS', 'InternalDNS'])
+    .describe('Sort of address.'),
+  address: text(256).describe('The IP address or name.'),
+});
+
+const status = nonEmpty({
+  conditions,
+  initialization,
+  addresses: list(address, 128).optional().describe('Addresses and name of the VM.'),
+  network: networkStatuses,
+  deprecated: deprecatedWithFailure,
+});
+
+export const vsphereMachineSchema = z
+  .object({
+    ...objectFields,
+    spec: vsphereMachineSpec.describe('The VM that is wanted.'),
+    status: status.optional().describe('What the provider last saw.'),
+  })
+  .describe('The vSphere side of a Cluster API Machine.');
+
+export type VSphereMachine = z.infer<typeof vsphereMachineSchema>;
+export type VSphereMachineSpec = z.infer<typeof vsphereMachineSpec>;
+export type VSphereMachineStatus = z.infer<typeof status>;
+export type MachineAddress = z.infer<typeof address>;
+
+export const vsphereMachines: Resource<VSphereMachine> = {
+  ...groupVersion,
+  kind: 'VSphereMachine',
+  plural: 'vspheremachines',
+  namespaced: true,
+};

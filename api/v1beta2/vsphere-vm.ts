@@ -1,0 +1,48 @@
+import { z } from 'zod';
+import type { Resource } from '../resource.ts';
+import { cloneMode, cloneSpec } from './clone-spec.ts';
+import { groupVersion, list, nonEmpty, objectFields, text, timestamp } from './fields.ts';
+import { networkStatuses } from './network.ts';
+import { conditions, deprecatedWithFailure } from './status.ts';
+
+const spec = cloneSpec.extend({
+  bootstrapRef: z
+    .object({ name: text(253).describe('Name of the Secret, in this namespace.') })
+    .optional()
+    .describe('Secret with the cloud-init or Ignition data.'),
+  biosUUID: text(1024).optional().describe('BIOS UUID of the VM. The provider sets it after the clone.'),
+});
+
+const status = nonEmpty({
+  conditions,
+  ready: z.boolean().optional().describe('True once the VM is on and has an address.'),
+  addresses: list(text(39), 128).optional().describe('IP addresses of the VM.'),
+  network: networkStatuses,
+  host: text(1024).optional().describe('ESXi host that runs the VM.'),
+  vmRef: text(2048).optional().describe('Managed object reference of the VM.'),
+  cloneMode: cloneMode.optional().describe('How the VM was cloned.'),
+  snapshot: text(1024).optional().describe('Snapshot that the linked clone started from.'),
+  taskRef: text(2048).optional().describe('vCenter task in progress.'),
+  retryAfter: timestamp().optional().describe('When a failed task may be tried again.'),
+  moduleUUID: z.string().max(2048).optional().describe('Cluster module that holds the VM.'),
+  deprecated: deprecatedWithFailure,
+});
+
+export const vsphereVMSchema = z
+  .object({
+    ...objectFields,
+    spec: spec.describe('The VM that is wanted.'),
+    status: status.optional().describe('What the provider last saw.'),
+  })
+  .describe('One virtual machine in vCenter. The provider makes one for each VSphereMachine.');
+
+export type VSphereVM = z.infer<typeof vsphereVMSchema>;
+export type VSphereVMSpec = z.infer<typeof spec>;
+export type VSphereVMStatus = z.infer<typeof status>;
+
+export const vsphereVMs: Resource<VSphereVM> = {
+  ...groupVersion,
+  kind: 'VSphereVM',
+  plural: 'vspherevms',
+  namespaced: true,
+};
