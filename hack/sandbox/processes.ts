@@ -146,12 +146,17 @@ export async function waitFor<T>(
 
 const portsHandedOut = new Set<number>();
 
+/** Keeps `freePort` away from a port that was chosen elsewhere. */
+export function reservePort(port: number): void {
+  portsHandedOut.add(port);
+}
+
 /** A free loopback port, below the ephemeral range so that no outgoing connection takes it meanwhile. */
 export async function freePort(): Promise<number> {
   for (;;) {
     const port = randomInt(10_000, 32_000);
     if (portsHandedOut.has(port)) continue;
-    portsHandedOut.add(port);
+    reservePort(port);
     const server = createServer().listen(port, '127.0.0.1');
     try {
       await once(server, 'listening');

@@ -1,0 +1,11 @@
+// Installs every pinned program, and prints the folder that holds them.
+import { clusterApiRelease } from './sandbox/cluster-api-release.ts';
+import { runCommand } from './sandbox/command.ts';
+import { ALL_TOOLS, installTools } from './sandbox/tools.ts';
+
+await runCommand(async () => {
+  const folder = await installTools(ALL_TOOLS);
+  await clusterApiRelease();
+  console.log(folder);
+  return 0;
+});

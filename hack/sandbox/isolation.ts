@@ -1,0 +1,55 @@
+// Cluster API's managers serve their webhooks on every interface and have no flag against it, so
+// they run in a network namespace that has only loopback.
+import { networkInterfaces } from 'node:os';
+import { PROJECT_ROOT } from './command.ts';
+import { type Command, exitOf, run, spawnTethered } from './processes.ts';
+
+const NETWORK_VARIABLE = 'CAPV_TS_NETWORK';
+const LOOPBACK_UP =
+  '(PATH="$PATH:/sbin:/usr/sbin"; ip link set lo up || ifconfig lo up) 2>/dev/null && exec "$@"';
+const SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
+
+/** Whether this process was started by `runIsolated`. */
+export function isInnerRun(): boolean {
+  return process.env[NETWORK_VARIABLE] !== undefined;
+}
+
+/** Throws unless only loopback exists here, or the user was told that no namespace can be had. */
+export function requireIsolation(): void {
+  const addresses = Object.values(networkInterfaces()).flatMap((entries) => entries ?? []);
+  if (addresses.every(({ internal }) => internal) || process.env[NETWORK_VARIABLE] === 'shared') return;
+  throw new Error(
+    'the full sandbox opens ports on every interface, so it needs a network namespace: ' +
+      'run it with "npm test -- FILE"',
+  );
+}
+
+/** Runs Node with these arguments in a network namespace, if one can be had. Returns its exit code. */
+export async function runIsolated(nodeArgs: readonly string[], env: NodeJS.ProcessEnv = {}): Promise<number> {
+  const available = await run(inNamespace({ command: 'true' })).then(
+    () => true,
+    () => false,
+  );
+  if (!available) {
+    console.error(
+      'No network namespace (it takes "unshare -rn" and "ip"): ' +
+        "Cluster API's webhook ports will be open on every interface of this machine.",
+    );
+  }
+  const node: Command = {
+    command: process.execPath,
+    args: nodeArgs,
+    cwd: PROJECT_ROOT,
+    env: { ...env, [NETWORK_VARIABLE]: available ? 'isolated' : 'shared' },
+  };
+  const child = spawnTethered(available ? inNamespace(node) : node, ['ignore', 'inherit', 'inherit']);
+  const forward = (signal: NodeJS.Signals): void => void child.kill(signal);
+  for (const signal of SIGNALS) process.on(signal, forward);
+  const { code } = await exitOf(child);
+  for (const signal of SIGNALS) process.off(signal, forward);
+  return code ?? 1;
+}
+
+function inNamespace({ command, args = [], ...rest }: Command): Command {
+  return { ...rest, command: 'unshare', args: ['-rn', '/bin/sh', '-c', LOOPBACK_UP, 'sh', command, ...args] };
+}

@@ -1,0 +1,84 @@
+import assert from 'node:assert/strict';
+import { mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { cached } from '../../../../hack/sandbox/cache.ts';
+import { PROJECT_ROOT } from '../../../../hack/sandbox/command.ts';
+import { run } from '../../../../hack/sandbox/processes.ts';
+import { isAtLeast } from '../../../../hack/sandbox/tools.ts';
+import { Workspace } from '../../../../hack/sandbox/workspace.ts';
+
+describe('sandbox tools', () => {
+  const usualCache = process.env['CAPV_TS_CACHE'] ?? '';
+  let workspace: Workspace;
+  beforeEach(() => {
+    workspace = new Workspace();
+    process.env['CAPV_TS_CACHE'] = workspace.path('cache');
+  });
+  afterEach(async () => {
+    process.env['CAPV_TS_CACHE'] = usualCache;
+    await workspace.close();
+  });
+
+  /** Looks a tool up on a machine that has nothing but the folder `assets`. */
+  function lookUp(name: string) {
+    const script = `import { toolPath } from './hack/sandbox/tools.ts';
+      console.log(await toolPath('${name}').catch((error) => error.message));`;
+    return run({
+      command: process.execPath,
+      args: ['--import=tsx', '--input-type=module', '--eval', script],
+      cwd: PROJECT_ROOT,
+      env: { PATH: '', KUBEBUILDER_ASSETS: workspace.path('assets') },
+    });
+  }
+
+  function provideEtcd(version: string) {
+    mkdirSync(workspace.path('assets'));
+    writeFileSync(workspace.path('assets/etcd'), `#!/bin/sh\necho etcd Version: ${version}`, { mode: 0o755 });
+  }
+
+  for (const [output, oldest, expected] of [
+    ['Kubernetes v1.34.3', '1.33', true],
+    ['Client Version: v1.33.0\nKustomize Version: v5.5.0', '1.33', true],
+    ['Client Version: v1.9.0\nKustomize Version: v5.5.0', '1.33', false],
+    ['etcd Version: 3.10.1', '3.4', true],
+    ['', '3.4', false],
+  ] as const) {
+    it(`${expected ? 'takes' : 'refuses'} ${JSON.stringify(output)} for ${oldest}`, () => {
+      assert.equal(isAtLeast(output, oldest), expected);
+    });
+  }
+
+  it('takes a suitable program from KUBEBUILDER_ASSETS', async () => {
+    provideEtcd('3.6.4');
+    assert.equal(await lookUp('etcd'), `${workspace.path('assets/etcd')}\n`);
+  });
+
+  it('passes over an old program, and says in one line how to get one', async () => {
+    provideEtcd('3.3.0');
+    assert.match(await lookUp('etcd'), /^etcd is missing: install micromamba .*\n$/);
+  });
+
+  it('says in one line how to get Go', async () => {
+    assert.match(await lookUp('clusterctl'), /^Go is missing: install Go .*\n$/);
+  });
+
+  it('gives concurrent runs one whole cache entry', async () => {
+    const fill = (owner: string) => async (directory: string) => {
+      writeFileSync(join(directory, 'a'), owner);
+      await new Promise(setImmediate);
+      writeFileSync(join(directory, 'b'), owner);
+    };
+    const [first, second] = await Promise.all([cached('tool', fill('1')), cached('tool', fill('2'))]);
+    assert.equal(first, second);
+    assert.equal(readFileSync(join(first, 'a'), 'utf8'), readFileSync(join(first, 'b'), 'utf8'));
+    assert.deepEqual(readdirSync(workspace.path('cache')), ['tool']);
+  });
+
+  it('caches nothing of a failed install', async () => {
+    await assert.rejects(
+      cached('tool', () => Promise.reject(new Error('disk full'))),
+      /disk full/,
+    );
+    assert.deepEqual(readdirSync(workspace.path('cache')), []);
+  });
+});
