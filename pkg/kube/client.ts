@@ -1,0 +1,310 @@
+import { StringDecoder } from 'node:string_decoder';
+import type { KubeConfig } from '@kubernetes/client-node';
+import type { Counter, Registry } from 'prom-client';
+import { Connection, type Exchange, type Reply } from './connection.ts';
+import { isNotFound, refusal, type Status } from './errors.ts';
+import { counter } from './metrics.ts';
+import { apiVersionOf, type KubeObject, type ObjectName, type Resource } from './objects.ts';
+import { TokenBucket } from './rate-limit.ts';
+import { formatSelector, type LabelSelector } from './selector.ts';
+import { pause } from './timing.ts';
+
+export interface ClientOptions {
+  /** Requests per second on average: 100 unless given. */
+  qps?: number;
+  /** Requests at once after a quiet time: 200 unless given. */
+  burst?: number;
+  registry?: Registry;
+}
+
+export interface CallOptions {
+  signal?: AbortSignal;
+  /** For each HTTP request: 30 seconds unless given. */
+  timeoutMs?: number;
+  /** Skips the rate limit, for calls that must not wait behind reconcilers. */
+  urgent?: boolean;
+}
+
+export interface Selection {
+  /** All namespaces unless given. */
+  namespace?: string;
+  labelSelector?: LabelSelector;
+  fieldSelector?: string;
+  /** Asks the server to leave out all but `metadata`. */
+  metadataOnly?: boolean;
+}
+
+export interface ListOptions extends Selection, CallOptions {
+  pageSize?: number;
+}
+
+export interface WatchOptions extends Selection {
+  resourceVersion: string;
+  /** When the server should end the watch. */
+  timeoutSeconds: number;
+  /** How long a silence means that the connection is dead. */
+  idleTimeoutMs: number;
+  signal?: AbortSignal;
+}
+
+export interface WatchEvent<T> {
+  type: 'ADDED' | 'MODIFIED' | 'DELETED' | 'BOOKMARK';
+  object: T;
+}
+
+interface Page<T> {
+  metadata: { resourceVersion: string; continue?: string };
+  items: T[] | null;
+}
+
+const json = 'application/json';
+const plainHeaders = { accept: json, 'content-type': json };
+const patchHeaders = { accept: json, 'content-type': 'application/merge-patch+json' };
+const confidentialKinds = new Set(['Secret', 'TokenReview']);
+
+/** Finds the cluster as controller-runtime does. Sends nothing yet. */
+export async function connect(options: ClientOptions & { kubeconfig?: string } = {}): Promise<KubeClient> {
+  // @kubernetes/client-node takes half a second to load, which commands without a cluster need not pay.
+  const { loadKubeConfig } = await import('./kubeconfig.ts');
+  return new KubeClient(loadKubeConfig(options.kubeconfig), options);
+}
+
+/** Speaks plain JSON to the API server, so fields that we do not know survive. */
+export class KubeClient {
+  readonly #connection: Connection;
+  readonly #bucket: TokenBucket;
+  readonly #requests: Counter | undefined;
+
+  constructor(config: KubeConfig, { qps = 100, burst = 200, registry }: ClientOptions = {}) {
+    this.#connection = new Connection(config);
+    this.#bucket = new TokenBucket(qps, burst);
+    this.#requests =
+      registry &&
+      counter(registry, 'rest_client_requests_total', 'Requests to the API server.', [
+        'code',
+        'host',
+        'method',
+      ]);
+  }
+
+  /** Undefined when there is no such object. */
+  async get<T>(resource: Resource<T>, name: ObjectName, options?: CallOptions): Promise<T | undefined> {
+    try {
+      return await this.#call<T>(resource, { method: 'GET', path: objectPath(resource, name) }, options);
+    } catch (error) {
+      if (isNotFound(error)) return undefined;
+      throw error;
+    }
+  }
+
+  /** Every page of one up-to-date snapshot. Fails with code 410 if that expires between pages. */
+  async list<T extends KubeObject>(
+    resource: Resource<T>,
+    options: ListOptions = {},
+  ): Promise<{ items: T[]; resourceVersion: string }> {
+    const query = queryOf(options, { limit: String(options.pageSize ?? 500) });
+    const headers = acceptFor(options, 'PartialObjectMetadataList');
+    const items: T[] = [];
+    for (;;) {
+      const path = `${collectionPath(resource, options.namespace)}?${query.toString()}`;
+      const page = await this.#call<Page<T>>(resource, { method: 'GET', path, headers }, options);
+      for (const item of page.items ?? []) items.push(withKind(resource, item));
+      if (!page.metadata.continue) return { items, resourceVersion: page.metadata.resourceVersion };
+      query.set('continue', page.metadata.continue);
+    }
+  }
+
+  /** Fills in apiVersion and kind. */
+  async create<T extends { metadata?: { namespace?: string } }>(
+    resource: Resource<T>,
+    object: NoInfer<T>,
+    options?: CallOptions,
+  ): Promise<T> {
+    const path = collectionPath(resource, requiredNamespace(resource, object.metadata));
+    const body = JSON.stringify({ apiVersion: apiVersionOf(resource), kind: resource.kind, ...object });
+    return this.#call<T>(resource, { method: 'POST', path, body }, options);
+  }
+
+  /** A JSON merge patch. With `metadata.resourceVersion` in it, a changed object gives a conflict. */
+  async patch<T>(resource: Resource<T>, name: ObjectName, patch: object, options?: CallOptions): Promise<T> {
+    return this.#patch(resource, objectPath(resource, name), patch, options);
+  }
+
+  /** The patch is of the whole object: `{ status: ... }`. */
+  async patchStatus<T>(
+    resource: Resource<T>,
+    name: ObjectName,
+    patch: object,
+    options?: CallOptions,
+  ): Promise<T> {
+    return this.#patch(resource, `${objectPath(resource, name)}/status`, patch, options);
+  }
+
+  /** False when it was gone already. With `uid`, another object of the same name gives a conflict. */
+  async delete(
+    resource: Resource<unknown>,
+    name: ObjectName,
+    options: CallOptions & { uid?: string } = {},
+  ): Promise<boolean> {
+    const body =
+      options.uid === undefined ? undefined : JSON.stringify({ preconditions: { uid: options.uid } });
+    try {
+      await this.#call(resource, { method: 'DELETE', path: objectPath(resource, name), body }, options);
+      return true;
+    } catch (error) {
+      if (isNotFound(error)) return false;
+      throw error;
+    }
+  }
+
+  /** Resolves when the server ends the watch cleanly. An ERROR event rejects as a KubeError. */
+  async watch<T extends KubeObject>(
+    resource: Resource<T>,
+    options: WatchOptions,
+    onEvent: (event: WatchEvent<T>) => void,
+  ): Promise<void> {
+    const collection = collectionPath(resource, options.namespace);
+    const request = `watch ${collection}`;
+    const query = queryOf(options, {
+      watch: 'true',
+      allowWatchBookmarks: 'true',
+      resourceVersion: options.resourceVersion,
+      timeoutSeconds: String(options.timeoutSeconds),
+    });
+    const decoder = new StringDecoder('utf8');
+    let unfinished = '';
+    const onChunk = (chunk: Buffer): void => {
+      const lines = decoder.write(chunk).split('\n');
+      lines[0] = unfinished + lines[0];
+      unfinished = lines.pop() ?? '';
+      for (const line of lines) {
+        if (line === '') continue;
+        const event = parseReply<WatchEvent<T> | { type: 'ERROR'; object: Status }>(request, line);
+        if (event.type === 'ERROR') throw refusal(request, event.object.code ?? 500, event.object);
+        withKind(resource, event.object);
+        onEvent(event);
+      }
+    };
+    await this.#send(resource, {
+      method: 'GET',
+      path: `${collection}?${query.toString()}`,
+      headers: acceptFor(options, 'PartialObjectMetadata'),
+      signal: options.signal,
+      timeoutMs: options.idleTimeoutMs,
+      onChunk,
+    });
+    if (unfinished !== '') throw new Error(`${request}: the stream ended in the middle of an event`);
+  }
+
+  close(): Promise<void> {
+    return this.#connection.close();
+  }
+
+  #patch<T>(resource: Resource<T>, path: string, patch: object, options?: CallOptions): Promise<T> {
+    const body = JSON.stringify(patch);
+    return this.#call<T>(resource, { method: 'PATCH', path, headers: patchHeaders, body }, options);
+  }
+
+  async #call<R>(
+    resource: Resource<unknown>,
+    request: Pick<Exchange, 'method' | 'path' | 'body'> & { headers?: Exchange['headers'] },
+    { signal, timeoutMs = 30_000, urgent }: CallOptions = {},
+  ): Promise<R> {
+    const { method, path, body, headers = plainHeaders } = request;
+    const waitMs = urgent ? 0 : this.#bucket.reserve(performance.now(), timeoutMs / 2);
+    if (waitMs === undefined) {
+      throw new Error(
+        `${describe(request)}: too many requests wait for the rate limit: raise --kube-api-qps`,
+      );
+    }
+    if (waitMs > 0) await pause(waitMs, signal);
+    const exchange = { method, path, headers, body, signal, timeoutMs: timeoutMs - waitMs };
+    const { text } = await this.#send(resource, exchange);
+    return parseReply<R>(describe(request), text);
+  }
+
+  async #send(resource: Resource<unknown>, exchange: Exchange): Promise<Reply> {
+    let reply: Reply | undefined;
+    try {
+      reply = await this.#connection.send(exchange);
+    } finally {
+      if (reply || !exchange.signal?.aborted) {
+        const { host } = this.#connection.server;
+        this.#requests?.inc({ code: reply?.code ?? '<error>', host, method: exchange.method });
+      }
+    }
+    if (reply.code >= 200 && reply.code < 300) return reply;
+    throw refusal(describe(exchange), reply.code, statusIn(reply.text), {
+      retryAfter: reply.retryAfter,
+      confidential: exchange.body !== undefined && confidentialKinds.has(resource.kind),
+    });
+  }
+}
+
+function describe({ method, path }: Pick<Exchange, 'method' | 'path'>): string {
+  return `${method} ${path.split('?', 1)[0]}`;
+}
+
+function parseReply<R>(request: string, text: string): R {
+  try {
+    return JSON.parse(text) as R;
+  } catch {
+    // The parser's message quotes the text, which may be a Secret.
+    throw new Error(`${request}: the reply is not JSON`);
+  }
+}
+
+/** Anything but a Status is some proxy's page, and may echo the request. */
+function statusIn(text: string): Status {
+  try {
+    const status = JSON.parse(text) as Status & { kind?: string };
+    return status.kind === 'Status' ? status : {};
+  } catch {
+    return {};
+  }
+}
+
+/** Items of built-in lists come without a kind, and metadata-only ones with the wrong one. */
+function withKind<T extends KubeObject>(resource: Resource<T>, object: T): T {
+  if (object.kind !== resource.kind) {
+    object.apiVersion = apiVersionOf(resource);
+    object.kind = resource.kind;
+  }
+  return object;
+}
+
+function acceptFor({ metadataOnly }: Selection, partialKind: string): Exchange['headers'] {
+  return { accept: metadataOnly ? `${json};as=${partialKind};g=meta.k8s.io;v=v1` : json };
+}
+
+function queryOf({ labelSelector, fieldSelector }: Selection, rest: Record<string, string>): URLSearchParams {
+  const query = new URLSearchParams(rest);
+  if (labelSelector) query.set('labelSelector', formatSelector(labelSelector));
+  if (fieldSelector) query.set('fieldSelector', fieldSelector);
+  return query;
+}
+
+function collectionPath(resource: Resource<unknown>, namespace: string | undefined): string {
+  const root = `${resource.group ? '/apis' : '/api'}/${apiVersionOf(resource)}`;
+  const scope = resource.namespaced && namespace ? `/namespaces/${segment('Namespace', namespace)}` : '';
+  return `${root}${scope}/${resource.plural}`;
+}
+
+function objectPath(resource: Resource<unknown>, name: ObjectName): string {
+  return `${collectionPath(resource, requiredNamespace(resource, name))}/${segment(resource.kind, name.name)}`;
+}
+
+function requiredNamespace(resource: Resource<unknown>, name: Partial<ObjectName> = {}): string | undefined {
+  if (resource.namespaced && !name.namespace) {
+    throw new Error(`${resource.kind} "${name.name}" needs a namespace`);
+  }
+  return name.namespace;
+}
+
+/** The server decodes a path before it routes it, so escaping cannot make these names safe. */
+function segment(kind: string, name: string): string {
+  if (!name || name === '.' || name === '..' || name.includes('/')) {
+    throw new Error(`"${name}" cannot name a ${kind}: a name is not empty, "." or "..", and has no "/"`);
+  }
+  return encodeURIComponent(name);
+}

@@ -1,0 +1,62 @@
+/** The API server's refusal of a request. */
+export class KubeError extends Error {
+  override readonly name = 'KubeError';
+  /** The HTTP status code. */
+  readonly code: number;
+  /** Such as NotFound, AlreadyExists, Conflict or Invalid; empty when the server gave none. */
+  readonly reason: string;
+  readonly retryAfterMs: number | undefined;
+
+  constructor(message: string, code: number, reason: string, retryAfterMs?: number) {
+    super(message);
+    this.code = code;
+    this.reason = reason;
+    this.retryAfterMs = retryAfterMs;
+  }
+}
+
+/** A stale resourceVersion, a failed precondition, or a name that is taken. */
+export function isConflict(error: unknown): boolean {
+  return error instanceof KubeError && error.code === 409;
+}
+
+export function isNotFound(error: unknown): boolean {
+  return error instanceof KubeError && error.code === 404;
+}
+
+/** How long the server asked us to stay away; 0 when it did not. */
+export function retryAfterMsOf(error: unknown): number {
+  return (error instanceof KubeError && error.retryAfterMs) || 0;
+}
+
+export interface Status {
+  code?: number;
+  reason?: string;
+  message?: string;
+  details?: { retryAfterSeconds?: number; causes?: { field?: string }[] };
+}
+
+/** When a patched object does not decode, the server quotes all of it. */
+const quotedPatch = /patch: Invalid value: "(?:[^"\\]|\\.)*"/g;
+
+export function refusal(
+  request: string,
+  code: number,
+  status: Status,
+  { retryAfter, confidential }: { retryAfter?: string; confidential?: boolean } = {},
+): KubeError {
+  const reason = status.reason ?? '';
+  // Only these refusals are known to be worded without looking at the body's values.
+  const mayQuoteBody = ![401, 403, 404, 409, 429].includes(code);
+  const detail =
+    confidential && mayQuoteBody
+      ? status.details?.causes?.flatMap(({ field }) => field ?? []).join(', ')
+      : status.message?.replace(quotedPatch, 'patch');
+  const seconds = Number(retryAfter ?? status.details?.retryAfterSeconds);
+  return new KubeError(
+    `${request}: ${code}${reason && ` ${reason}`}${detail ? `: ${detail}` : ''}`,
+    code,
+    reason,
+    seconds > 0 ? Math.min(seconds, 300) * 1000 : undefined,
+  );
+}

@@ -1,0 +1,28 @@
+import { type Address, type Answer, notFound, type RunningServer, serve } from './http-server.ts';
+import type { Logger } from './log.ts';
+
+/** By name; true is healthy. */
+export type Checks = Readonly<Record<string, () => boolean>>;
+
+export interface HealthServerOptions {
+  address: Address;
+  /** For /healthz. With none, answering at all is the check. */
+  liveness?: Checks;
+  /** For /readyz. */
+  readiness: Checks;
+  log: Logger;
+}
+
+export function startHealthServer(options: HealthServerOptions): Promise<RunningServer> {
+  return serve({ ...options, name: 'health' }, (path) => {
+    if (path === '/healthz') return report(options.liveness ?? {});
+    return path === '/readyz' ? report(options.readiness) : notFound;
+  });
+}
+
+function report(checks: Checks): Answer {
+  const results = Object.entries(checks).map(([name, check]) => ({ name, passed: check() }));
+  if (results.every(({ passed }) => passed)) return { code: 200, body: 'ok' };
+  const lines = results.map(({ name, passed }) => (passed ? `[+]${name} ok\n` : `[-]${name} failed\n`));
+  return { code: 500, body: lines.join('') };
+}

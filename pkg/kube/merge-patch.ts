@@ -1,0 +1,28 @@
+import { isJsonObject, type JsonObject, member, sameJson } from './json.ts';
+
+/**
+ * The JSON merge patch (RFC 7386) that turns one object into the other, or undefined if they are equal.
+ * The format cannot set a member to null, so null counts as absent.
+ */
+export function mergePatchBetween(before: object, after: object): JsonObject | undefined {
+  if (before === after) return undefined;
+  const changes: [string, unknown][] = [];
+  for (const [key, old] of Object.entries(before as JsonObject)) {
+    if (isPresent(old) && !isPresent(member(after as JsonObject, key))) changes.push([key, null]);
+  }
+  for (const [key, value] of Object.entries(after as JsonObject)) {
+    if (!isPresent(value)) continue;
+    const old = member(before as JsonObject, key);
+    if (isJsonObject(old) && isJsonObject(value)) {
+      const nested = mergePatchBetween(old, value);
+      if (nested) changes.push([key, nested]);
+    } else if (!sameJson(old, value)) {
+      changes.push([key, value]);
+    }
+  }
+  return changes.length > 0 ? Object.fromEntries(changes) : undefined;
+}
+
+function isPresent(value: unknown): boolean {
+  return value !== undefined && value !== null;
+}

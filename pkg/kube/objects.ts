@@ -1,0 +1,54 @@
+export interface OwnerReference {
+  apiVersion: string;
+  kind: string;
+  name: string;
+  uid: string;
+  controller?: boolean;
+  blockOwnerDeletion?: boolean;
+}
+
+export interface ObjectMeta {
+  name: string;
+  namespace?: string;
+  uid?: string;
+  resourceVersion?: string;
+  generation?: number;
+  creationTimestamp?: string;
+  deletionTimestamp?: string;
+  labels?: Record<string, string>;
+  annotations?: Record<string, string>;
+  finalizers?: string[];
+  ownerReferences?: OwnerReference[];
+}
+
+export interface KubeObject {
+  apiVersion?: string;
+  kind?: string;
+  metadata: ObjectMeta;
+}
+
+/** Where the API server keeps one kind. The core group is the empty string. */
+export interface Resource<T> {
+  readonly group: string;
+  readonly version: string;
+  readonly kind: string;
+  readonly plural: string;
+  readonly namespaced: boolean;
+  /** Never set: it carries the type of the objects. */
+  readonly object?: T;
+}
+
+/** Names one object. An object's `metadata` fits. */
+export interface ObjectName {
+  readonly name: string;
+  readonly namespace?: string;
+}
+
+/** "namespace/name", or "name" for a cluster-scoped object. */
+export function keyOf({ metadata }: { metadata: ObjectName }): string {
+  return metadata.namespace ? `${metadata.namespace}/${metadata.name}` : metadata.name;
+}
+
+export function apiVersionOf({ group, version }: Resource<unknown>): string {
+  return group ? `${group}/${version}` : version;
+}
