@@ -1,0 +1,122 @@
+// Rules for the fields that VSphereMachine, its template and VSphereVM share.
+import type { FieldError } from '../field-error.ts';
+import { toMHz, toMiB } from '../quantity.ts';
+import { unsupportedMachineFields } from '../unsupported.ts';
+import type { CloneSpec } from '../v1beta2/clone-spec.ts';
+import { checkNetwork } from './network.ts';
+import { changedKeys, errorFrom, errorIf } from './rule.ts';
+import { checkThumbprint } from './trust.ts';
+
+// vSphere ignores case in these keys.
+const reservedVmxKey = /^(capv-ts\.|guestinfo\.(metadata|userdata|ignition\.config\.data)(\.encoding)?$)/i;
+
+export function checkCloneSpec(spec: CloneSpec, path: string): FieldError[] {
+  return [
+    ...unsupportedMachineFields(spec, path),
+    ...checkThumbprint(spec.thumbprint, path),
+    ...checkNetwork(spec.network, `${path}.network`),
+    ...checkAmounts(spec, 'cpu', toMHz, path),
+    ...checkAmounts(spec, 'memory', toMiB, path),
+    ...errorIf(
+      spec.hardwareVersion !== undefined && !/^vmx-[1-9]\d?$/.test(spec.hardwareVersion),
+      `${path}.hardwareVersion`,
+      `"${spec.hardwareVersion}" is not a hardware version: give one like vmx-19`,
+    ),
+    ...errorIf(
+      spec.guestSoftPowerOffTimeoutSeconds !== undefined && spec.powerOffMode !== 'trySoft',
+      `${path}.guestSoftPowerOffTimeoutSeconds`,
+      'applies only to powerOffMode trySoft: set that mode or remove the timeout',
+    ),
+    ...(spec.additionalDisksGiB ?? []).flatMap((size, index) =>
+      errorIf(
+        size < 1,
+        `${path}.additionalDisksGiB[${index}]`,
+        `${size} is not a size: give at least the GiB of the template's disk`,
+      ),
+    ),
+    ...Object.keys(spec.customVMXKeys ?? {}).flatMap((key) =>
+      errorIf(
+        reservedVmxKey.test(key),
+        `${path}.customVMXKeys`,
+        `the provider writes "${key}" itself: remove that key`,
+      ),
+    ),
+  ];
+}
+
+/** Settings that Go CAPV accepts, so that we do too, but that do not do what they seem to. */
+export function cloneSpecWarnings(spec: CloneSpec, path: string): FieldError[] {
+  const linked = spec.cloneMode === 'linkedClone';
+  const keepsSize = "a linked clone keeps the template's disk sizes: set cloneMode to fullClone to grow them";
+  return [
+    ...errorIf(linked && spec.diskGiB !== undefined, `${path}.diskGiB`, keepsSize),
+    ...errorIf(linked && Boolean(spec.additionalDisksGiB?.length), `${path}.additionalDisksGiB`, keepsSize),
+    ...errorIf(
+      spec.cloneMode === 'fullClone' && spec.snapshot !== undefined,
+      `${path}.snapshot`,
+      'a full clone uses no snapshot: remove it or set cloneMode to linkedClone',
+    ),
+    ...errorIf(
+      spec.os !== undefined && spec.os !== 'Linux' && spec.os !== 'Windows',
+      `${path}.os`,
+      `"${spec.os}" is treated as Linux: write Linux or Windows`,
+    ),
+  ];
+}
+
+/** Refuses the edits that cannot reach a VM that exists. `alsoMutable` names the kind's own exceptions. */
+export function checkFrozen<Spec extends CloneSpec>(
+  next: Spec,
+  previous: Spec,
+  alsoMutable: (keyof Spec)[],
+): FieldError[] {
+  const mutable = [
+    'thumbprint',
+    'powerOffMode',
+    'guestSoftPowerOffTimeoutSeconds',
+    'network',
+    ...alsoMutable,
+  ];
+  return [
+    ...changedKeys(next, previous).filter((key) => !mutable.includes(key)),
+    ...changedKeys(next.network, previous.network)
+      .filter((key) => key !== 'devices')
+      .map((key) => `network.${key}`),
+  ].map((key) => ({
+    field: `spec.${key}`,
+    message:
+      'cannot change now that the VM exists: undo the edit, and replace the machine to get a different VM',
+  }));
+}
+
+/** Go CAPV lets network.devices change at any time, and tools that fill in addresses rely on it. */
+export function lateDeviceWarning(next: CloneSpec, previous: CloneSpec): FieldError[] {
+  return errorIf(
+    changedKeys(next.network, previous.network).includes('devices'),
+    'spec.network.devices',
+    'a VM that has started keeps its network settings: replace the machine to apply this edit',
+  );
+}
+
+function checkAmounts(
+  spec: CloneSpec,
+  resource: 'cpu' | 'memory',
+  convert: typeof toMHz,
+  path: string,
+): FieldError[] {
+  const request = spec.resources?.requests?.[resource];
+  const limit = spec.resources?.limits?.[resource];
+  const requestField = `${path}.resources.requests.${resource}`;
+  const malformed = [
+    ...errorFrom(() => convert(request ?? 0), requestField),
+    ...errorFrom(() => convert(limit ?? 0), `${path}.resources.limits.${resource}`),
+  ];
+  // Go CAPV reads a limit of zero as no limit.
+  if (malformed.length > 0 || request === undefined || limit === undefined || convert(limit) === 0)
+    return malformed;
+  return errorIf(
+    convert(request) > convert(limit),
+    requestField,
+    `${request} is above the limit of ${limit}: lower it or raise the limit`,
+  );
+}

@@ -1,0 +1,31 @@
+import type { FieldError } from '../field-error.ts';
+import { unsupportedClusterFields } from '../unsupported.ts';
+import {
+  type VSphereClusterIdentity,
+  vsphereClusterIdentities,
+} from '../v1beta2/vsphere-cluster-identity.ts';
+import { type VSphereCluster, type VSphereClusterSpec, vsphereClusters } from '../v1beta2/vsphere-cluster.ts';
+import { type Admission, judge } from './admission.ts';
+import { whenChanged } from './rule.ts';
+import { checkCaBundle, checkThumbprint } from './trust.ts';
+
+export function checkClusterSpec(spec: VSphereClusterSpec, path: string): FieldError[] {
+  return [...unsupportedClusterFields(spec, path), ...checkThumbprint(spec.thumbprint, path)];
+}
+
+export const clusterAdmission: Admission<VSphereCluster> = {
+  resource: vsphereClusters,
+  validate: (next, previous) =>
+    judge(next, previous, { errors: [whenChanged(({ spec }) => checkClusterSpec(spec, 'spec'))] }),
+};
+
+export const identityAdmission: Admission<VSphereClusterIdentity> = {
+  resource: vsphereClusterIdentities,
+  validate: (next, previous) =>
+    judge(next, previous, {
+      errors: [
+        whenChanged(({ spec }) => checkThumbprint(spec.thumbprint, 'spec')),
+        whenChanged(({ spec }) => checkCaBundle(spec.caBundle, 'spec.caBundle')),
+      ],
+    }),
+};

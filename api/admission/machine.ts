@@ -1,0 +1,62 @@
+import { vmNameOf } from '../naming.ts';
+import { type VSphereMachine, vsphereMachines } from '../v1beta2/vsphere-machine.ts';
+import { type Admission, judge } from './admission.ts';
+import { checkCloneSpec, checkFrozen, cloneSpecWarnings, lateDeviceWarning } from './clone-spec.ts';
+import { errorFrom, errorIf, type Rule, whenChanged } from './rule.ts';
+
+function withDefaults(machine: VSphereMachine): VSphereMachine {
+  if (!machine.spec || machine.spec.datacenter) return machine;
+  return { ...machine, spec: { ...machine.spec, datacenter: '*' } };
+}
+
+// Until a Machine owns it, its own name is the best guess: Cluster API gives both the same one.
+function machineNameOf({ metadata }: VSphereMachine): string {
+  return metadata.ownerReferences?.find(({ kind }) => kind === 'Machine')?.name ?? metadata.name;
+}
+
+function validVmName(machineName: string, machine: VSphereMachine): string | undefined {
+  try {
+    return vmNameOf(machineName, machine.spec);
+  } catch {
+    return undefined;
+  }
+}
+
+// Both versions are tried with one Machine name, so that gaining an owner is never refused.
+const usableNaming: Rule<VSphereMachine> = (next, previous) =>
+  whenChanged<VSphereMachine>(({ spec }) =>
+    spec.naming ? errorFrom(() => vmNameOf(machineNameOf(next), spec), 'spec.naming.template') : [],
+  )(next, previous);
+
+const keepsVmName: Rule<VSphereMachine> = (next, previous) => {
+  if (!previous || previous.spec.providerID) return [];
+  const before = validVmName(machineNameOf(next), previous);
+  const after = validVmName(machineNameOf(next), next);
+  return errorIf(
+    before !== undefined && after !== undefined && before !== after,
+    next.spec.naming?.template === previous.spec.naming?.template ? 'spec.os' : 'spec.naming',
+    `would rename the VM from "${before}" to "${after}": undo the edit, and replace the machine to get another name`,
+  );
+};
+
+// Defaults go on both sides, or defaulting a machine stored without them would count as an edit.
+const frozenOnceProvisioned: Rule<VSphereMachine> = (next, previous) =>
+  previous?.spec.providerID ? checkFrozen(withDefaults(next).spec, withDefaults(previous).spec, []) : [];
+
+export const machineAdmission: Admission<VSphereMachine> = {
+  resource: vsphereMachines,
+  defaults: withDefaults,
+  validate: (machine, stored) =>
+    judge(machine, stored, {
+      errors: [
+        whenChanged(({ spec }) => checkCloneSpec(spec, 'spec')),
+        usableNaming,
+        keepsVmName,
+        frozenOnceProvisioned,
+      ],
+      warnings: [
+        whenChanged(({ spec }) => cloneSpecWarnings(spec, 'spec')),
+        (next, previous) => (previous?.spec.providerID ? lateDeviceWarning(next.spec, previous.spec) : []),
+      ],
+    }),
+};

@@ -1,0 +1,83 @@
+import type { FieldError } from '../field-error.ts';
+import { annotations } from '../names.ts';
+import { vmNameOf } from '../naming.ts';
+import type { ApiObject } from '../resource.ts';
+import { type VSphereClusterTemplate, vsphereClusterTemplates } from '../v1beta2/vsphere-cluster-template.ts';
+import { type VSphereMachineTemplate, vsphereMachineTemplates } from '../v1beta2/vsphere-machine-template.ts';
+import type { VSphereMachineSpec } from '../v1beta2/vsphere-machine.ts';
+import { type Admission, type AdmissionRequest, judge } from './admission.ts';
+import { checkCloneSpec, cloneSpecWarnings } from './clone-spec.ts';
+import { checkClusterSpec } from './cluster.ts';
+import { changedKeys, errorFrom, errorIf, type Rule, whenChanged } from './rule.ts';
+
+interface Template<Spec> extends ApiObject {
+  spec?: { template: { spec?: Spec } };
+}
+
+const path = 'spec.template.spec';
+
+/** The topology controller tries an edit this way to learn whether it needs a new template. */
+function isTopologyDryRun(template: ApiObject, request: AdmissionRequest): boolean {
+  return request.dryRun === true && template.metadata.annotations?.[annotations.topologyDryRun] !== undefined;
+}
+
+function onSpec<Spec>(check: (spec: Spec, path: string) => FieldError[]): Rule<Template<Spec>> {
+  return whenChanged(({ spec }) => (spec?.template.spec ? check(spec.template.spec, path) : []));
+}
+
+function immutable<Spec extends object>(request: AdmissionRequest): Rule<Template<Spec>> {
+  return (next, previous) => {
+    if (!previous || isTopologyDryRun(next, request)) return [];
+    return changedKeys<Record<string, unknown>>(
+      { ...next.spec?.template.spec },
+      { ...previous.spec?.template.spec },
+    )
+      .filter((key) => key !== 'thumbprint')
+      .map((key) => ({
+        field: `${path}.${key}`,
+        message: 'a template cannot change: create a new template and refer to that one',
+      }));
+  };
+}
+
+function checkReusable(spec: VSphereMachineSpec): FieldError[] {
+  return [
+    ...errorIf(
+      spec.providerID !== undefined,
+      `${path}.providerID`,
+      'belongs to one machine: remove it from the template',
+    ),
+    ...spec.network.devices.flatMap(({ ipAddrs = [] }, index) =>
+      errorIf(
+        ipAddrs.length > 0,
+        `${path}.network.devices[${index}].ipAddrs`,
+        'every machine would get the same address: use DHCP, or set it on each VSphereMachine',
+      ),
+    ),
+    ...errorFrom(() => vmNameOf('machine', spec), `${path}.naming.template`),
+  ];
+}
+
+export const machineTemplateAdmission: Admission<VSphereMachineTemplate> = {
+  resource: vsphereMachineTemplates,
+  // v1beta1 stored this default. Without it the topology controller would see a change and roll every machine.
+  defaults(object, request) {
+    const template = object.spec?.template;
+    if (!template?.spec || template.spec.powerOffMode || !isTopologyDryRun(object, request)) return object;
+    return {
+      ...object,
+      spec: { template: { ...template, spec: { ...template.spec, powerOffMode: 'hard' } } },
+    };
+  },
+  validate: (next, previous, request) =>
+    judge<Template<VSphereMachineSpec>>(next, previous, {
+      errors: [onSpec(checkCloneSpec), onSpec(checkReusable), immutable(request)],
+      warnings: [onSpec(cloneSpecWarnings)],
+    }),
+};
+
+export const clusterTemplateAdmission: Admission<VSphereClusterTemplate> = {
+  resource: vsphereClusterTemplates,
+  validate: (next, previous, request) =>
+    judge(next, previous, { errors: [onSpec(checkClusterSpec), immutable(request)] }),
+};

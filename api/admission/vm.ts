@@ -1,0 +1,44 @@
+import { z } from 'zod';
+import { annotations } from '../names.ts';
+import { maxWindowsNameLength } from '../naming.ts';
+import { type VSphereVM, vsphereVMs } from '../v1beta2/vsphere-vm.ts';
+import { type Admission, judge } from './admission.ts';
+import { checkCloneSpec, checkFrozen } from './clone-spec.ts';
+import { errorIf, type Rule, whenChanged } from './rule.ts';
+
+const windowsNameFits = whenChanged<VSphereVM>(({ metadata, spec }) =>
+  errorIf(
+    spec.os === 'Windows' && metadata.name.length > maxWindowsNameLength,
+    'metadata.name',
+    `"${metadata.name}" is too long for Windows: use at most ${maxWindowsNameLength} characters`,
+  ),
+);
+
+const frozenOnceCloned: Rule<VSphereVM> = (next, previous) =>
+  previous?.spec.biosUUID
+    ? checkFrozen(next.spec, previous.spec, previous.spec.os ? ['bootstrapRef'] : ['bootstrapRef', 'os'])
+    : [];
+
+const keepsInstanceUuid: Rule<VSphereVM> = (next, previous) => {
+  const recorded = previous?.metadata.annotations?.[annotations.instanceUuid];
+  return errorIf(
+    z.guid().safeParse(recorded).success &&
+      next.metadata.annotations?.[annotations.instanceUuid] !== recorded,
+    `metadata.annotations[${annotations.instanceUuid}]`,
+    `records which VM this object owns, so it cannot be changed or removed: keep it at "${recorded}"`,
+  );
+};
+
+export const vmAdmission: Admission<VSphereVM> = {
+  resource: vsphereVMs,
+  defaults: (vm) => (!vm.spec || vm.spec.os ? vm : { ...vm, spec: { ...vm.spec, os: 'Linux' } }),
+  validate: (next, previous) =>
+    judge(next, previous, {
+      errors: [
+        whenChanged(({ spec }) => checkCloneSpec(spec, 'spec')),
+        windowsNameFits,
+        frozenOnceCloned,
+        keepsInstanceUuid,
+      ],
+    }),
+};

@@ -1,0 +1,51 @@
+// What the schemas hold for Go CAPV's sake but the controllers do not implement.
+// Admission refuses it, so that nothing is accepted and then ignored.
+import type { FieldError } from './field-error.ts';
+import type { CloneSpec } from './v1beta2/clone-spec.ts';
+import type { VSphereClusterSpec } from './v1beta2/vsphere-cluster.ts';
+
+const withoutZones = 'set datacenter, resourcePool, datastore and network in each VSphereMachineTemplate';
+const withoutEncryption = 'remove it, and encrypt the datastore if data must be encrypted at rest';
+
+/** Each entry says what to do instead. */
+const unsupported = {
+  machine: {
+    storagePolicyName: 'remove it and set datastore',
+    cryptoKeyID: withoutEncryption,
+    cryptoProfile: withoutEncryption,
+    pciDevices: 'remove it',
+  },
+  networkDevice: { addressesFromPools: 'remove it and use dhcp4, dhcp6 or ipAddrs' },
+  cluster: { failureDomainSelector: `remove it and ${withoutZones}`, clusterModules: 'remove it' },
+  kinds: { VSphereFailureDomain: withoutZones, VSphereDeploymentZone: withoutZones },
+};
+
+export function unsupportedMachineFields(spec: CloneSpec, path = 'spec'): FieldError[] {
+  return [
+    ...fieldsInUse(spec, unsupported.machine, path),
+    ...spec.network.devices.flatMap((device, index) =>
+      fieldsInUse(device, unsupported.networkDevice, `${path}.network.devices[${index}]`),
+    ),
+  ];
+}
+
+export function unsupportedClusterFields(spec: VSphereClusterSpec, path = 'spec'): FieldError[] {
+  return fieldsInUse(spec, unsupported.cluster, path);
+}
+
+export function unsupportedKind(kind: keyof typeof unsupported.kinds): FieldError {
+  return { field: 'spec', message: `${kind} is not supported by this release: ${unsupported.kinds[kind]}` };
+}
+
+function fieldsInUse<Key extends string>(
+  values: Partial<Record<NoInfer<Key>, unknown>>,
+  advice: Record<Key, string>,
+  path: string,
+): FieldError[] {
+  return (Object.keys(advice) as Key[])
+    .filter((key) => {
+      const value = values[key];
+      return Array.isArray(value) ? value.length > 0 : value !== undefined;
+    })
+    .map((key) => ({ field: `${path}.${key}`, message: `not supported by this release: ${advice[key]}` }));
+}

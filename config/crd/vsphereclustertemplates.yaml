@@ -1,0 +1,178 @@
+# Generated from api/ by `npm run generate`. Do not edit.
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: vsphereclustertemplates.infrastructure.cluster.x-k8s.io
+  labels:
+    cluster.x-k8s.io/provider: infrastructure-vsphere
+    cluster.x-k8s.io/v1beta2: v1beta2
+spec:
+  group: infrastructure.cluster.x-k8s.io
+  names:
+    kind: VSphereClusterTemplate
+    listKind: VSphereClusterTemplateList
+    plural: vsphereclustertemplates
+    singular: vsphereclustertemplate
+    categories:
+      - cluster-api
+  scope: Namespaced
+  versions:
+    - name: v1beta2
+      served: true
+      storage: true
+      additionalPrinterColumns:
+        - name: Server
+          type: string
+          jsonPath: .spec.template.spec.server
+        - name: Age
+          type: date
+          jsonPath: .metadata.creationTimestamp
+      schema:
+        openAPIV3Schema:
+          description: The pattern from which Cluster API makes VSphereClusters.
+          type: object
+          properties:
+            apiVersion:
+              description: Group and version of this object.
+              type: string
+            kind:
+              description: Kind of this object.
+              type: string
+            metadata:
+              type: object
+            spec:
+              description: Holds the template.
+              type: object
+              properties:
+                template:
+                  type: object
+                  properties:
+                    metadata:
+                      type: object
+                      properties:
+                        labels:
+                          description: Labels for each object made from the template.
+                          type: object
+                          additionalProperties:
+                            type: string
+                        annotations:
+                          description: Annotations for each object made from the template.
+                          type: object
+                          additionalProperties:
+                            type: string
+                      minProperties: 1
+                      description: Metadata for each object made from the template.
+                    spec:
+                      description: Spec of each VSphereCluster.
+                      type: object
+                      properties:
+                        server:
+                          type: string
+                          minLength: 1
+                          maxLength: 1024
+                          description: Address of vCenter, such as vcenter.example.com.
+                        thumbprint:
+                          description: SHA-1 or SHA-256 fingerprint of vCenter's certificate, in hex. It also covers the cluster's machines.
+                          type: string
+                          minLength: 1
+                          maxLength: 1024
+                        controlPlaneEndpoint:
+                          description: Where the workload cluster's API server is reached. The provider does not allocate it.
+                          type: object
+                          properties:
+                            host:
+                              description: Name or IP address.
+                              type: string
+                              minLength: 1
+                              maxLength: 512
+                            port:
+                              description: TCP port.
+                              type: integer
+                              minimum: 1
+                              maximum: 65535
+                              format: int32
+                          minProperties: 1
+                        identityRef:
+                          description: "Source of the vCenter user name and password. Default: the manager's credentials file."
+                          type: object
+                          properties:
+                            kind:
+                              type: string
+                              enum:
+                                - VSphereClusterIdentity
+                                - Secret
+                              description: A Secret must be in this namespace.
+                            name:
+                              type: string
+                              minLength: 1
+                              maxLength: 253
+                              description: Name of the identity or Secret.
+                          required:
+                            - kind
+                            - name
+                        clusterModules:
+                          description: vCenter cluster modules that keep VMs on different hosts.
+                          maxItems: 512
+                          type: array
+                          items:
+                            type: object
+                            properties:
+                              controlPlane:
+                                type: boolean
+                                description: Whether the target is the control plane.
+                              targetObjectName:
+                                type: string
+                                minLength: 1
+                                maxLength: 253
+                                description: Name of the control plane or MachineDeployment.
+                              moduleUUID:
+                                type: string
+                                minLength: 1
+                                maxLength: 2048
+                                description: Id of the module in vCenter.
+                            required:
+                              - controlPlane
+                              - targetObjectName
+                              - moduleUUID
+                          x-kubernetes-list-type: atomic
+                        disableClusterModule:
+                          description: Make no cluster modules.
+                          type: boolean
+                        failureDomainSelector:
+                          description: VSphereDeploymentZones that the cluster may use. Absent means none.
+                          type: object
+                          properties:
+                            matchLabels:
+                              description: Labels that must all be present with these values.
+                              type: object
+                              additionalProperties:
+                                type: string
+                            matchExpressions:
+                              description: Tests that must all pass.
+                              type: array
+                              items:
+                                type: object
+                                properties:
+                                  key:
+                                    type: string
+                                    description: The label to test.
+                                  operator:
+                                    type: string
+                                    description: In, NotIn, Exists or DoesNotExist.
+                                  values:
+                                    description: The values for In and NotIn.
+                                    type: array
+                                    items:
+                                      type: string
+                                    x-kubernetes-list-type: atomic
+                                required:
+                                  - key
+                                  - operator
+                              x-kubernetes-list-type: atomic
+                          x-kubernetes-map-type: atomic
+                      required:
+                        - server
+                  minProperties: 1
+                  description: What each VSphereCluster starts as.
+              required:
+                - template

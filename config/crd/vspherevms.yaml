@@ -1,0 +1,768 @@
+# Generated from api/ by `npm run generate`. Do not edit.
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: vspherevms.infrastructure.cluster.x-k8s.io
+  labels:
+    cluster.x-k8s.io/provider: infrastructure-vsphere
+    cluster.x-k8s.io/v1beta2: v1beta2
+spec:
+  group: infrastructure.cluster.x-k8s.io
+  names:
+    kind: VSphereVM
+    listKind: VSphereVMList
+    plural: vspherevms
+    singular: vspherevm
+    categories:
+      - cluster-api
+  scope: Namespaced
+  versions:
+    - name: v1beta2
+      served: true
+      storage: true
+      subresources:
+        status: {}
+      additionalPrinterColumns:
+        - name: Cluster
+          type: string
+          jsonPath: .metadata.labels['cluster\.x-k8s\.io/cluster-name']
+        - name: Ready
+          type: string
+          jsonPath: .status.conditions[?(@.type=="Ready")].status
+        - name: Reason
+          type: string
+          jsonPath: .status.conditions[?(@.type=="Ready")].reason
+        - name: Address
+          type: string
+          jsonPath: .status.addresses[0]
+        - name: Host
+          type: string
+          jsonPath: .status.host
+        - name: BiosUUID
+          type: string
+          jsonPath: .spec.biosUUID
+          priority: 1
+        - name: Paused
+          type: string
+          jsonPath: .status.conditions[?(@.type=="Paused")].status
+          priority: 1
+        - name: Message
+          type: string
+          jsonPath: .status.conditions[?(@.type=="Ready")].message
+          priority: 1
+        - name: Age
+          type: date
+          jsonPath: .metadata.creationTimestamp
+      schema:
+        openAPIV3Schema:
+          description: One virtual machine in vCenter. The provider makes one for each VSphereMachine.
+          type: object
+          properties:
+            apiVersion:
+              description: Group and version of this object.
+              type: string
+            kind:
+              description: Kind of this object.
+              type: string
+            metadata:
+              type: object
+            spec:
+              type: object
+              properties:
+                template:
+                  type: string
+                  minLength: 1
+                  maxLength: 2048
+                  description: "Template or VM to clone: name, inventory path, managed object id or instance UUID."
+                cloneMode:
+                  description: "Default: linkedClone if the template has a snapshot, else fullClone. Only a full clone can grow disks."
+                  type: string
+                  enum:
+                    - fullClone
+                    - linkedClone
+                snapshot:
+                  description: "Snapshot that a linked clone starts from. Default: the template's current one."
+                  type: string
+                  minLength: 1
+                  maxLength: 1024
+                server:
+                  description: "Address of vCenter. Default: the VSphereCluster's."
+                  type: string
+                  minLength: 1
+                  maxLength: 1024
+                thumbprint:
+                  description: SHA-1 or SHA-256 fingerprint of vCenter's certificate, in hex.
+                  type: string
+                  minLength: 1
+                  maxLength: 1024
+                datacenter:
+                  description: 'Datacenter: name, inventory path or managed object id. "*" means the only one.'
+                  type: string
+                  minLength: 1
+                  maxLength: 2048
+                folder:
+                  description: "VM folder: name, inventory path or managed object id."
+                  type: string
+                  minLength: 1
+                  maxLength: 2048
+                datastore:
+                  description: "Datastore: name, inventory path or managed object id."
+                  type: string
+                  minLength: 1
+                  maxLength: 2048
+                storagePolicyName:
+                  description: Storage policy of the VM's disks.
+                  type: string
+                  minLength: 1
+                  maxLength: 1024
+                resourcePool:
+                  description: "Resource pool: name, inventory path or managed object id."
+                  type: string
+                  minLength: 1
+                  maxLength: 2048
+                network:
+                  type: object
+                  properties:
+                    devices:
+                      maxItems: 128
+                      type: array
+                      items:
+                        type: object
+                        properties:
+                          networkName:
+                            type: string
+                            minLength: 1
+                            maxLength: 2048
+                            description: "Network or port group: name, inventory path or managed object id."
+                          dhcp4:
+                            description: Get an IPv4 address by DHCP.
+                            type: boolean
+                          dhcp6:
+                            description: Get an IPv6 address by DHCP, and accept router advertisements.
+                            type: boolean
+                          dhcp4Overrides:
+                            description: What to send to and take from the IPv4 DHCP server.
+                            type: object
+                            properties:
+                              hostname:
+                                description: Name to send to the DHCP server instead of the guest's own.
+                                type: string
+                                maxLength: 1024
+                              routeMetric:
+                                description: Metric of the routes that DHCP gives.
+                                type: integer
+                                minimum: 0
+                                format: int32
+                              sendHostname:
+                                description: Whether to send a host name to the DHCP server.
+                                type: boolean
+                              useDNS:
+                                description: Whether to take DNS servers from DHCP.
+                                type: boolean
+                              useDomains:
+                                description: 'Whether to take the domain from DHCP: "true", "false", or "route" for query routing only.'
+                                type: string
+                                maxLength: 128
+                              useHostname:
+                                description: Whether to take the host name from DHCP.
+                                type: boolean
+                              useMTU:
+                                description: Whether to take the MTU from DHCP.
+                                type: boolean
+                              useNTP:
+                                description: Whether to take time servers from DHCP.
+                                type: boolean
+                              useRoutes:
+                                description: 'Whether to take routes from DHCP: "true" or "false".'
+                                type: string
+                                maxLength: 128
+                          dhcp6Overrides:
+                            description: What to send to and take from the IPv6 DHCP server.
+                            type: object
+                            properties:
+                              hostname:
+                                description: Name to send to the DHCP server instead of the guest's own.
+                                type: string
+                                maxLength: 1024
+                              routeMetric:
+                                description: Metric of the routes that DHCP gives.
+                                type: integer
+                                minimum: 0
+                                format: int32
+                              sendHostname:
+                                description: Whether to send a host name to the DHCP server.
+                                type: boolean
+                              useDNS:
+                                description: Whether to take DNS servers from DHCP.
+                                type: boolean
+                              useDomains:
+                                description: 'Whether to take the domain from DHCP: "true", "false", or "route" for query routing only.'
+                                type: string
+                                maxLength: 128
+                              useHostname:
+                                description: Whether to take the host name from DHCP.
+                                type: boolean
+                              useMTU:
+                                description: Whether to take the MTU from DHCP.
+                                type: boolean
+                              useNTP:
+                                description: Whether to take time servers from DHCP.
+                                type: boolean
+                              useRoutes:
+                                description: 'Whether to take routes from DHCP: "true" or "false".'
+                                type: string
+                                maxLength: 128
+                          nameservers:
+                            description: Addresses of DNS servers.
+                            maxItems: 128
+                            type: array
+                            items:
+                              type: string
+                              minLength: 1
+                              maxLength: 64
+                            x-kubernetes-list-type: atomic
+                          searchDomains:
+                            description: DNS search domains.
+                            maxItems: 128
+                            type: array
+                            items:
+                              type: string
+                              minLength: 1
+                              maxLength: 1024
+                            x-kubernetes-list-type: atomic
+                          addressesFromPools:
+                            description: IPAM pools to claim one address each from.
+                            maxItems: 128
+                            type: array
+                            items:
+                              type: object
+                              properties:
+                                apiGroup:
+                                  type: string
+                                  minLength: 1
+                                  maxLength: 253
+                                  pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                                  description: API group of the pool.
+                                kind:
+                                  type: string
+                                  minLength: 1
+                                  maxLength: 63
+                                  pattern: ^[a-zA-Z]([-a-zA-Z0-9]*[a-zA-Z0-9])?$
+                                  description: Kind of the pool.
+                                name:
+                                  type: string
+                                  minLength: 1
+                                  maxLength: 253
+                                  pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                                  description: Name of the pool.
+                              required:
+                                - apiGroup
+                                - kind
+                                - name
+                            x-kubernetes-list-type: atomic
+                          deviceName:
+                            description: "Name of the interface in the guest. Default: eth0, eth1 and so on."
+                            type: string
+                            minLength: 1
+                            maxLength: 1024
+                          ipAddrs:
+                            description: Static addresses with prefix length, such as 192.0.2.10/24.
+                            maxItems: 128
+                            type: array
+                            items:
+                              type: string
+                              minLength: 1
+                              maxLength: 39
+                            x-kubernetes-list-type: atomic
+                          gateway4:
+                            description: IPv4 default gateway.
+                            type: string
+                            minLength: 1
+                            maxLength: 64
+                          gateway6:
+                            description: IPv6 default gateway.
+                            type: string
+                            minLength: 1
+                            maxLength: 64
+                          mtu:
+                            description: Largest packet, in bytes.
+                            type: integer
+                            format: int64
+                          macAddr:
+                            description: "MAC address. Default: vCenter picks one."
+                            type: string
+                            minLength: 1
+                            maxLength: 23
+                          routes:
+                            description: Static routes of this interface.
+                            maxItems: 512
+                            type: array
+                            items:
+                              type: object
+                              properties:
+                                to:
+                                  type: string
+                                  minLength: 1
+                                  maxLength: 39
+                                  description: 'Destination: a CIDR, an address, or "default".'
+                                via:
+                                  type: string
+                                  minLength: 1
+                                  maxLength: 39
+                                  description: Address of the next hop.
+                                metric:
+                                  type: integer
+                                  minimum: 0
+                                  format: int32
+                                  description: Cost of the route; the lowest wins.
+                              required:
+                                - to
+                                - via
+                                - metric
+                            x-kubernetes-list-type: atomic
+                          skipIPAllocation:
+                            description: The interface needs no address, so do not wait for one.
+                            type: boolean
+                        required:
+                          - networkName
+                      x-kubernetes-list-type: atomic
+                      description: The VM's network adapters, in order. They replace the template's.
+                    routes:
+                      description: Static routes that belong to no one interface.
+                      maxItems: 512
+                      type: array
+                      items:
+                        type: object
+                        properties:
+                          to:
+                            type: string
+                            minLength: 1
+                            maxLength: 39
+                            description: 'Destination: a CIDR, an address, or "default".'
+                          via:
+                            type: string
+                            minLength: 1
+                            maxLength: 39
+                            description: Address of the next hop.
+                          metric:
+                            type: integer
+                            minimum: 0
+                            format: int32
+                            description: Cost of the route; the lowest wins.
+                        required:
+                          - to
+                          - via
+                          - metric
+                      x-kubernetes-list-type: atomic
+                  required:
+                    - devices
+                  description: Network adapters and their settings in the guest.
+                numCPUs:
+                  description: Number of virtual CPUs.
+                  type: integer
+                  minimum: 2
+                  format: int32
+                numCoresPerSocket:
+                  description: Virtual CPUs in each socket.
+                  type: integer
+                  minimum: 0
+                  format: int32
+                memoryMiB:
+                  description: Memory in MiB.
+                  type: integer
+                  minimum: 1
+                  format: int64
+                resources:
+                  description: Reservations, limits and shares.
+                  type: object
+                  properties:
+                    requests:
+                      description: What vSphere reserves for the VM.
+                      type: object
+                      properties:
+                        cpu:
+                          description: Hertz, such as 2G; rounded up to MHz.
+                          anyOf:
+                            - type: integer
+                            - type: string
+                          pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                          x-kubernetes-int-or-string: true
+                        memory:
+                          description: Bytes, such as 4Gi; rounded up to MiB.
+                          anyOf:
+                            - type: integer
+                            - type: string
+                          pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                          x-kubernetes-int-or-string: true
+                      minProperties: 1
+                    limits:
+                      description: The most that the VM may use.
+                      type: object
+                      properties:
+                        cpu:
+                          description: Hertz, such as 2G; rounded up to MHz.
+                          anyOf:
+                            - type: integer
+                            - type: string
+                          pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                          x-kubernetes-int-or-string: true
+                        memory:
+                          description: Bytes, such as 4Gi; rounded up to MiB.
+                          anyOf:
+                            - type: integer
+                            - type: string
+                          pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                          x-kubernetes-int-or-string: true
+                      minProperties: 1
+                    shares:
+                      description: The VM's weight when resources are short.
+                      type: object
+                      properties:
+                        cpu:
+                          description: CPU shares.
+                          type: integer
+                          minimum: 1
+                          format: int32
+                        memory:
+                          description: Memory shares.
+                          type: integer
+                          minimum: 1
+                          format: int32
+                      minProperties: 1
+                  minProperties: 1
+                diskGiB:
+                  description: Size in GiB to grow the template's first disk to, in a full clone.
+                  type: integer
+                  minimum: 1
+                  format: int32
+                additionalDisksGiB:
+                  description: Sizes in GiB to grow the template's other disks to, in order, in a full clone.
+                  maxItems: 128
+                  type: array
+                  items:
+                    type: integer
+                    format: int32
+                  x-kubernetes-list-type: atomic
+                dataDisks:
+                  description: Empty disks to add. They are deleted with the VM.
+                  maxItems: 29
+                  type: array
+                  items:
+                    type: object
+                    properties:
+                      name:
+                        type: string
+                        minLength: 1
+                        maxLength: 1024
+                        description: Tells the disk from the others in this list.
+                      sizeGiB:
+                        type: integer
+                        minimum: 1
+                        format: int32
+                        description: Size in GiB.
+                      provisioningMode:
+                        description: "How space is allocated. Default: the datastore's choice."
+                        type: string
+                        enum:
+                          - Thin
+                          - Thick
+                          - EagerlyZeroed
+                    required:
+                      - name
+                      - sizeGiB
+                  x-kubernetes-list-type: map
+                  x-kubernetes-list-map-keys:
+                    - name
+                customVMXKeys:
+                  description: Extra entries for the VM's advanced configuration.
+                  type: object
+                  additionalProperties:
+                    type: string
+                tagIDs:
+                  description: Ids (URNs) of vSphere tags to attach to the VM.
+                  maxItems: 128
+                  type: array
+                  items:
+                    type: string
+                    minLength: 1
+                    maxLength: 1024
+                  x-kubernetes-list-type: atomic
+                pciDevices:
+                  description: PCI or vGPU devices to pass through.
+                  maxItems: 128
+                  type: array
+                  items:
+                    type: object
+                    properties:
+                      deviceId:
+                        description: PCI device id, in decimal; goes with vendorId.
+                        type: integer
+                        format: int32
+                      vendorId:
+                        description: PCI vendor id, in decimal; goes with deviceId.
+                        type: integer
+                        format: int32
+                      vGPUProfile:
+                        description: A vGPU profile, instead of the two ids.
+                        type: string
+                        minLength: 1
+                        maxLength: 1024
+                      customLabel:
+                        description: Hardware label that the device must have.
+                        type: string
+                        minLength: 1
+                        maxLength: 1024
+                  x-kubernetes-list-type: atomic
+                os:
+                  description: Linux (the default) or Windows, whose names are shortened to 15 characters.
+                  type: string
+                  minLength: 1
+                  maxLength: 128
+                hardwareVersion:
+                  description: Hardware version to upgrade the VM to, such as vmx-19.
+                  type: string
+                  minLength: 1
+                  maxLength: 128
+                nestedHV:
+                  description: Let the guest run a hypervisor.
+                  type: boolean
+                ftEncryptionMode:
+                  description: Whether Fault Tolerance traffic is encrypted.
+                  type: string
+                  enum:
+                    - ftEncryptionDisabled
+                    - ftEncryptionOpportunistic
+                    - ftEncryptionRequired
+                migrateEncryption:
+                  description: Whether vMotion traffic is encrypted.
+                  type: string
+                  enum:
+                    - disabled
+                    - opportunistic
+                    - required
+                cryptoKeyID:
+                  description: Key provider that encrypts the VM.
+                  type: string
+                  minLength: 1
+                  maxLength: 128
+                cryptoProfile:
+                  description: Storage policy that encrypts the VM.
+                  type: string
+                  minLength: 1
+                  maxLength: 128
+                powerOffMode:
+                  description: "How the VM stops before deletion: hard (the default) cuts the power, soft waits for the guest to shut down, trySoft waits until a timeout."
+                  type: string
+                  enum:
+                    - hard
+                    - soft
+                    - trySoft
+                guestSoftPowerOffTimeoutSeconds:
+                  description: "How long trySoft waits. Default: 300."
+                  type: integer
+                  minimum: 1
+                  format: int32
+                bootstrapRef:
+                  description: Secret with the cloud-init or Ignition data.
+                  type: object
+                  properties:
+                    name:
+                      type: string
+                      minLength: 1
+                      maxLength: 253
+                      description: Name of the Secret, in this namespace.
+                  required:
+                    - name
+                biosUUID:
+                  description: BIOS UUID of the VM. The provider sets it after the clone.
+                  type: string
+                  minLength: 1
+                  maxLength: 1024
+              required:
+                - template
+                - network
+              description: The VM that is wanted.
+            status:
+              description: What the provider last saw.
+              type: object
+              properties:
+                conditions:
+                  description: What the provider last saw, and what it waits for.
+                  maxItems: 32
+                  type: array
+                  items:
+                    type: object
+                    properties:
+                      type:
+                        type: string
+                        maxLength: 316
+                        pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?(([A-Za-z0-9][-A-Za-z0-9_.]*)?[A-Za-z0-9])$
+                        description: What the condition is about.
+                      status:
+                        type: string
+                        enum:
+                          - "True"
+                          - "False"
+                          - Unknown
+                        description: Whether it holds.
+                      reason:
+                        type: string
+                        minLength: 1
+                        maxLength: 1024
+                        pattern: ^[A-Za-z]([A-Za-z0-9_,:]*[A-Za-z0-9_])?$
+                        description: Why, as one word for programs.
+                      message:
+                        type: string
+                        maxLength: 32768
+                        description: Why, and what to do about it, for people.
+                      lastTransitionTime:
+                        type: string
+                        format: date-time
+                        description: When status last changed.
+                      observedGeneration:
+                        description: The metadata.generation that was judged.
+                        type: integer
+                        minimum: 0
+                        format: int64
+                    required:
+                      - type
+                      - status
+                      - reason
+                      - message
+                      - lastTransitionTime
+                  x-kubernetes-list-type: map
+                  x-kubernetes-list-map-keys:
+                    - type
+                ready:
+                  description: True once the VM is on and has an address.
+                  type: boolean
+                addresses:
+                  description: IP addresses of the VM.
+                  maxItems: 128
+                  type: array
+                  items:
+                    type: string
+                    minLength: 1
+                    maxLength: 39
+                  x-kubernetes-list-type: atomic
+                network:
+                  description: State of the VM's network adapters.
+                  maxItems: 128
+                  type: array
+                  items:
+                    type: object
+                    properties:
+                      macAddr:
+                        type: string
+                        minLength: 1
+                        maxLength: 17
+                        description: MAC address of the adapter.
+                      connected:
+                        description: Whether the adapter is connected.
+                        type: boolean
+                      ipAddrs:
+                        description: Addresses that the guest reports.
+                        maxItems: 128
+                        type: array
+                        items:
+                          type: string
+                          minLength: 1
+                          maxLength: 39
+                        x-kubernetes-list-type: atomic
+                      networkName:
+                        description: Network that the adapter is on.
+                        type: string
+                        minLength: 1
+                        maxLength: 1024
+                    required:
+                      - macAddr
+                  x-kubernetes-list-type: atomic
+                host:
+                  description: ESXi host that runs the VM.
+                  type: string
+                  minLength: 1
+                  maxLength: 1024
+                vmRef:
+                  description: Managed object reference of the VM.
+                  type: string
+                  minLength: 1
+                  maxLength: 2048
+                cloneMode:
+                  description: How the VM was cloned.
+                  type: string
+                  enum:
+                    - fullClone
+                    - linkedClone
+                snapshot:
+                  description: Snapshot that the linked clone started from.
+                  type: string
+                  minLength: 1
+                  maxLength: 1024
+                taskRef:
+                  description: vCenter task in progress.
+                  type: string
+                  minLength: 1
+                  maxLength: 2048
+                retryAfter:
+                  description: When a failed task may be tried again.
+                  type: string
+                  format: date-time
+                moduleUUID:
+                  description: Cluster module that holds the VM.
+                  type: string
+                  maxLength: 2048
+                deprecated:
+                  description: Fields kept for older clients.
+                  type: object
+                  properties:
+                    v1beta1:
+                      description: Status for v1beta1 clients.
+                      type: object
+                      properties:
+                        conditions:
+                          description: Conditions in their v1beta1 form.
+                          type: array
+                          items:
+                            type: object
+                            properties:
+                              type:
+                                type: string
+                                minLength: 1
+                                maxLength: 256
+                                description: What the condition is about.
+                              status:
+                                type: string
+                                description: True, False or Unknown.
+                              severity:
+                                description: Error, Warning or Info, when status is False.
+                                type: string
+                                maxLength: 32
+                              reason:
+                                description: Why, as one word for programs.
+                                type: string
+                                minLength: 1
+                                maxLength: 256
+                              message:
+                                description: Why, for people.
+                                type: string
+                                minLength: 1
+                                maxLength: 10240
+                              lastTransitionTime:
+                                type: string
+                                format: date-time
+                                description: When status last changed.
+                            required:
+                              - type
+                              - status
+                              - lastTransitionTime
+                        failureReason:
+                          description: A terminal failure, as one word.
+                          type: string
+                        failureMessage:
+                          description: A terminal failure, for people.
+                          type: string
+                          minLength: 1
+                          maxLength: 10240
+              minProperties: 1
+          required:
+            - spec

@@ -1,0 +1,6 @@
+# Generated from api/ by `npm run generate`. Do not edit.
+apiVersion: kustomize.config.k8s.io/v1beta1
+kind: Kustomization
+resources:
+  - mutating.yaml
+  - validating.yaml

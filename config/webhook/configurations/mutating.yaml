@@ -1,0 +1,73 @@
+# Generated from api/ by `npm run generate`. Do not edit.
+apiVersion: admissionregistration.k8s.io/v1
+kind: MutatingWebhookConfiguration
+metadata:
+  name: capv-mutating-webhook-configuration
+  labels:
+    cluster.x-k8s.io/provider: infrastructure-vsphere
+  annotations:
+    cert-manager.io/inject-ca-from: capv-system/capv-serving-cert
+webhooks:
+  - name: default.vspheremachine.infrastructure.cluster.x-k8s.io
+    admissionReviewVersions:
+      - v1
+    clientConfig:
+      service:
+        name: capv-webhook-service
+        namespace: capv-system
+        path: /mutate-infrastructure-cluster-x-k8s-io-v1beta2-vspheremachine
+    failurePolicy: Fail
+    matchPolicy: Equivalent
+    sideEffects: None
+    rules:
+      - apiGroups:
+          - infrastructure.cluster.x-k8s.io
+        apiVersions:
+          - v1beta2
+        operations:
+          - CREATE
+          - UPDATE
+        resources:
+          - vspheremachines
+  - name: default.vspheremachinetemplate.infrastructure.cluster.x-k8s.io
+    admissionReviewVersions:
+      - v1
+    clientConfig:
+      service:
+        name: capv-webhook-service
+        namespace: capv-system
+        path: /mutate-infrastructure-cluster-x-k8s-io-v1beta2-vspheremachinetemplate
+    failurePolicy: Fail
+    matchPolicy: Equivalent
+    sideEffects: None
+    rules:
+      - apiGroups:
+          - infrastructure.cluster.x-k8s.io
+        apiVersions:
+          - v1beta2
+        operations:
+          - CREATE
+          - UPDATE
+        resources:
+          - vspheremachinetemplates
+  - name: default.vspherevm.infrastructure.cluster.x-k8s.io
+    admissionReviewVersions:
+      - v1
+    clientConfig:
+      service:
+        name: capv-webhook-service
+        namespace: capv-system
+        path: /mutate-infrastructure-cluster-x-k8s-io-v1beta2-vspherevm
+    failurePolicy: Fail
+    matchPolicy: Equivalent
+    sideEffects: None
+    rules:
+      - apiGroups:
+          - infrastructure.cluster.x-k8s.io
+        apiVersions:
+          - v1beta2
+        operations:
+          - CREATE
+          - UPDATE
+        resources:
+          - vspherevms

@@ -1,0 +1,185 @@
+import { z } from 'zod';
+import { labels } from '../../api/names.ts';
+import type { ApiObject, Resource } from '../../api/resource.ts';
+import {
+  vsphereClusterIdentities,
+  vsphereClusterIdentitySchema,
+} from '../../api/v1beta2/vsphere-cluster-identity.ts';
+import {
+  vsphereClusterTemplates,
+  vsphereClusterTemplateSchema,
+} from '../../api/v1beta2/vsphere-cluster-template.ts';
+import { vsphereClusters, vsphereClusterSchema } from '../../api/v1beta2/vsphere-cluster.ts';
+import {
+  vsphereDeploymentZones,
+  vsphereDeploymentZoneSchema,
+} from '../../api/v1beta2/vsphere-deployment-zone.ts';
+import {
+  vsphereFailureDomains,
+  vsphereFailureDomainSchema,
+} from '../../api/v1beta2/vsphere-failure-domain.ts';
+import {
+  vsphereMachineTemplates,
+  vsphereMachineTemplateSchema,
+} from '../../api/v1beta2/vsphere-machine-template.ts';
+import { vsphereMachines, vsphereMachineSchema } from '../../api/v1beta2/vsphere-machine.ts';
+import { vsphereVMs, vsphereVMSchema } from '../../api/v1beta2/vsphere-vm.ts';
+
+interface Column {
+  name: string;
+  type: string;
+  jsonPath: string;
+  priority?: number;
+}
+
+interface Kind {
+  resource: Resource<ApiObject>;
+  schema: z.ZodObject;
+  columns: Column[];
+}
+
+export const providerLabels = { [labels.provider]: 'infrastructure-vsphere' };
+
+const column = (name: string, jsonPath: string, type = 'string'): Column => ({ name, type, jsonPath });
+/** Shown only by `kubectl get -o wide`. */
+const wide = (name: string, jsonPath: string): Column => ({ ...column(name, jsonPath), priority: 1 });
+const condition = (type: string, field: string): string =>
+  `.status.conditions[?(@.type=="${type}")].${field}`;
+
+const cluster = column('Cluster', `.metadata.labels['${labels.clusterName.replaceAll('.', '\\.')}']`);
+const summary = (type: string): Column[] => [
+  column(type, condition(type, 'status')),
+  column('Reason', condition(type, 'reason')),
+];
+const details = (type: string): Column[] => [
+  wide('Paused', condition('Paused', 'status')),
+  wide('Message', condition(type, 'message')),
+];
+
+const kinds: Kind[] = [
+  {
+    resource: vsphereClusterIdentities,
+    schema: vsphereClusterIdentitySchema,
+    columns: [...summary('Available'), column('Secret', '.spec.secretName'), ...details('Available')],
+  },
+  {
+    resource: vsphereClusters,
+    schema: vsphereClusterSchema,
+    columns: [
+      cluster,
+      ...summary('Ready'),
+      column('Server', '.spec.server'),
+      column('Endpoint', '.spec.controlPlaneEndpoint.host'),
+      wide('vCenter', '.status.vCenterVersion'),
+      ...details('Ready'),
+    ],
+  },
+  {
+    resource: vsphereClusterTemplates,
+    schema: vsphereClusterTemplateSchema,
+    columns: [column('Server', '.spec.template.spec.server')],
+  },
+  {
+    resource: vsphereDeploymentZones,
+    schema: vsphereDeploymentZoneSchema,
+    columns: [...summary('Ready'), column('Domain', '.spec.failureDomain'), column('Server', '.spec.server')],
+  },
+  {
+    resource: vsphereFailureDomains,
+    schema: vsphereFailureDomainSchema,
+    columns: [
+      column('Region', '.spec.region.name'),
+      column('Zone', '.spec.zone.name'),
+      column('Datacenter', '.spec.topology.datacenter'),
+    ],
+  },
+  {
+    resource: vsphereMachines,
+    schema: vsphereMachineSchema,
+    columns: [
+      cluster,
+      ...summary('Ready'),
+      column('Address', '.status.addresses[?(@.type=="ExternalIP")].address'),
+      wide('Template', '.spec.template'),
+      wide('ProviderID', '.spec.providerID'),
+      ...details('Ready'),
+    ],
+  },
+  {
+    resource: vsphereMachineTemplates,
+    schema: vsphereMachineTemplateSchema,
+    columns: [
+      column('Template', '.spec.template.spec.template'),
+      column('CPUs', '.spec.template.spec.numCPUs', 'integer'),
+      column('MemoryMiB', '.spec.template.spec.memoryMiB', 'integer'),
+    ],
+  },
+  {
+    resource: vsphereVMs,
+    schema: vsphereVMSchema,
+    columns: [
+      cluster,
+      ...summary('Ready'),
+      column('Address', '.status.addresses[0]'),
+      column('Host', '.status.host'),
+      wide('BiosUUID', '.spec.biosUUID'),
+      ...details('Ready'),
+    ],
+  },
+];
+
+/** File name to CustomResourceDefinition. */
+export function customResourceDefinitions(): Record<string, object> {
+  return Object.fromEntries(kinds.map((kind) => [`${kind.resource.plural}.yaml`, definitionOf(kind)]));
+}
+
+function definitionOf({ resource, schema, columns }: Kind): object {
+  const { group, version, kind, plural, namespaced } = resource;
+  return {
+    apiVersion: 'apiextensions.k8s.io/v1',
+    kind: 'CustomResourceDefinition',
+    metadata: {
+      name: `${plural}.${group}`,
+      labels: { ...providerLabels, 'cluster.x-k8s.io/v1beta2': version },
+    },
+    spec: {
+      group,
+      names: {
+        kind,
+        listKind: `${kind}List`,
+        plural,
+        singular: kind.toLowerCase(),
+        categories: ['cluster-api'],
+      },
+      scope: namespaced ? 'Namespaced' : 'Cluster',
+      versions: [
+        {
+          name: version,
+          served: true,
+          storage: true,
+          ...('status' in schema.shape && { subresources: { status: {} } }),
+          additionalPrinterColumns: [...columns, column('Age', '.metadata.creationTimestamp', 'date')],
+          schema: { openAPIV3Schema: structuralSchemaOf(schema) },
+        },
+      ],
+    },
+  };
+}
+
+function structuralSchemaOf(schema: z.ZodObject): object {
+  // Metadata is required in our types, but the API server checks it itself.
+  const root = schema.partial({ metadata: true });
+  const converted = z.toJSONSchema(root, {
+    target: 'openapi-3.0',
+    io: 'input',
+    unrepresentable: 'any',
+    override({ jsonSchema }) {
+      // zod bounds every integer by what JavaScript can hold; `format` says that to Kubernetes.
+      if (jsonSchema.minimum === Number.MIN_SAFE_INTEGER) delete jsonSchema.minimum;
+      if (jsonSchema.maximum === Number.MAX_SAFE_INTEGER) delete jsonSchema.maximum;
+      // Go's regular expressions need no escape before a slash.
+      if (jsonSchema.pattern) jsonSchema.pattern = jsonSchema.pattern.replaceAll('\\/', '/');
+    },
+  });
+  return { description: schema.description, ...converted };
+}

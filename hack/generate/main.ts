@@ -1,0 +1,18 @@
+import { mkdir, rm, writeFile } from 'node:fs/promises';
+import { dirname, join } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { configFiles, generatedFolders } from './config-files.ts';
+
+const root = fileURLToPath(new URL('../..', import.meta.url));
+
+async function write(files: Record<string, string>): Promise<void> {
+  for (const [path, content] of Object.entries(files)) {
+    await mkdir(dirname(join(root, path)), { recursive: true });
+    await writeFile(join(root, path), content);
+    console.log(path);
+  }
+}
+
+const config = configFiles();
+for (const folder of generatedFolders) await rm(join(root, folder), { recursive: true, force: true });
+await write(config);
