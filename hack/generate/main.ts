@@ -2,6 +2,7 @@ import { mkdir, rm, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { configFiles, generatedFolders } from './config-files.ts';
+import { vimTypeFiles } from './vim-types.ts';
 
 const root = fileURLToPath(new URL('../..', import.meta.url));
 
@@ -16,3 +17,4 @@ async function write(files: Record<string, string>): Promise<void> {
 const config = configFiles();
 for (const folder of generatedFolders) await rm(join(root, folder), { recursive: true, force: true });
 await write(config);
+await write(await vimTypeFiles());

@@ -1,0 +1,80 @@
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: capv-controller-manager
+  namespace: capv-system
+  labels:
+    cluster.x-k8s.io/provider: infrastructure-vsphere
+    control-plane: controller-manager
+spec:
+  replicas: 1
+  selector:
+    matchLabels:
+      cluster.x-k8s.io/provider: infrastructure-vsphere
+      control-plane: controller-manager
+  template:
+    metadata:
+      labels:
+        cluster.x-k8s.io/provider: infrastructure-vsphere
+        control-plane: controller-manager
+    spec:
+      serviceAccountName: capv-manager
+      securityContext:
+        runAsNonRoot: true
+        runAsUser: 65532
+        runAsGroup: 65532
+        seccompProfile:
+          type: RuntimeDefault
+      tolerations:
+        - key: node-role.kubernetes.io/control-plane
+          effect: NoSchedule
+        - key: node-role.kubernetes.io/master
+          effect: NoSchedule
+      containers:
+        - name: manager
+          # clusterctl refuses an image name that has no registry part.
+          image: ${CAPV_TS_IMAGE:=localhost/capv-ts:v0.1.0}
+          imagePullPolicy: IfNotPresent
+          args:
+            - manager
+            - --leader-elect=true
+            - --health-addr=:9440
+            - --diagnostics-address=${CAPI_DIAGNOSTICS_ADDRESS:=:8443}
+            - --insecure-diagnostics=${CAPI_INSECURE_DIAGNOSTICS:=false}
+            - --webhook-port=9443
+            - --webhook-cert-dir=/etc/capv-webhook
+            - --credentials-file=/etc/capv/credentials.yaml
+          env:
+            - name: POD_NAMESPACE
+              valueFrom:
+                fieldRef:
+                  fieldPath: metadata.namespace
+          ports:
+            - { name: webhook-server, containerPort: 9443 }
+            - { name: healthz, containerPort: 9440 }
+            - { name: metrics, containerPort: 8443 }
+          readinessProbe:
+            httpGet: { path: /readyz, port: healthz }
+            timeoutSeconds: 5
+          livenessProbe:
+            httpGet: { path: /healthz, port: healthz }
+            initialDelaySeconds: 10
+            timeoutSeconds: 5
+          resources:
+            requests: { cpu: 50m, memory: 192Mi }
+          securityContext:
+            allowPrivilegeEscalation: false
+            readOnlyRootFilesystem: true
+            capabilities:
+              drop: [ALL]
+          terminationMessagePolicy: FallbackToLogsOnError
+          volumeMounts:
+            - { name: credentials, mountPath: /etc/capv, readOnly: true }
+            - { name: webhook-certificate, mountPath: /etc/capv-webhook, readOnly: true }
+      volumes:
+        - name: credentials
+          secret:
+            secretName: capv-manager-bootstrap-credentials
+        - name: webhook-certificate
+          secret:
+            secretName: capv-webhook-service-cert

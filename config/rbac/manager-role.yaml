@@ -1,0 +1,64 @@
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: capv-manager-role
+  labels:
+    cluster.x-k8s.io/provider: infrastructure-vsphere
+rules:
+  - apiGroups: [infrastructure.cluster.x-k8s.io]
+    resources: [vsphereclusters, vsphereclusteridentities, vspheremachines, vspherevms]
+    verbs: [get, list, watch, patch]
+  - apiGroups: [infrastructure.cluster.x-k8s.io]
+    resources: [vsphereclusters/status, vsphereclusteridentities/status, vspheremachines/status, vspherevms/status]
+    verbs: [patch]
+  # Some clusters ask for this before they allow an owner reference that blocks deletion.
+  - apiGroups: [infrastructure.cluster.x-k8s.io]
+    resources:
+      - vsphereclusters/finalizers
+      - vsphereclusteridentities/finalizers
+      - vspheremachines/finalizers
+      - vspherevms/finalizers
+    verbs: [update]
+  - apiGroups: [infrastructure.cluster.x-k8s.io]
+    resources: [vspherevms]
+    verbs: [create, delete]
+  - apiGroups: [cluster.x-k8s.io]
+    resources: [clusters, machines]
+    verbs: [get, list, watch]
+  # To label a Machine with its ESXi host.
+  - apiGroups: [cluster.x-k8s.io]
+    resources: [machines]
+    verbs: [patch]
+  # Credentials and bootstrap data are read; a credentials Secret is kept for as long as it is needed.
+  - apiGroups: ['']
+    resources: [secrets]
+    verbs: [get, list, watch, patch, delete]
+  # An identity admits namespaces by their labels.
+  - apiGroups: ['']
+    resources: [namespaces]
+    verbs: [get, list, watch]
+  - apiGroups: ['', events.k8s.io]
+    resources: [events]
+    verbs: [create, patch]
+  # To check who asks for metrics.
+  - apiGroups: [authentication.k8s.io]
+    resources: [tokenreviews]
+    verbs: [create]
+  - apiGroups: [authorization.k8s.io]
+    resources: [subjectaccessreviews]
+    verbs: [create]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: capv-manager-rolebinding
+  labels:
+    cluster.x-k8s.io/provider: infrastructure-vsphere
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: ClusterRole
+  name: capv-manager-role
+subjects:
+  - kind: ServiceAccount
+    name: capv-manager
+    namespace: capv-system

@@ -1,0 +1,27 @@
+import { existsSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { parse } from 'yaml';
+
+/** infrastructure-components.yaml, with clusterctl's ${VARIABLES} still in it. */
+export function renderComponents(): string {
+  // Joined as text: parsing and printing would lose the block scalars that keep a password intact.
+  return filesOf(join(configDirectory(), 'default'))
+    .map((file) => readFileSync(file, 'utf8'))
+    .join('---\n');
+}
+
+function filesOf(base: string): string[] {
+  const { resources } = parse(readFileSync(join(base, 'kustomization.yaml'), 'utf8')) as {
+    resources: string[];
+  };
+  return resources.flatMap((entry) =>
+    entry.endsWith('.yaml') ? join(base, entry) : filesOf(join(base, entry)),
+  );
+}
+
+// This file runs from pkg/cli or, once built, from dist/pkg/cli.
+function configDirectory(): string {
+  const fromSource = new URL('../../config', import.meta.url);
+  return fileURLToPath(existsSync(fromSource) ? fromSource : new URL('../../../config', import.meta.url));
+}
