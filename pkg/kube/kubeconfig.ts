@@ -5,7 +5,8 @@ import { KubeConfig } from '@kubernetes/client-node';
 import { parse } from 'yaml';
 
 /** The given file, else KUBECONFIG, else the pod's service account, else ~/.kube/config. */
-export function loadKubeConfig(path: string | undefined, env = process.env): KubeConfig {
+export function loadKubeConfig(path: string | undefined): KubeConfig {
+  const { env } = process;
   if (path) return merge([path]);
   if (env.KUBECONFIG) {
     const files = env.KUBECONFIG.split(delimiter).filter((file) => existsSync(file));
@@ -17,7 +18,7 @@ export function loadKubeConfig(path: string | undefined, env = process.env): Kub
     config.loadFromCluster();
     return config;
   }
-  const usual = join(env.HOME ?? homedir(), '.kube', 'config');
+  const usual = join(homedir(), '.kube', 'config');
   if (existsSync(usual)) return merge([usual]);
   throw new Error(
     `no Kubernetes cluster is configured: pass --kubeconfig, set KUBECONFIG or create ${usual}`,

@@ -1,0 +1,63 @@
+import assert from 'node:assert/strict';
+import { mkdirSync, writeFileSync } from 'node:fs';
+import { delimiter, join } from 'node:path';
+import { inspect } from 'node:util';
+import { connect } from '../../../../pkg/kube/client.ts';
+import { loadKubeConfig } from '../../../../pkg/kube/kubeconfig.ts';
+import { tempDirectory, useCleanup, writeKubeconfig } from './support.ts';
+
+function setEnv(values: NodeJS.ProcessEnv) {
+  for (const name of ['HOME', 'KUBECONFIG', 'KUBERNETES_SERVICE_HOST', 'KUBERNETES_SERVICE_PORT']) {
+    if (values[name] === undefined) delete process.env[name];
+    else process.env[name] = values[name];
+  }
+}
+
+function loadWith(path: string | undefined, env: NodeJS.ProcessEnv = {}) {
+  const original = { ...process.env };
+  setEnv(env);
+  try {
+    return loadKubeConfig(path);
+  } finally {
+    setEnv(original);
+  }
+}
+
+describe('loadKubeConfig', () => {
+  const cleanup = useCleanup();
+  const fileFor = (server: string) => writeKubeconfig(tempDirectory(cleanup), { server });
+  const serverOf = (path, env) => loadWith(path, env).getCurrentCluster()!.server;
+
+  it('prefers the flag, then KUBECONFIG, then the pod, then the home directory', () => {
+    const HOME = tempDirectory(cleanup);
+    mkdirSync(join(HOME, '.kube'));
+    writeKubeconfig(join(HOME, '.kube'), { server: 'https://home.test' });
+    const pod = { HOME, KUBERNETES_SERVICE_HOST: '::1', KUBERNETES_SERVICE_PORT: '443' };
+    const files = [join(HOME, 'missing'), fileFor('https://first.test'), fileFor('https://second.test')];
+    const all = { ...pod, KUBECONFIG: files.join(delimiter) };
+    assert.equal(serverOf(fileFor('https://flag.test'), all), 'https://flag.test');
+    assert.equal(serverOf(undefined, all), 'https://first.test');
+    assert.equal(serverOf(undefined, pod), 'https://[::1]:443');
+    assert.equal(serverOf(undefined, { HOME }), 'https://home.test');
+  });
+
+  it('says what is missing instead of guessing a server', async () => {
+    const HOME = tempDirectory(cleanup);
+    const file = join(HOME, 'file');
+    assert.throws(() => loadWith(undefined, { HOME }), /no Kubernetes cluster is configured/);
+    assert.throws(() => loadWith(undefined, { KUBECONFIG: file }), /no such file exists/);
+    assert.throws(() => loadWith(file), /cannot read kubeconfig .*ENOENT/);
+    writeFileSync(file, 'current-context: gone\n');
+    assert.throws(() => loadWith(file), /current-context "gone" leads to no cluster/);
+    await assert.rejects(connect({ kubeconfig: fileFor('api.test:6443') }), /must be a URL/);
+  });
+
+  it('does not quote a broken file', () => {
+    const file = join(tempDirectory(cleanup), 'config');
+    writeFileSync(file, 'users:\n- user:\n    token: hunter2\n   name: [\n');
+    assert.throws(
+      () => loadWith(file),
+      (error) => /cannot read kubeconfig/.test(inspect(error)) && !/hunter2/.test(inspect(error)),
+    );
+  });
+});
