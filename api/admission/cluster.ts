@@ -15,6 +15,13 @@ export function checkClusterSpec(spec: VSphereClusterSpec, path: string): FieldE
 
 export const clusterAdmission: Admission<VSphereCluster> = {
   resource: vsphereClusters,
+  // A clusterctl template cannot leave a field out, and the schema refuses an empty one.
+  defaults(cluster) {
+    if (cluster.spec?.thumbprint !== '') return cluster;
+    const spec = { ...cluster.spec };
+    delete spec.thumbprint;
+    return { ...cluster, spec };
+  },
   validate: (next, previous) =>
     judge(next, previous, { errors: [whenChanged(({ spec }) => checkClusterSpec(spec, 'spec'))] }),
 };

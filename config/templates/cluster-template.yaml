@@ -43,8 +43,8 @@ metadata:
     cluster.x-k8s.io/cluster-name: '${CLUSTER_NAME}'
 spec:
   server: '${VSPHERE_SERVER}'
-  # The API server drops a null, which leaves the system's certificate authorities in charge.
-  thumbprint: ${VSPHERE_TLS_THUMBPRINT:=null}
+  # Admission drops an empty one, which leaves the system's certificate authorities in charge.
+  thumbprint: ${VSPHERE_TLS_THUMBPRINT:=""}
   identityRef:
     kind: Secret
     name: '${CLUSTER_NAME}'
@@ -317,7 +317,7 @@ data:
       vsphere.conf: |
         global:
           port: 443
-          thumbprint: ${VSPHERE_TLS_THUMBPRINT:=null}
+          thumbprint: ${VSPHERE_TLS_THUMBPRINT:=""}
           secretName: cloud-provider-vsphere-credentials
           secretNamespace: kube-system
         vcenter:

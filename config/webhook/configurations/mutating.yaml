@@ -8,6 +8,27 @@ metadata:
   annotations:
     cert-manager.io/inject-ca-from: capv-system/capv-serving-cert
 webhooks:
+  - name: default.vspherecluster.infrastructure.cluster.x-k8s.io
+    admissionReviewVersions:
+      - v1
+    clientConfig:
+      service:
+        name: capv-webhook-service
+        namespace: capv-system
+        path: /mutate-infrastructure-cluster-x-k8s-io-v1beta2-vspherecluster
+    failurePolicy: Fail
+    matchPolicy: Equivalent
+    sideEffects: None
+    rules:
+      - apiGroups:
+          - infrastructure.cluster.x-k8s.io
+        apiVersions:
+          - v1beta2
+        operations:
+          - CREATE
+          - UPDATE
+        resources:
+          - vsphereclusters
   - name: default.vspheremachine.infrastructure.cluster.x-k8s.io
     admissionReviewVersions:
       - v1

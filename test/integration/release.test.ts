@@ -1,0 +1,201 @@
+import assert from 'node:assert/strict';
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { parse, parseAllDocuments, stringify } from 'yaml';
+import { admissions } from '../../api/admission/admissions.ts';
+import { writeRelease } from '../../hack/generate/release.ts';
+import { CLUSTER_API_PROVIDERS, clusterApiRelease } from '../../hack/sandbox/cluster-api-release.ts';
+import { PROJECT_ROOT } from '../../hack/sandbox/command.ts';
+import { type ControlPlane, startControlPlane } from '../../hack/sandbox/control-plane.ts';
+import { run } from '../../hack/sandbox/processes.ts';
+import { toolPath } from '../../hack/sandbox/tools.ts';
+import { Workspace } from '../../hack/sandbox/workspace.ts';
+import { renderComponents } from '../../pkg/cli/manifests.ts';
+
+const objectsOf = (yaml: string): any[] => parseAllDocuments(yaml).map((document) => document.toJS());
+const admissionOf = ({ kind }: any) => admissions.find(({ resource }) => resource.kind === kind);
+const asList = (items: object[]) => JSON.stringify({ apiVersion: 'v1', kind: 'List', items });
+
+const required = {
+  VSPHERE_USERNAME: String.raw`DOMAIN\user`,
+  VSPHERE_PASSWORD: 'secret',
+  VSPHERE_SERVER: '127.0.0.1',
+  VSPHERE_DATACENTER: '*',
+  VSPHERE_DATASTORE: '0123',
+  VSPHERE_FOLDER: "Team's: #1",
+  VSPHERE_NETWORK: 'VM Network',
+  VSPHERE_RESOURCE_POOL: '*/Resources',
+  VSPHERE_TEMPLATE: 'ubuntu',
+  CONTROL_PLANE_ENDPOINT_IP: '127.0.0.1',
+  CPI_IMAGE_K8S_VERSION: 'v1.34.0',
+};
+const optional = {
+  VSPHERE_TLS_THUMBPRINT: Array(20).fill('12').join(':'),
+  VSPHERE_SSH_AUTHORIZED_KEY: 'ssh-ed25519 AAAA+/= user@example.com',
+  CONTROL_PLANE_ENDPOINT_PORT: '8443',
+  VIP_NETWORK_INTERFACE: 'eth1',
+};
+
+describe('a release, as clusterctl renders it', function () {
+  this.timeout(180_000);
+  let workspace: Workspace;
+  let provider: string;
+  let config: string;
+
+  before(async () => {
+    workspace = new Workspace();
+    const { version, componentsPath } = await writeRelease(workspace.directory);
+    provider = `--infrastructure=vsphere:${version}`;
+    const providers = [{ name: 'vsphere', type: 'InfrastructureProvider', url: componentsPath }];
+    config = workspace.write('clusterctl.yaml', stringify({ providers }));
+  });
+  after(() => workspace.close());
+
+  async function generate(args: string[], variables: object): Promise<any[]> {
+    const offline = {
+      CLUSTERCTL_DISABLE_VERSIONCHECK: 'true',
+      GOPROXY: 'off',
+      XDG_CONFIG_HOME: workspace.directory,
+      KUBECONFIG: workspace.write('empty.kubeconfig', ''),
+    };
+    const env = { ...offline, ...required, ...variables };
+    return objectsOf(
+      await run({
+        command: await toolPath('clusterctl'),
+        args: ['generate', ...args, provider, `--config=${config}`],
+        env,
+      }),
+    );
+  }
+  const components = (variables = {}) => generate(['provider'], variables);
+  const cluster = (variables = {}) =>
+    generate(['cluster', 'demo', '--target-namespace=default', '--kubernetes-version=v1.34.3'], variables);
+  const addOns = (objects: any[]) =>
+    objects
+      .filter(({ metadata }) => metadata.name === 'demo-cloud-provider')
+      .flatMap(({ data, stringData }) => Object.values<string>(data ?? stringData ?? {}).flatMap(objectsOf));
+  const secretOf = (objects: any[]) => objects.find(({ kind }) => kind === 'Secret').stringData;
+
+  for (const password of [
+    `it's "quoted"`,
+    'back\\slash\\n\\',
+    '#a: b #c',
+    '0123456',
+    'null',
+    ' spaces ',
+    '$$HOME ${X} `id`',
+    '- {ü}*&!|>%@',
+    '---',
+  ]) {
+    it(`keeps the password ${JSON.stringify(password)}`, async () => {
+      const variables = { VSPHERE_PASSWORD: password };
+      const credentials = { username: required.VSPHERE_USERNAME, password };
+      assert.deepEqual(parse(secretOf(await components(variables))['credentials.yaml']), credentials);
+      const objects = await cluster(variables);
+      assert.deepEqual(secretOf(objects), credentials);
+      assert.equal(secretOf(addOns(objects)).password_0, password);
+    });
+  }
+
+  it('has the same objects as kustomize builds', async () => {
+    const built = await run({
+      command: await toolPath('kubectl'),
+      args: ['kustomize', join(PROJECT_ROOT, 'config/default')],
+    });
+    const byName = (yaml: string) =>
+      Object.fromEntries(objectsOf(yaml).map((object) => [`${object.kind}/${object.metadata.name}`, object]));
+    assert.deepEqual(byName(renderComponents()), byName(built));
+  });
+
+  describe('on an API server', () => {
+    let plane: ControlPlane;
+    const apply = (objects: object[], ...flags: string[]) =>
+      plane.kubectl(
+        ['apply', '--validate=strict', '--output=json', '--filename=-', ...flags],
+        asList(objects),
+      );
+
+    before(async () => {
+      plane = await startControlPlane();
+      const release = await clusterApiRelease();
+      const needed =
+        /^(clusters|machinedeployments|clusterresourcesets|kubeadmcontrolplanes|kubeadmconfigtemplates)\./;
+      const theirs = CLUSTER_API_PROVIDERS.flatMap(({ label }) =>
+        objectsOf(readFileSync(release.componentsPath(label), 'utf8')),
+      )
+        .filter(({ kind, metadata }) => kind === 'CustomResourceDefinition' && needed.test(metadata.name))
+        .map((crd) => ({ ...crd, spec: { ...crd.spec, conversion: undefined } }));
+      // Neither cert-manager nor a webhook server runs here.
+      const ours = (await components()).filter(
+        ({ apiVersion }) => !/^(cert-manager|admissionregistration)/.test(apiVersion),
+      );
+      await apply([...ours, ...theirs], '--server-side');
+      await plane.kubectl(['wait', 'crd', '--all', '--for=condition=Established', '--timeout=60s']);
+    });
+    after(() => plane?.stop());
+
+    for (const [title, variables] of [
+      ['required', {}],
+      ['optional', optional],
+    ] as const) {
+      it(`gives a valid cluster with the ${title} variables`, async () => {
+        const objects = (await cluster(variables)).map(
+          (object) => admissionOf(object)?.defaults?.(object, {}) ?? object,
+        );
+        for (const flags of [[], ['--server-side']]) {
+          const { items } = JSON.parse(
+            await apply([...objects, ...addOns(objects)], '--dry-run=server', ...flags),
+          );
+          const ours = items.filter(({ kind }: any) => kind.startsWith('VSphere'));
+          assert.deepEqual(
+            ours.map(({ kind }: any) => kind),
+            ['VSphereCluster', 'VSphereMachineTemplate', 'VSphereMachineTemplate'],
+          );
+          assert.equal(
+            ours[0].spec.thumbprint,
+            title === 'optional' ? optional.VSPHERE_TLS_THUMBPRINT : undefined,
+          );
+          assert.equal(ours[1].spec.template.spec.folder, required.VSPHERE_FOLDER);
+          for (const object of ours) {
+            assert.deepEqual(admissionOf(object)!.validate!(object, undefined, {}), {
+              errors: [],
+              warnings: [],
+            });
+          }
+        }
+        const { files } = objects.find(({ kind }) => kind === 'KubeadmControlPlane').spec.kubeadmConfigSpec;
+        await apply(
+          [parse(files.find(({ path }: any) => path.endsWith('kube-vip.yaml')).content)],
+          '--dry-run=server',
+        );
+      });
+    }
+
+    it('shows why a machine is not ready in kubectl get', async () => {
+      const metadata = { name: 'm', labels: { 'cluster.x-k8s.io/cluster-name': 'demo' } };
+      const spec = { template: 't', network: { devices: [] } };
+      await apply([
+        { apiVersion: 'infrastructure.cluster.x-k8s.io/v1beta2', kind: 'VSphereMachine', metadata, spec },
+      ]);
+      const ready = {
+        type: 'Ready',
+        status: 'False',
+        reason: 'Cloning',
+        message: '',
+        lastTransitionTime: '2026-01-01T00:00:00Z',
+      };
+      const status = { conditions: [ready], addresses: [{ type: 'ExternalIP', address: '192.0.2.10' }] };
+      await plane.kubectl([
+        'patch',
+        'vspheremachine/m',
+        '--subresource=status',
+        '--type=merge',
+        `--patch=${JSON.stringify({ status })}`,
+      ]);
+      assert.match(
+        await plane.kubectl(['get', 'vspheremachines']),
+        /^m +demo +False +Cloning +192\.0\.2\.10 /m,
+      );
+    });
+  });
+});

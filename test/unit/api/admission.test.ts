@@ -1,0 +1,295 @@
+import assert from 'node:assert/strict';
+import { rootCertificates } from 'node:tls';
+import { admissions, webhookPath } from '../../../api/admission/admissions.ts';
+import { annotations } from '../../../api/names.ts';
+import { vsphereVMs } from '../../../api/v1beta2/vsphere-vm.ts';
+
+const admission = (kind: string) => admissions.find(({ resource }) => resource.kind === kind)!;
+const verdict = (kind: string, next: any, previous?: any, dryRun = false) =>
+  admission(kind).validate!(next, previous, { dryRun });
+const refused = (...args: Parameters<typeof verdict>) => verdict(...args).errors.map(({ field }) => field);
+
+const object = (spec: object, metadata = {}): any => ({ metadata: { name: 'm', ...metadata }, spec });
+const device = (fields: object) => ({ network: { devices: [{ networkName: 'net', ...fields }] } });
+const machine = (spec: object = {}, metadata = {}) =>
+  object({ template: 'ubuntu', ...device({}), ...spec }, metadata);
+const template = (spec: object = {}, metadata = {}) =>
+  object({ template: { spec: machine(spec).spec } }, metadata);
+const thumbprint = 'ab'.repeat(32);
+const uuid = '42305f0b-dad7-1d3d-5727-0eaffffffffc';
+
+describe('admission', () => {
+  it("serves Go CAPV's paths", () => {
+    assert.equal(
+      webhookPath('mutate', vsphereVMs),
+      '/mutate-infrastructure-cluster-x-k8s-io-v1beta2-vspherevm',
+    );
+  });
+
+  describe('of machine fields', () => {
+    const faults: [string, object][] = [
+      ['thumbprint', { thumbprint: 'AB:CD' }],
+      ['hardwareVersion', { hardwareVersion: '19' }],
+      ['guestSoftPowerOffTimeoutSeconds', { guestSoftPowerOffTimeoutSeconds: 5 }],
+      ['additionalDisksGiB[1]', { additionalDisksGiB: [5, -1] }],
+      ['resources.limits.memory', { resources: { limits: { memory: '-1Gi' } } }],
+      ['resources.requests.cpu', { resources: { requests: { cpu: '2G' }, limits: { cpu: '1500M' } } }],
+      ['customVMXKeys', { customVMXKeys: { 'capv-ts.owner': 'x' } }],
+      ['customVMXKeys', { customVMXKeys: { 'GuestInfo.UserData': 'x' } }],
+      ['customVMXKeys', { customVMXKeys: { 'guestinfo.ignition.config.data.encoding': 'x' } }],
+      ['network.devices[0].gateway4', device({ gateway4: '2001:db8::1' })],
+      ['network.devices[0].gateway6', device({ gateway6: '192.0.2.1' })],
+      ['network.devices[0].macAddr', device({ macAddr: '00:50:56' })],
+      ['network.devices[0].mtu', device({ mtu: -1 })],
+      ['network.devices[0].nameservers[0]', device({ nameservers: ['dns.example.com'] })],
+      ['network.devices[0].routes[0].to', device({ routes: [{ to: '10.0.0.0/33', via: '10.0.0.1' }] })],
+      ['network.routes[0].via', { network: { devices: [], routes: [{ to: 'default', via: '10.0.0' }] } }],
+      ['network.devices[0].addressesFromPools', device({ addressesFromPools: [{ name: 'pool' }] })],
+      ['storagePolicyName', { storagePolicyName: 'gold' }],
+      ['cryptoKeyID', { cryptoKeyID: 'kms' }],
+      ['cryptoProfile', { cryptoProfile: 'secret' }],
+      ['pciDevices', { pciDevices: [{ vGPUProfile: 'grid' }] }],
+    ];
+    for (const [field, spec] of faults) {
+      it(`refuses ${JSON.stringify(spec)}, unless it is already stored`, () => {
+        for (const [kind, make, path] of [
+          ['VSphereMachine', machine, 'spec'],
+          ['VSphereVM', machine, 'spec'],
+          ['VSphereMachineTemplate', template, 'spec.template.spec'],
+        ] as const) {
+          assert.deepEqual(refused(kind, make(spec)), [`${path}.${field}`]);
+          assert.deepEqual(refused(kind, make(spec, { finalizers: ['f'] }), make(spec)), []);
+        }
+        assert.deepEqual(refused('VSphereMachine', machine(spec), machine()), [`spec.${field}`]);
+        assert.deepEqual(refused('VSphereMachine', machine({ ...spec, numCPUs: 4 }), machine(spec)), []);
+        assert.deepEqual(refused('VSphereMachine', machine(), machine(spec)), []);
+      });
+    }
+
+    it('accepts good values', () => {
+      const good = machine({
+        thumbprint,
+        hardwareVersion: 'vmx-21',
+        powerOffMode: 'trySoft',
+        guestSoftPowerOffTimeoutSeconds: 5,
+        pciDevices: [],
+        resources: { requests: { cpu: '2G', memory: '1Gi' }, limits: { cpu: 0, memory: '1024Mi' } },
+        customVMXKeys: { 'guestinfo.metadata-source': 'x' },
+        ...device({
+          ipAddrs: ['192.0.2.10/24', '2001:db8::10/64'],
+          gateway4: '192.0.2.1',
+          gateway6: 'fe80::1',
+          macAddr: '00:50:56:aB:00:01',
+          nameservers: ['2001:db8::53'],
+          routes: [{ to: '::/0', via: 'fe80::1', metric: 1 }],
+        }),
+      });
+      assert.deepEqual(verdict('VSphereMachine', good), { errors: [], warnings: [] });
+    });
+
+    it('reports every fault at once, with the value and the fix', () => {
+      const { errors } = verdict(
+        'VSphereMachine',
+        machine({ storagePolicyName: 'a', ...device({ ipAddrs: ['192.0.2.10'] }) }),
+      );
+      assert.equal(errors.length, 2);
+      assert.match(errors[0].message, /not supported by this release: .*set datastore/);
+      assert.match(errors[1].message, /"192.0.2.10".*prefix length/);
+    });
+
+    it('refuses a new value in an unsupported field', () => {
+      assert.deepEqual(
+        refused('VSphereMachine', machine({ cryptoKeyID: 'b' }), machine({ cryptoKeyID: 'a' })),
+        ['spec.cryptoKeyID'],
+      );
+    });
+
+    for (const [field, spec] of [
+      ['diskGiB', { cloneMode: 'linkedClone', diskGiB: 25 }],
+      ['additionalDisksGiB', { cloneMode: 'linkedClone', additionalDisksGiB: [25] }],
+      ['snapshot', { cloneMode: 'fullClone', snapshot: 'base' }],
+      ['os', { os: 'windows' }],
+    ] as const) {
+      it(`warns once that ${field} has no effect`, () => {
+        assert.match(
+          verdict('VSphereMachine', machine(spec)).warnings.join(),
+          new RegExp(`^spec.${field}: `),
+        );
+        assert.deepEqual(verdict('VSphereMachine', machine(spec), machine(spec)).warnings, []);
+      });
+    }
+  });
+
+  for (const [kind, id] of [
+    ['VSphereMachine', 'providerID'],
+    ['VSphereVM', 'biosUUID'],
+  ]) {
+    describe(`of edits to a ${kind}`, () => {
+      const built = { [id]: uuid, os: 'Linux' };
+      const edit = (spec: object) => refused(kind, machine({ ...built, ...spec }), machine(built));
+
+      it(`allows any until ${id} is set`, () => {
+        assert.deepEqual(refused(kind, machine({ ...built, template: 'other', folder: 'f' }), machine()), []);
+      });
+      it('then names each field that may not change', () => {
+        assert.deepEqual(edit({ template: 'other', folder: 'f' }), ['spec.template', 'spec.folder']);
+        assert.deepEqual(edit({ network: { devices: [], routes: [] } }), ['spec.network.routes']);
+        assert.deepEqual(edit({ [id]: 'other' }), [`spec.${id}`]);
+        assert.deepEqual(edit({ [id]: undefined }), [`spec.${id}`]);
+        assert.deepEqual(edit({ os: 'Windows' }), ['spec.os']);
+      });
+      it('still allows trust, power-off and device settings', () => {
+        assert.deepEqual(
+          edit({
+            thumbprint,
+            powerOffMode: 'trySoft',
+            guestSoftPowerOffTimeoutSeconds: 9,
+            ...device({ dhcp4: true }),
+          }),
+          [],
+        );
+      });
+      it('does not take its own defaults for an edit', () => {
+        const stored = machine({ [id]: uuid });
+        const defaulted = admission(kind).defaults!(stored, {});
+        assert.notDeepEqual(defaulted, stored);
+        assert.deepEqual(refused(kind, defaulted, stored), []);
+      });
+    });
+  }
+
+  describe('of a VSphereMachine', () => {
+    const owned = (name: string) => ({ ownerReferences: [{ kind: 'Machine', name }] });
+    const edit = (owner: string, spec: object, before = {}) =>
+      refused('VSphereMachine', machine(spec, owned(owner)), machine(before, owned(owner)));
+
+    it('refuses naming and os only when they rename the VM', () => {
+      assert.deepEqual(edit('short', { os: 'Windows', naming: { template: '{{ .machine.name }}' } }), []);
+      assert.deepEqual(edit('longer-than-fifteen', { os: 'Windows' }), ['spec.os']);
+      assert.deepEqual(edit('short', { naming: { template: 'vm-{{ .machine.name }}' } }), ['spec.naming']);
+    });
+    it('lets a template that gave no name be corrected', () => {
+      const broken = { naming: { template: '{{ trunc 2 .machine.name }}' } };
+      assert.deepEqual(refused('VSphereMachine', machine(broken, owned('a-b')), machine(broken)), []);
+      assert.deepEqual(edit('a-b', broken), ['spec.naming.template']);
+      assert.deepEqual(edit('a-b', {}, broken), []);
+    });
+    it('warns that a late device edit does not reach the VM', () => {
+      const { warnings } = verdict(
+        'VSphereMachine',
+        machine({ providerID: uuid, ...device({ mtu: 9000 }) }),
+        machine({ providerID: uuid }),
+      );
+      assert.match(warnings.join(), /^spec.network.devices: /);
+    });
+  });
+
+  describe('of a VSphereVM', () => {
+    const vm = (value?: string) =>
+      machine({}, value ? { annotations: { [annotations.instanceUuid]: value } } : {});
+
+    it('lets the instance UUID be recorded once', () => {
+      assert.deepEqual(refused('VSphereVM', vm(uuid), vm('none')), []);
+      assert.deepEqual(refused('VSphereVM', vm(uuid), vm(uuid)), []);
+      for (const value of [undefined, 'none', uuid.replace('4', '5')]) {
+        assert.deepEqual(refused('VSphereVM', vm(value), vm(uuid)), [
+          `metadata.annotations[${annotations.instanceUuid}]`,
+        ]);
+      }
+    });
+    it('limits Windows names', () => {
+      assert.deepEqual(refused('VSphereVM', machine({ os: 'Windows' }, { name: 'x'.repeat(15) })), []);
+      assert.deepEqual(refused('VSphereVM', machine({ os: 'Windows' }, { name: 'x'.repeat(16) })), [
+        'metadata.name',
+      ]);
+    });
+  });
+
+  describe('of templates', () => {
+    const topology = { annotations: { [annotations.topologyDryRun]: '' } };
+
+    it('refuses what only one machine can have, and unusable naming', () => {
+      const bad = template({
+        providerID: uuid,
+        naming: { template: '{{ x }}' },
+        ...device({ ipAddrs: ['192.0.2.1/24'] }),
+      });
+      assert.deepEqual(
+        refused('VSphereMachineTemplate', bad),
+        ['providerID', 'network.devices[0].ipAddrs', 'naming.template'].map(
+          (field) => `spec.template.spec.${field}`,
+        ),
+      );
+    });
+    for (const kind of ['VSphereMachineTemplate', 'VSphereClusterTemplate']) {
+      it(`freezes a ${kind}, but for its thumbprint and the topology controller's dry runs`, () => {
+        const frozen = ['spec.template.spec.server'];
+        assert.deepEqual(refused(kind, template({ server: 'b' }, topology), template()), frozen);
+        assert.deepEqual(refused(kind, template({ server: 'b' }), template(), true), frozen);
+        assert.deepEqual(refused(kind, template({ server: 'b' }, topology), template(), true), []);
+        assert.deepEqual(refused(kind, template({ thumbprint }), template()), []);
+      });
+    }
+    it('defaults powerOffMode only in such a dry run', () => {
+      const defaulted = (dryRun: boolean) =>
+        admission('VSphereMachineTemplate').defaults!(template({}, topology), { dryRun });
+      assert.deepEqual(defaulted(true), template({ powerOffMode: 'hard' }, topology));
+      assert.deepEqual(defaulted(false), template({}, topology));
+    });
+  });
+
+  it('leaves an object without a spec for the schema to refuse', () => {
+    for (const entry of admissions.filter((candidate) => 'defaults' in candidate)) {
+      assert.deepEqual(entry.defaults!({ metadata: { name: 'm' } }, { dryRun: true }), {
+        metadata: { name: 'm' },
+      });
+    }
+  });
+
+  it("drops a VSphereCluster's thumbprint only when it is empty", () => {
+    const defaulted = (spec: object) => admission('VSphereCluster').defaults!(object(spec), {});
+    assert.deepEqual(defaulted({ server: 'vc', thumbprint: '' }), object({ server: 'vc' }));
+    assert.deepEqual(defaulted({ thumbprint }), object({ thumbprint }));
+  });
+
+  it('checks a VSphereCluster', () => {
+    assert.deepEqual(
+      refused('VSphereCluster', object({ server: 'vc', thumbprint, disableClusterModule: true })),
+      [],
+    );
+    assert.deepEqual(
+      refused('VSphereCluster', object({ failureDomainSelector: {}, clusterModules: [{}], thumbprint: 'x' })),
+      ['spec.failureDomainSelector', 'spec.clusterModules', 'spec.thumbprint'],
+    );
+  });
+
+  it("checks an identity's trust without repeating the bundle", () => {
+    const [pem] = rootCertificates;
+    const problems = (caBundle: string) =>
+      verdict('VSphereClusterIdentity', object({ caBundle }))
+        .errors.map(({ message }) => message)
+        .join();
+    assert.equal(problems(`# ours\n${pem}\n${pem}\n`), '');
+    assert.match(problems(btoa(pem)), /not base64/);
+    assert.match(problems(`${pem}\n${pem.slice(0, 200)}`), /^certificate 2 cannot be read/);
+    assert.equal(
+      problems(`${pem}\n-----BEGIN PRIVATE KEY-----\nabc`),
+      'holds a private key: give certificates only',
+    );
+    assert.deepEqual(refused('VSphereClusterIdentity', object({ thumbprint: 'x' })), ['spec.thumbprint']);
+  });
+
+  for (const kind of ['VSphereFailureDomain', 'VSphereDeploymentZone']) {
+    it(`refuses a new or changed ${kind}, but lets a stored one lose its finalizer`, () => {
+      assert.match(
+        verdict(kind, object({})).errors[0].message,
+        new RegExp(`${kind} is not supported by this release`),
+      );
+      assert.deepEqual(refused(kind, object({ server: 'b' }), object({ server: 'a' })), ['spec']);
+      assert.deepEqual(
+        refused(kind, object({ server: 'a' }), object({ server: 'a' }, { finalizers: ['f'] })),
+        [],
+      );
+    });
+  }
+});

@@ -1,0 +1,62 @@
+import assert from 'node:assert/strict';
+import { existsSync, readdirSync, readFileSync } from 'node:fs';
+import { customResourceDefinitions } from '../../../../hack/generate/crds.ts';
+
+const reference = new URL('../../../../../shared/schemas/capv/', import.meta.url);
+const definitions = Object.values(customResourceDefinitions()) as any[];
+
+/** Fields of spec that Go CAPV lacks. docs/api.md lists them too. */
+const additions: Record<string, string[]> = { VSphereClusterIdentity: ['thumbprint', 'caBundle'] };
+
+/** Everything in a schema but its descriptions and the order of `required`. */
+function structure({ properties, items, required, ...rest }: any): any {
+  delete rest.description;
+  return {
+    ...rest,
+    ...(required && { required: required.toSorted() }),
+    ...(items && { items: structure(items) }),
+    ...(properties && {
+      properties: Object.fromEntries(
+        Object.entries(properties).map(([name, field]) => [name, structure(field)]),
+      ),
+    }),
+  };
+}
+
+function contract({ group, names, scope, versions }: any) {
+  const { served, storage, subresources = {}, schema } = versions.find(({ name }: any) => name === 'v1beta2');
+  return { group, names, scope, served, storage, subresources, schema: structure(schema.openAPIV3Schema) };
+}
+
+function undescribed(schema: any, path: string): string[] {
+  return Object.entries<any>((schema.items ?? schema).properties ?? {}).flatMap(([name, field]) => [
+    ...(field.description ? [] : [`${path}.${name}`]),
+    ...undescribed(field, `${path}.${name}`),
+  ]);
+}
+
+describe('CRDs', () => {
+  it("describe every field but metadata, which is the API server's", () => {
+    for (const { spec } of definitions)
+      assert.deepEqual(undescribed(spec.versions[0].schema.openAPIV3Schema, ''), ['.metadata']);
+  });
+
+  if (!existsSync(reference)) {
+    it.skip("match Go CAPV's (skipped: ../shared/schemas/capv is absent)");
+    return;
+  }
+  for (const file of readdirSync(reference)) {
+    const crd = JSON.parse(readFileSync(new URL(file, reference), 'utf8'));
+    const theirs = contract(crd.spec);
+    const { kind } = theirs.names;
+    it(`match Go CAPV's ${kind}, but for our additions`, () => {
+      const ours = contract(definitions.find(({ spec }) => spec.names.kind === kind).spec);
+      const fields = ours.schema.properties.spec.properties;
+      for (const name of additions[kind] ?? []) {
+        assert.ok(name in fields, `spec.${name} is listed as an addition`);
+        delete fields[name];
+      }
+      assert.deepEqual(ours, theirs);
+    });
+  }
+});
