@@ -1,0 +1,284 @@
+import { closeSync, mkdirSync, openSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { createInterface } from 'node:readline';
+import type { Readable } from 'node:stream';
+import { exitOf, lastLines, spawnTethered } from './processes.ts';
+
+export interface SimulatorOptions {
+  readonly binary: string;
+  /** Receives simulator.log and, while it runs, the datastores. */
+  readonly directory: string;
+  /** Plain govmomi: of the control calls, only those that observe are left. */
+  readonly stock?: boolean;
+  readonly callDelayMs?: number;
+  /** How long a guest takes to boot, and to shut down. */
+  readonly guestDelayMs?: number;
+  readonly apiVersion?: string;
+  /** DC1 mirrors DC0, with DC1_C0 and DC1_DVPG0. */
+  readonly datacenters?: 1 | 2;
+}
+
+export interface Inventory {
+  readonly datacenter: string;
+  readonly cluster: string;
+  readonly hosts: readonly string[];
+  readonly datastore: string;
+  readonly network: string;
+  readonly portGroup: string;
+  /** An inventory path. */
+  readonly folder: string;
+  /** The inventory path of a child of the cluster's root pool. */
+  readonly resourcePool: string;
+  /** Has a snapshot, so it can be cloned linked. */
+  readonly template: string;
+  readonly templateWithoutSnapshot: string;
+  readonly foreignVm: string;
+}
+
+export interface Certificate {
+  /** SHA-1, as upper-case hex pairs with colons. */
+  readonly thumbprint: string;
+  readonly thumbprintSha256: string;
+  readonly caBundle: string;
+}
+
+export interface SimulatedNic {
+  readonly key: number;
+  /** The device type, such as VirtualVmxnet3. */
+  readonly type: string;
+  readonly network: string;
+  readonly mac: string;
+  readonly addresses: readonly string[];
+}
+
+export interface SimulatedDisk {
+  readonly key: number;
+  readonly controllerKey: number;
+  readonly unitNumber: number;
+  readonly file: string;
+  readonly sizeGiB: number;
+  /** The file that this one is a delta of. */
+  readonly parent?: string;
+  readonly thin: boolean;
+  readonly eagerlyScrub: boolean;
+  readonly uuid: string;
+  readonly firstClassId?: string;
+}
+
+export interface Allocation {
+  readonly reservation?: number;
+  readonly limit?: number;
+  readonly shares?: number;
+  readonly sharesLevel?: string;
+}
+
+export interface SimulatedVm {
+  readonly moref: string;
+  readonly name: string;
+  readonly path: string;
+  /** An inventory path; templates have none. */
+  readonly pool?: string;
+  readonly host: string;
+  readonly powerState: 'poweredOn' | 'poweredOff' | 'suspended';
+  readonly template: boolean;
+  readonly biosUuid: string;
+  readonly instanceUuid: string;
+  readonly cpus: number;
+  readonly coresPerSocket: number;
+  readonly memoryMiB: number;
+  readonly flags: {
+    readonly diskUuidEnabled: boolean;
+    readonly nestedHVEnabled: boolean;
+    readonly hasVAppConfig: boolean;
+    readonly ftEncryptionMode?: string;
+    readonly migrateEncryption?: string;
+  };
+  readonly cpuAllocation: Allocation;
+  readonly memoryAllocation: Allocation;
+  readonly version: string;
+  readonly extraConfig: Readonly<Record<string, string>>;
+  readonly nics: readonly SimulatedNic[];
+  readonly disks: readonly SimulatedDisk[];
+  readonly snapshots: readonly string[];
+  readonly toolsRunning: boolean;
+  /** What the guest reports on all NICs, link-local addresses included. */
+  readonly addresses: readonly string[];
+  /** Tag ids. */
+  readonly tags: readonly string[];
+}
+
+export interface Stats {
+  readonly total: number;
+  /** By SOAP method, or by a name such as "POST /rest/com/vmware/cis/session". */
+  readonly calls: Readonly<Record<string, number>>;
+  readonly failedLogins: number;
+  readonly soapSessions: number;
+  readonly restSessions: number;
+  /** In order of arrival, refused ones too. The target of a clone is the new VM's name. */
+  readonly mutations: readonly { readonly method: string; readonly target: string }[];
+}
+
+export type Injection = {
+  /** A SOAP method, or the start of a URL path such as /rest/com/vmware/cis/tagging. */
+  readonly match: string;
+  /** Only calls on the entity of this name; for a clone, the new VM's name. */
+  readonly target?: string;
+  /** Until cleared, when left out. */
+  readonly times?: number;
+} & (
+  | { readonly effect: 'delay' | 'taskDuration'; readonly ms: number }
+  /** `fault` names a vim25 fault type, such as NoDiskSpace. */
+  | { readonly effect: 'fault' | 'failTask'; readonly fault: string; readonly message?: string }
+  | { readonly effect: 'status'; readonly status: number }
+  /** When cleared, a held task runs to its end, and a hung call is dropped without effect. */
+  | { readonly effect: 'holdTask' | 'hang' | 'loseReply' }
+);
+
+export interface NewVm {
+  readonly name: string;
+  /** An inventory path; /DC0/vm by default. */
+  readonly folder?: string;
+  readonly diskGiB?: number;
+  readonly version?: string;
+  readonly instanceUuid?: string;
+  readonly biosUuid?: string;
+  readonly extraConfig?: Readonly<Record<string, string>>;
+}
+
+export interface NewNetwork {
+  readonly name: string;
+  readonly kind?: 'standard' | 'distributed' | 'opaque';
+  /** An inventory path; /DC0/network by default. */
+  readonly folder?: string;
+}
+
+/** Entities are named by managed object id, by inventory path or, for VMs, by name. */
+export interface Simulator extends Certificate {
+  readonly server: string;
+  readonly username: string;
+  /** The password at the start. Like the certificate fields, it does not follow later changes. */
+  readonly password: string;
+  readonly inventory: Inventory;
+  readonly pid: number;
+
+  /** Templates and foreign VMs too, oldest first. */
+  vms(): Promise<SimulatedVm[]>;
+  vm(name: string): Promise<SimulatedVm | undefined>;
+  datastoreFiles(datacenter?: string): Promise<string[]>;
+  stats(): Promise<Stats>;
+  resetStats(): Promise<void>;
+  lastRequest(method: string): Promise<string>;
+
+  /** Returns an id for `clear`. */
+  inject(injection: Injection): Promise<number>;
+  /** Ends one injection, or all, and releases what it holds. */
+  clear(id?: number): Promise<void>;
+  expireSessions(): Promise<void>;
+  setPassword(password: string): Promise<void>;
+  /** Replaces the list of privileges that the user lacks. */
+  denyPrivileges(privileges: readonly string[]): Promise<void>;
+  /** Also drops every open connection. */
+  swapCertificate(options?: { readonly sameAuthority?: boolean }): Promise<Certificate>;
+  setDhcp(enabled: boolean): Promise<void>;
+  /** A hung guest accepts ShutdownGuest and stays on. */
+  setGuest(vm: string, state: 'responsive' | 'hung' | 'noTools'): Promise<void>;
+  setAccessible(vm: string, accessible: boolean): Promise<void>;
+
+  /** The create calls return the new object's id. */
+  createFolder(parent: string, name: string): Promise<string>;
+  createNetwork(network: NewNetwork): Promise<string>;
+  createTemplate(template: NewVm & { readonly snapshot?: string }): Promise<string>;
+  createVm(vm: NewVm & { readonly poweredOn?: boolean }): Promise<string>;
+  createTag(name: string): Promise<string>;
+  rename(entity: string, name: string): Promise<void>;
+  move(entity: string, folder: string): Promise<void>;
+  /** Returns the volume's file. */
+  attachVolume(vm: string, options?: { readonly firstClass?: boolean }): Promise<string>;
+  takeSnapshot(vm: string, name: string): Promise<string>;
+  removeSnapshots(vm: string): Promise<void>;
+  powerOff(vm: string): Promise<void>;
+  /** Powers the VM off first. */
+  destroy(vm: string): Promise<void>;
+
+  stop(): Promise<void>;
+}
+
+type Announcement = Certificate &
+  Pick<Simulator, 'server' | 'username' | 'password' | 'inventory'> & { readonly control: string };
+
+export async function startSimulator(options: SimulatorOptions): Promise<Simulator> {
+  mkdirSync(options.directory, { recursive: true });
+  const logPath = join(options.directory, 'simulator.log');
+  const log = openSync(logPath, 'a');
+  const child = spawnTethered(
+    { command: options.binary, args: flagsOf(options), env: { TMPDIR: options.directory } },
+    ['pipe', 'pipe', log],
+  );
+  closeSync(log);
+  const exited = exitOf(child);
+
+  const line = child.stdout && (await firstLine(child.stdout));
+  if (!line) {
+    await exited;
+    throw new Error(`the simulator did not start:\n${lastLines(readFileSync(logPath, 'utf8'))}`);
+  }
+  const { control, ...announced } = JSON.parse(line) as Announcement;
+
+  async function call<Result>(name: string, body: object = {}): Promise<Result> {
+    const response = await fetch(`http://${control}/${name}`, { method: 'POST', body: JSON.stringify(body) });
+    if (!response.ok) throw new Error(`simulator ${name}: ${(await response.text()).trim()}`);
+    return ((await response.json()) as { result: Result }).result;
+  }
+
+  return {
+    ...announced,
+    pid: Number(child.pid),
+    vms: () => call('vms'),
+    vm: async (name) => (await call<SimulatedVm[]>('vms', { name }))[0],
+    datastoreFiles: (datacenter = announced.inventory.datacenter) => call('datastoreFiles', { datacenter }),
+    stats: () => call('stats'),
+    resetStats: () => call('resetStats'),
+    lastRequest: (method) => call('lastRequest', { method }),
+    inject: (injection) => call('inject', injection),
+    clear: (id) => call('clear', { id }),
+    expireSessions: () => call('expireSessions'),
+    setPassword: (password) => call('setPassword', { password }),
+    denyPrivileges: (privileges) => call('denyPrivileges', { privileges }),
+    swapCertificate: (swap) => call('swapCertificate', swap),
+    setDhcp: (enabled) => call('setDhcp', { enabled }),
+    setGuest: (vm, state) => call('setGuest', { vm, state }),
+    setAccessible: (vm, accessible) => call('setAccessible', { vm, accessible }),
+    createFolder: (parent, name) => call('createFolder', { parent, name }),
+    createNetwork: (network) => call('createNetwork', network),
+    createTemplate: (template) => call('createVm', { ...template, template: true }),
+    createVm: (vm) => call('createVm', vm),
+    createTag: (name) => call('createTag', { name }),
+    rename: (entity, name) => call('rename', { entity, name }),
+    move: (entity, folder) => call('move', { entity, folder }),
+    attachVolume: (vm, volume) => call('attachVolume', { vm, ...volume }),
+    takeSnapshot: (vm, name) => call('takeSnapshot', { vm, name }),
+    removeSnapshots: (vm) => call('removeSnapshots', { vm }),
+    powerOff: (vm) => call('powerOff', { vm }),
+    destroy: (vm) => call('destroy', { vm }),
+    async stop() {
+      child.kill('SIGTERM');
+      await exited;
+    },
+  };
+}
+
+function flagsOf(options: SimulatorOptions): string[] {
+  const flags = {
+    stock: options.stock,
+    'call-delay-ms': options.callDelayMs,
+    'guest-delay-ms': options.guestDelayMs,
+    'api-version': options.apiVersion,
+    datacenters: options.datacenters,
+  };
+  return Object.entries(flags).flatMap(([name, value]) => (value === undefined ? [] : `-${name}=${value}`));
+}
+
+async function firstLine(input: Readable): Promise<string | undefined> {
+  const { value } = await createInterface({ input })[Symbol.asyncIterator]().next();
+  return value as string | undefined;
+}
