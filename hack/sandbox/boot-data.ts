@@ -9,6 +9,8 @@ export interface Boot {
   readonly endpoint: string;
   /** The bootstrap token of `kubeadm join`; `kubeadm init` has none. */
   readonly token?: string;
+  /** What `kubeadm init` uploads to the new cluster. */
+  readonly clusterConfiguration?: Readonly<Record<string, unknown>>;
 }
 
 type GuestInfo = Readonly<Record<string, string | undefined>>;
@@ -32,7 +34,7 @@ const ignitionSchema = z.object({
     files: z.array(z.object({ path: z.string(), contents: z.object({ source: z.string() }) })),
   }),
 });
-const clusterConfigurationSchema = z.object({ controlPlaneEndpoint: z.string() });
+const clusterConfigurationSchema = z.looseObject({ controlPlaneEndpoint: z.string() });
 const joinConfigurationSchema = z.object({
   controlPlane: z.object({}).optional(),
   discovery: z.object({ bootstrapToken: z.object({ apiServerEndpoint: z.string(), token: z.string() }) }),
@@ -53,7 +55,12 @@ export function readBootData(guestInfo: GuestInfo): Boot {
 
   if (verb === 'init') {
     const cluster = check(path, clusterConfigurationSchema, ofKind('ClusterConfiguration'));
-    return { hostname, controlPlane: true, endpoint: cluster.controlPlaneEndpoint };
+    return {
+      hostname,
+      controlPlane: true,
+      endpoint: cluster.controlPlaneEndpoint,
+      clusterConfiguration: cluster,
+    };
   }
   const { controlPlane, discovery } = check(path, joinConfigurationSchema, ofKind('JoinConfiguration'));
   const { apiServerEndpoint: endpoint, token } = discovery.bootstrapToken;

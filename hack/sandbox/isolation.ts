@@ -24,8 +24,14 @@ export function requireIsolation(): void {
   );
 }
 
-/** Runs Node with these arguments in a network namespace, if one can be had. Returns its exit code. */
-export async function runIsolated(nodeArgs: readonly string[], env: NodeJS.ProcessEnv = {}): Promise<number> {
+/**
+ * Runs Node with these arguments in a network namespace, if one can be had, and returns its exit
+ * code. `bridge` is called only if one can, and returns variables for the inner run.
+ */
+export async function runIsolated(
+  nodeArgs: readonly string[],
+  bridge?: () => Promise<NodeJS.ProcessEnv>,
+): Promise<number> {
   const available = await run(inNamespace({ command: 'true' })).then(
     () => true,
     () => false,
@@ -40,7 +46,9 @@ export async function runIsolated(nodeArgs: readonly string[], env: NodeJS.Proce
     command: process.execPath,
     args: nodeArgs,
     cwd: PROJECT_ROOT,
-    env: { ...env, [NETWORK_VARIABLE]: available ? 'isolated' : 'shared' },
+    env: available
+      ? { ...(await bridge?.()), [NETWORK_VARIABLE]: 'isolated' }
+      : { [NETWORK_VARIABLE]: 'shared' },
   };
   const child = spawnTethered(available ? inNamespace(node) : node, ['ignore', 'inherit', 'inherit']);
   const forward = (signal: NodeJS.Signals): void => void child.kill(signal);

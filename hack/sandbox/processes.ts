@@ -42,7 +42,6 @@ type Stdio = 'ignore' | 'inherit' | 'pipe' | number;
 type Falsy = false | undefined | null | 0 | '';
 
 const GRACE_MS = 15_000;
-const POLL_MS = 100;
 
 // The shell becomes the program, after forking a watchdog that blocks on a pipe from us. However
 // we end, the kernel closes that pipe, and the watchdog kills the program's process group.
@@ -124,6 +123,7 @@ export async function waitFor<T>(
   description: string,
   probe: () => T | Falsy | Promise<T | Falsy>,
   timeoutMs = 60_000,
+  intervalMs = 100,
 ): Promise<T> {
   const deadline = Date.now() + timeoutMs;
   for (;;) {
@@ -140,7 +140,7 @@ export async function waitFor<T>(
         cause: failure,
       });
     }
-    await sleep(POLL_MS);
+    await sleep(intervalMs);
   }
 }
 

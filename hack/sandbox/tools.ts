@@ -32,7 +32,7 @@ const TOOLS = {
   'kube-apiserver': { ...KUBERNETES, condaPackage: 'kubernetes-server' },
   'kube-controller-manager': { ...KUBERNETES, condaPackage: 'kubernetes-server' },
   kubectl: { ...KUBERNETES, condaPackage: 'kubernetes-client', versionArgs: ['version', '--client'] },
-  simulator: { module: SIMULATOR_SOURCES, goPackage: './cmd/simulator' },
+  simulator: { module: SIMULATOR_SOURCES, goPackage: '.' },
   clusterctl: { module: CLUSTER_API_PINS, goPackage: `${CLUSTER_API}/cmd/clusterctl` },
   'cluster-api-manager': { module: CLUSTER_API_PINS, goPackage: CLUSTER_API },
   'kubeadm-bootstrap-manager': { module: CLUSTER_API_PINS, goPackage: `${CLUSTER_API}/bootstrap/kubeadm` },

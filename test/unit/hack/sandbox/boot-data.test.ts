@@ -36,7 +36,14 @@ const worker = cloudConfig('join', joinConfig());
 
 describe('boot data of the stand-in guest', () => {
   for (const [title, data, expected] of [
-    ['the first control plane', entry('userdata', cloudConfig('init', initConfig)), { controlPlane: true }],
+    [
+      'the first control plane',
+      entry('userdata', cloudConfig('init', initConfig)),
+      {
+        controlPlane: true,
+        clusterConfiguration: { kind: 'ClusterConfiguration', controlPlaneEndpoint: endpoint },
+      },
+    ],
     [
       'a further control plane',
       entry('userdata', cloudConfig('join', joinConfig({ controlPlane: {} }))),

@@ -1,0 +1,116 @@
+// npm run demo [-- --keep]
+import { once } from 'node:events';
+import { constants } from 'node:os';
+import { fileURLToPath } from 'node:url';
+import { Command } from 'commander';
+import { buildProvider } from './sandbox/build.ts';
+import { clusterApiRelease } from './sandbox/cluster-api-release.ts';
+import { runCommand } from './sandbox/command.ts';
+import { isInnerRun, runIsolated } from './sandbox/isolation.ts';
+import { waitFor } from './sandbox/processes.ts';
+import { joinRelay, openRelay, type Relay } from './sandbox/relay.ts';
+import { type FullSandbox, startSandbox } from './sandbox/sandbox.ts';
+import { deleteWorkload, settle } from './sandbox/settle.ts';
+import { ALL_TOOLS, installTools } from './sandbox/tools.ts';
+import { Workspace } from './sandbox/workspace.ts';
+
+const SIZE = { controlPlanes: 3, workers: 3 };
+const RELAY_VARIABLE = 'CAPV_TS_RELAY';
+
+const { keep } = new Command('npm run demo --')
+  .description('Brings a cluster up through clusterctl, on a simulated vCenter.')
+  .option('--keep', 'leave it running until Ctrl-C, and print how to reach it')
+  .parse()
+  .opts<{ keep?: true }>();
+
+await runCommand(isInnerRun() ? demonstrate : prepare);
+
+/** Does what needs the network, then runs this file again without one. */
+async function prepare(): Promise<number> {
+  await installTools(ALL_TOOLS);
+  await clusterApiRelease();
+  await buildProvider();
+  return runIsolated(['--import=tsx', fileURLToPath(import.meta.url), ...process.argv.slice(2)], async () =>
+    keep ? { [RELAY_VARIABLE]: JSON.stringify(await openRelay(new Workspace().directory, 2)) } : {},
+  );
+}
+
+async function demonstrate(): Promise<number> {
+  // Nothing here is worth a graceful stop: on exit the servers are killed and their files removed.
+  for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP'] as const) {
+    process.on(signal, () => process.exit(128 + constants.signals[signal]));
+  }
+  const sandbox = await startSandbox({
+    profile: 'full',
+    manager: { built: true },
+    ports: await relayedPorts(),
+    onStep: step,
+  });
+  try {
+    await bringUp(sandbox);
+    if (keep) {
+      await explainAccess(sandbox);
+      await once(process, 'SIGINT');
+    } else {
+      await tearDown(sandbox);
+    }
+  } finally {
+    await sandbox.stop();
+  }
+  return 0;
+}
+
+async function relayedPorts(): Promise<{ management?: number; workload?: number }> {
+  const description = process.env[RELAY_VARIABLE];
+  if (!description) return {};
+  const relay = JSON.parse(description) as Relay;
+  await joinRelay(relay);
+  return { management: relay.ports[0], workload: relay.ports[1] };
+}
+
+async function bringUp(sandbox: FullSandbox): Promise<void> {
+  const { workload, clusterctl, kubectl } = sandbox;
+  step(`clusterctl generate cluster ${workload.name} | kubectl apply -f -`);
+  await workload.create(SIZE);
+  step(`Waiting for ${SIZE.controlPlanes} control plane and ${SIZE.workers} worker Machines`);
+  await settle(sandbox, { ...SIZE, onChange: (summary) => console.log(`        ${summary}`) });
+  await kubectl(['wait', `cluster/${workload.name}`, '--for=condition=Available', '--timeout=2m']);
+
+  step(`clusterctl describe cluster ${workload.name}`);
+  console.log(await clusterctl.run(['describe', 'cluster', workload.name, '--grouping=false']));
+  step('kubectl get machines');
+  console.log(await kubectl(['get', 'machines']));
+  step('kubectl get vspherevms');
+  console.log(await kubectl(['get', 'vspherevms']));
+}
+
+async function tearDown(sandbox: FullSandbox): Promise<void> {
+  const { simulator, workload } = sandbox;
+  step(`kubectl delete cluster ${workload.name}`);
+  await deleteWorkload(sandbox);
+  await waitFor("the cluster's VMs to leave vCenter", async () =>
+    (await simulator.vms()).every(({ name }) => !name.startsWith(`${workload.name}-`)),
+  );
+  step('The cluster and its VMs are gone');
+}
+
+async function explainAccess({ controlPlane, workload, clusterctl, directory }: FullSandbox): Promise<void> {
+  step('The sandbox stays up. In another shell:');
+  console.log(`
+  export PATH=${quote(await installTools(ALL_TOOLS))}:"$PATH"
+  export KUBECONFIG=${quote(controlPlane.kubeconfigPath)}
+  kubectl scale machinedeployment ${workload.name}-md-0 --replicas=5
+  clusterctl describe cluster ${workload.name} --config=${quote(clusterctl.configPath)}
+  kubectl --kubeconfig=${quote(workload.controlPlane.kubeconfigPath)} get nodes
+
+Logs are in ${directory}.
+To stop it and remove its files, press Ctrl-C here or run: kill ${process.pid}`);
+}
+
+function step(title: string): void {
+  console.log(`[${process.uptime().toFixed(0).padStart(3)} s] ${title}`);
+}
+
+function quote(word: string): string {
+  return /^[\w./-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`;
+}

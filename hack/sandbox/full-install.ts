@@ -1,0 +1,69 @@
+// What a management cluster has besides its API server: controllers, and Cluster API itself.
+import type { KubeClient } from '../../pkg/kube/client.ts';
+import { CLUSTER_API_PROVIDERS } from './cluster-api-release.ts';
+import type { Clusterctl } from './clusterctl.ts';
+import type { ControlPlane } from './control-plane.ts';
+import { prepareManager } from './deployment.ts';
+import { answersOk } from './health.ts';
+import { waitForCrds } from './light-install.ts';
+import { startProcess } from './processes.ts';
+import { crds } from './resources.ts';
+import { toolPath } from './tools.ts';
+import type { Workspace } from './workspace.ts';
+
+export async function installWithClusterctl(client: KubeClient, clusterctl: Clusterctl): Promise<void> {
+  await standInForCertManager(client);
+  await clusterctl.init();
+}
+
+/** The managers' roles are aggregated, so they are empty until this runs. */
+export async function startControllerManager(
+  workspace: Workspace,
+  controlPlane: ControlPlane,
+): Promise<void> {
+  const controllers = await startProcess({
+    name: 'kube-controller-manager',
+    command: await toolPath('kube-controller-manager'),
+    args: [
+      `--kubeconfig=${controlPlane.kubeconfigPath}`,
+      '--controllers=garbagecollector,namespace,clusterrole-aggregation',
+      '--leader-elect=false',
+      '--secure-port=0',
+    ],
+    logPath: workspace.path('kube-controller-manager.log'),
+  });
+  workspace.onClose(() => controllers.kill());
+}
+
+export async function startClusterApi(workspace: Workspace, controlPlane: ControlPlane): Promise<void> {
+  for (const { label, manager } of CLUSTER_API_PROVIDERS) {
+    const { args, env, healthUrl } = await prepareManager(workspace, controlPlane, label);
+    const running = await startProcess({
+      name: manager,
+      command: await toolPath(manager),
+      args: [...args, '--leader-elect=false', '--diagnostics-address=0'],
+      env,
+      logPath: workspace.path(`${manager}.log`),
+      ready: () => answersOk(`${healthUrl}/readyz`),
+    });
+    workspace.onClose(() => running.kill());
+  }
+}
+
+/** clusterctl installs no cert-manager where it can create an Issuer and a Certificate. */
+async function standInForCertManager(client: KubeClient): Promise<void> {
+  const schema = { openAPIV3Schema: { type: 'object', 'x-kubernetes-preserve-unknown-fields': true } };
+  for (const kind of ['Issuer', 'Certificate']) {
+    const plural = `${kind.toLowerCase()}s`;
+    await client.create(crds, {
+      metadata: { name: `${plural}.cert-manager.io` },
+      spec: {
+        group: 'cert-manager.io',
+        scope: 'Namespaced',
+        names: { kind, plural },
+        versions: [{ name: 'v1', served: true, storage: true, schema }],
+      },
+    });
+  }
+  await waitForCrds(client);
+}

@@ -1,0 +1,57 @@
+// Installs Cluster API's kinds and our components without clusterctl, which takes a few seconds less.
+import { readFile } from 'node:fs/promises';
+import { parseAllDocuments } from 'yaml';
+import { renderComponents } from '../../pkg/cli/manifests.ts';
+import type { KubeClient } from '../../pkg/kube/client.ts';
+import { clusterApiRelease } from './cluster-api-release.ts';
+import { waitFor } from './processes.ts';
+import { type AnyObject, crds, type CustomResourceDefinition, resourceOf } from './resources.ts';
+
+const CORE_CRDS = new Set(['clusters.cluster.x-k8s.io', 'machines.cluster.x-k8s.io']);
+
+export async function installLight(client: KubeClient, variables: Record<string, string>): Promise<void> {
+  const ours = parseAllDocuments(substitute(renderComponents(), variables))
+    .map((document) => document.toJS() as AnyObject)
+    .filter(({ apiVersion }) => !apiVersion?.startsWith('cert-manager.io/'));
+  const create = (object: AnyObject): Promise<unknown> => {
+    const { apiVersion = '', kind = '', metadata } = object;
+    return client.create(resourceOf(apiVersion, kind, metadata.namespace !== undefined), object);
+  };
+  await Promise.all(ours.filter(({ kind }) => kind === 'Namespace').map(create));
+  await Promise.all([
+    ...ours.filter(({ kind }) => kind !== 'Namespace').map(create),
+    ...(await coreCrds()).map((crd) => client.create(crds, crd)),
+  ]);
+  await waitForCrds(client);
+}
+
+export async function waitForCrds(client: KubeClient): Promise<void> {
+  await waitFor('the CRDs to be established', async () =>
+    (await client.list(crds)).items.every(({ status }) =>
+      status?.conditions?.some(
+        (condition) => condition.type === 'Established' && condition.status === 'True',
+      ),
+    ),
+  );
+}
+
+/** Only the stored version of each, since no webhook is there to convert. */
+async function coreCrds(): Promise<CustomResourceDefinition[]> {
+  const { coreObjectsPath } = await clusterApiRelease();
+  const objects = JSON.parse(await readFile(coreObjectsPath, 'utf8')) as CustomResourceDefinition[];
+  return objects
+    .filter(({ metadata }) => CORE_CRDS.has(metadata.name))
+    .map(({ metadata, spec }) => ({
+      metadata,
+      spec: { ...spec, conversion: undefined, versions: spec.versions.filter(({ storage }) => storage) },
+    }));
+}
+
+/** The forms of clusterctl's variables that our components use: ${NAME} and ${NAME:=default}. */
+function substitute(text: string, variables: Record<string, string>): string {
+  return text.replaceAll(/\$\{(\w+)(?::=([^}]*))?\}/g, (_, name: string, fallback: string | undefined) => {
+    const value = variables[name] ?? fallback;
+    if (value === undefined) throw new Error(`the components need the variable ${name}`);
+    return value;
+  });
+}

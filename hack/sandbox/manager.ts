@@ -1,0 +1,113 @@
+import { existsSync, readFileSync } from 'node:fs';
+import { secrets } from '../../pkg/kube/core.ts';
+import { PROJECT_ROOT } from './command.ts';
+import type { ControlPlane } from './control-plane.ts';
+import { prepareManager } from './deployment.ts';
+import { answersOk } from './health.ts';
+import { type Exit, freePort, type RunningProcess, startProcess } from './processes.ts';
+import type { Workspace } from './workspace.ts';
+
+export const PROVIDER_LABEL = 'infrastructure-vsphere';
+export const MANAGER_USER = 'system:serviceaccount:capv-system:capv-manager';
+
+export interface ManagerOptions {
+  /** They come last, so they override the Deployment's. */
+  readonly flags?: readonly string[];
+  readonly env?: NodeJS.ProcessEnv;
+}
+
+export interface ManagerDefaults extends ManagerOptions {
+  /** Runs dist/, which must have been built, in place of the sources. */
+  readonly built?: boolean;
+}
+
+/** Our manager, run as its Deployment says, under the RBAC that we ship. */
+export interface Manager {
+  readonly pid: number;
+  /** Without a path: add /readyz or /healthz. */
+  readonly healthUrl: string;
+  readonly metricsUrl: string;
+  readonly credentialsPath: string;
+  /** Resolves once /readyz answers. The options add to the sandbox's, for this run only. */
+  start(options?: ManagerOptions): Promise<void>;
+  /** SIGTERM. */
+  stop(): Promise<Exit>;
+  /** SIGKILL. The next run waits for the Lease to expire, unless it has --leader-elect=false. */
+  kill(): Promise<Exit>;
+  restart(options?: ManagerOptions): Promise<void>;
+  /** What all runs so far have written. */
+  log(): string;
+}
+
+/** Does not start it. */
+export async function createManager(
+  workspace: Workspace,
+  controlPlane: ControlPlane,
+  defaults: ManagerDefaults = {},
+): Promise<Manager> {
+  const launch = await prepareManager(workspace, controlPlane, PROVIDER_LABEL);
+  const credentialsPath = workspace.write(
+    'credentials.yaml',
+    await mountedCredentials(controlPlane, launch.namespace),
+  );
+  const metricsAddress = `127.0.0.1:${await freePort()}`;
+  const logPath = workspace.path('capv-ts.log');
+  const program = defaults.built ? ['dist/pkg/cli/main.js'] : ['--import=tsx', 'pkg/cli/main.ts'];
+
+  let current: RunningProcess | undefined;
+  const running = (): RunningProcess => {
+    if (!current) throw new Error('the manager is not running');
+    return current;
+  };
+  const end = (how: 'stop' | 'kill'): Promise<Exit> =>
+    running()
+      [how]()
+      .finally(() => (current = undefined));
+  workspace.onClose(() => current?.kill());
+
+  async function start({ flags = [], env }: ManagerOptions = {}): Promise<void> {
+    if (current) throw new Error('the manager is running already');
+    current = await startProcess({
+      name: 'capv-ts manager',
+      command: process.execPath,
+      args: [
+        ...program,
+        ...launch.args,
+        '--webhook-host=127.0.0.1',
+        `--diagnostics-address=${metricsAddress}`,
+        '--insecure-diagnostics',
+        `--credentials-file=${credentialsPath}`,
+        ...(defaults.flags ?? []),
+        ...flags,
+      ],
+      env: { ...launch.env, ...defaults.env, ...env },
+      cwd: PROJECT_ROOT,
+      logPath,
+      ready: () => answersOk(`${launch.healthUrl}/readyz`),
+    });
+  }
+
+  return {
+    get pid() {
+      return running().pid;
+    },
+    healthUrl: launch.healthUrl,
+    metricsUrl: `http://${metricsAddress}/metrics`,
+    credentialsPath,
+    start,
+    stop: () => end('stop'),
+    kill: () => end('kill'),
+    async restart(options) {
+      if (current) await end('stop');
+      await start(options);
+    },
+    log: () => (existsSync(logPath) ? readFileSync(logPath, 'utf8') : ''),
+  };
+}
+
+async function mountedCredentials({ client }: ControlPlane, namespace: string): Promise<string> {
+  const name = 'capv-manager-bootstrap-credentials';
+  const content = (await client.get(secrets, { namespace, name }))?.data?.['credentials.yaml'];
+  if (!content) throw new Error(`the components have no Secret ${namespace}/${name} with credentials.yaml`);
+  return Buffer.from(content, 'base64').toString();
+}

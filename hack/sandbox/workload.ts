@@ -1,0 +1,96 @@
+// The workload cluster: a second API server, and guests that join it as VMs boot.
+import { parseAllDocuments } from 'yaml';
+import { labels } from '../../api/names.ts';
+import type { KubeClient } from '../../pkg/kube/client.ts';
+import { secrets } from '../../pkg/kube/core.ts';
+import type { Clusterctl } from './clusterctl.ts';
+import { type ControlPlane, startControlPlane } from './control-plane.ts';
+import { type Guests, startGuests } from './guests.ts';
+import type { Simulator } from './simulator.ts';
+import { KUBERNETES_VERSION } from './tools.ts';
+import type { Workspace } from './workspace.ts';
+
+export interface Workload {
+  /** Of the Cluster. */
+  readonly name: string;
+  readonly namespace: string;
+  readonly controlPlane: ControlPlane;
+  readonly guests: Guests;
+  /** Applies what `clusterctl generate cluster` makes of our template. Does not wait for Machines. */
+  create(size: { controlPlanes: number; workers: number }): Promise<void>;
+}
+
+interface Management {
+  readonly client: KubeClient;
+  readonly kubectl: ControlPlane['kubectl'];
+  readonly clusterctl: Clusterctl;
+  readonly simulator: Simulator;
+}
+
+const NAME = 'demo';
+const NAMESPACE = 'default';
+
+// Cluster API checks a stacked etcd through port-forwards, which need a kubelet. It never dials an
+// external one.
+const EXTERNAL_ETCD = {
+  endpoints: ['https://127.0.0.1:2379'],
+  caFile: '/etc/kubernetes/pki/etcd/ca.crt',
+  certFile: '/etc/kubernetes/pki/apiserver-etcd-client.crt',
+  keyFile: '/etc/kubernetes/pki/apiserver-etcd-client.key',
+};
+
+export async function startWorkload(
+  workspace: Workspace,
+  { client, kubectl, clusterctl, simulator }: Management,
+  port?: number,
+): Promise<Workload> {
+  const controlPlane = await startControlPlane({ port });
+  workspace.onClose(() => controlPlane.stop());
+  const guests = startGuests(simulator, client, controlPlane);
+  workspace.onClose(() => guests.stop());
+
+  async function create(size: { controlPlanes: number; workers: number }): Promise<void> {
+    await provideCertificates(client, controlPlane);
+    const manifest = await clusterctl.run(
+      [
+        'generate',
+        'cluster',
+        NAME,
+        `--infrastructure=${clusterctl.provider}`,
+        `--target-namespace=${NAMESPACE}`,
+        `--kubernetes-version=v${KUBERNETES_VERSION}`,
+        `--control-plane-machine-count=${size.controlPlanes}`,
+        `--worker-machine-count=${size.workers}`,
+      ],
+      {
+        CONTROL_PLANE_ENDPOINT_IP: '127.0.0.1',
+        CONTROL_PLANE_ENDPOINT_PORT: String(controlPlane.port),
+        CPI_IMAGE_K8S_VERSION: `v${KUBERNETES_VERSION.replace(/\d+$/, '0')}`,
+      },
+    );
+    await kubectl(['apply', '--filename=-'], withExternalEtcd(manifest));
+  }
+
+  return { name: NAME, namespace: NAMESPACE, controlPlane, guests, create };
+}
+
+/** Cluster API makes its kubeconfig from the cluster's CA, which must be the one that the server trusts. */
+async function provideCertificates(client: KubeClient, { authority }: ControlPlane): Promise<void> {
+  const etcdClient = await authority.issue({ commonName: 'kube-apiserver-etcd-client' });
+  const pairs = { ca: authority, etcd: authority, 'apiserver-etcd-client': etcdClient };
+  for (const [purpose, { cert, key }] of Object.entries(pairs)) {
+    await client.create(secrets, {
+      metadata: { namespace: NAMESPACE, name: `${NAME}-${purpose}`, labels: { [labels.clusterName]: NAME } },
+      type: 'cluster.x-k8s.io/secret',
+      data: { 'tls.crt': btoa(cert), 'tls.key': btoa(key) },
+    });
+  }
+}
+
+function withExternalEtcd(manifest: string): string {
+  const documents = parseAllDocuments(manifest);
+  documents
+    .find((document) => document.get('kind') === 'KubeadmControlPlane')
+    ?.setIn(['spec', 'kubeadmConfigSpec', 'clusterConfiguration', 'etcd'], { external: EXTERNAL_ETCD });
+  return JSON.stringify({ apiVersion: 'v1', kind: 'List', items: documents });
+}
