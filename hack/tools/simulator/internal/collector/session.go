@@ -1,0 +1,106 @@
+// Package collector is the PropertyCollector and the ViewManager. Every method must be called with
+// the inventory's lock held, and returns data that is safe to use after unlocking.
+package collector
+
+import (
+	"fmt"
+	"reflect"
+	"sync"
+
+	"capv-ts/hack/tools/simulator/internal/vim"
+	"github.com/google/uuid"
+	"github.com/vmware/govmomi/vim25/mo"
+)
+
+// pageSize limits both a page of results and an update set.
+const pageSize = 100
+
+type Inventory interface {
+	sync.Locker
+	// Visible returns an object as clients see it, or nil.
+	Visible(vim.Ref) mo.Reference
+	Children(vim.Ref) []vim.Ref
+}
+
+// Session holds the views, collectors and unread pages of one login.
+type Session struct {
+	inventory  Inventory
+	id         string
+	serial     int
+	containers map[vim.Ref]*containerView
+	lists      map[vim.Ref]*mo.ListView
+	collectors map[vim.Ref]*collector
+	pages      map[string]remainder
+}
+
+func NewSession(inventory Inventory, defaultCollector vim.Ref) *Session {
+	return &Session{
+		inventory:  inventory,
+		id:         uuid.NewString(),
+		containers: map[vim.Ref]*containerView{},
+		lists:      map[vim.Ref]*mo.ListView{},
+		collectors: map[vim.Ref]*collector{defaultCollector: {}},
+		pages:      map[string]remainder{},
+	}
+}
+
+// End fails the session's pending waits.
+func (s *Session) End(fault *vim.Fault) {
+	for _, c := range s.collectors {
+		c.interrupt(fault)
+	}
+}
+
+// Changed notes that properties of an object may have changed.
+func (s *Session) Changed(ref vim.Ref) {
+	for _, c := range s.collectors {
+		for _, f := range c.filters {
+			if f.notice(ref) {
+				c.wake()
+			}
+		}
+	}
+}
+
+// Rearranged notes that an entity was added, moved or removed.
+func (s *Session) Rearranged(ref vim.Ref) {
+	s.Changed(ref)
+	for _, view := range s.containers {
+		if view.mayBeAffectedBy(ref) {
+			view.stale = true
+			s.Changed(view.Self)
+		}
+	}
+	if s.inventory.Visible(ref) == nil {
+		for _, view := range s.lists {
+			s.editList(view, nil, []vim.Ref{ref})
+		}
+	}
+}
+
+func (s *Session) newRef(kind string) vim.Ref {
+	s.serial++
+	return vim.Ref{Type: kind, Value: fmt.Sprintf("session[%s]%d", s.id, s.serial)}
+}
+
+// object returns the properties of an object; the value is invalid if there is no such object.
+func (s *Session) object(ref vim.Ref) reflect.Value {
+	if view, ok := s.containers[ref]; ok {
+		s.refresh(view)
+		return vim.Properties(&view.ContainerView)
+	}
+	if view, ok := s.lists[ref]; ok {
+		return vim.Properties(view)
+	}
+	if object := s.inventory.Visible(ref); object != nil {
+		return vim.Properties(object)
+	}
+	return reflect.Value{}
+}
+
+func limitOf(requested int32) int {
+	if requested > 0 {
+		return min(int(requested), pageSize)
+	}
+	return pageSize
+}

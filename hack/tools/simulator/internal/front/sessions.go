@@ -1,0 +1,66 @@
+package front
+
+import (
+	"context"
+	"maps"
+	"net/http"
+	"net/http/httptest"
+	"slices"
+
+	"capv-ts/hack/tools/simulator/internal/collector"
+	"capv-ts/hack/tools/simulator/internal/vim"
+	"github.com/vmware/govmomi/vim25/methods"
+	"github.com/vmware/govmomi/vim25/soap"
+	"github.com/vmware/govmomi/vim25/types"
+)
+
+// govmomi logs users in and out; the server follows along, to count sessions and to hold their state.
+
+func sessionKey(e *exchange) string {
+	cookie, err := e.Cookie(soap.SessionCookieName)
+	if err != nil {
+		return ""
+	}
+	return cookie.Value
+}
+
+func (s *Server) trackSOAPSession(reply *httptest.ResponseRecorder, e *exchange) {
+	switch succeeded := reply.Code == http.StatusOK; {
+	case e.name == "Login" && succeeded:
+		session := collector.NewSession(s.vc, s.vc.Content.PropertyCollector)
+		s.soapSessions[reply.Result().Cookies()[0].Value] = session
+		s.vc.Observers[session] = true
+	case e.name == "Login":
+		s.journal.FailedLogins++
+	case e.name == "Logout" && succeeded:
+		s.endSOAPSession(sessionKey(e), collector.Canceled)
+	}
+}
+
+func (s *Server) endSOAPSession(key string, reason *vim.Fault) {
+	if session, ok := s.soapSessions[key]; ok {
+		session.End(reason)
+		delete(s.vc.Observers, session)
+		delete(s.soapSessions, key)
+	}
+}
+
+// ExpireSessions ends every SOAP and REST session.
+func (s *Server) ExpireSessions() error {
+	for id := range s.restSessions {
+		if err := s.callREST(id, http.MethodDelete, sessionPath, nil, nil); err != nil {
+			return err
+		}
+		delete(s.restSessions, id)
+	}
+	keys := slices.Collect(maps.Keys(s.soapSessions))
+	expired := vim.Faultf(
+		&types.NotAuthenticated{NoPermission: types.NoPermission{Object: &s.vc.Content.PropertyCollector, PrivilegeId: "System.View"}},
+		"The session is not authenticated.")
+	for _, key := range keys {
+		s.endSOAPSession(key, expired)
+	}
+	_, err := methods.TerminateSession(context.Background(), s.vc.Service,
+		&types.TerminateSession{This: *s.vc.Content.SessionManager, SessionId: keys})
+	return err
+}

@@ -1,0 +1,107 @@
+package front
+
+import (
+	"net/http/httptest"
+
+	"capv-ts/hack/tools/simulator/internal/collector"
+	"capv-ts/hack/tools/simulator/internal/vcenter"
+	"capv-ts/hack/tools/simulator/internal/vim"
+	"capv-ts/hack/tools/simulator/internal/wire"
+	"github.com/vmware/govmomi/vim25/types"
+)
+
+// leftToStock is the result of a method that govmomi's simulator is to answer.
+type leftToStock struct{}
+
+func (s *Server) serveSOAP(reply *httptest.ResponseRecorder, e *exchange) {
+	if s.vc.Stock {
+		s.vc.Service.ServeSDK(reply, e.Request)
+		s.locked(func() { s.trackSOAPSession(reply, e) })
+		return
+	}
+	var request any
+	err := e.parseError
+	if err == nil {
+		request, err = e.soap.Decode(e.Header.Get("SOAPAction"), s.vc.APIVersion)
+	}
+	if err != nil {
+		wire.WriteFault(reply, vim.Faultf(&types.InvalidRequest{}, "%v", err))
+		return
+	}
+
+	var result any = leftToStock{} // which knows what a caller without a session may do
+	var fault *vim.Fault
+	s.locked(func() {
+		if session := s.soapSessions[sessionKey(e)]; session != nil {
+			result, fault = s.dispatch(e, session, request)
+		}
+		if _, ok := result.(leftToStock); ok && fault == nil {
+			s.vc.RunStock(e.soap.This, func() { s.vc.Service.ServeSDK(reply, e.Request) })
+			s.trackSOAPSession(reply, e)
+			reply.Header().Set("Content-Type", "text/xml; charset=utf-8")
+		}
+	})
+	if fault != nil {
+		wire.WriteFault(reply, fault)
+	} else if _, answered := result.(leftToStock); !answered {
+		wire.WriteResult(reply, e.name, result)
+	}
+}
+
+func (s *Server) dispatch(e *exchange, session *collector.Session, request any) (any, *vim.Fault) {
+	call := vcenter.Call{Method: e.name, User: Username, Plan: e.plan}
+	switch request := request.(type) {
+	case *types.RetrievePropertiesEx:
+		return session.Retrieve(request)
+	case *types.ContinueRetrievePropertiesEx:
+		return session.ContinueRetrieve(request)
+	case *types.CreatePropertyCollector:
+		return session.CreateCollector(request)
+	case *types.DestroyPropertyCollector:
+		return session.DestroyCollector(request)
+	case *types.CreateFilter:
+		return session.CreateFilter(request)
+	case *types.DestroyPropertyFilter:
+		return session.DestroyFilter(request)
+	case *types.WaitForUpdatesEx:
+		return session.Wait(e.Context(), request)
+	case *types.CancelWaitForUpdates:
+		return session.CancelWait(request)
+	case *types.WaitForUpdates, *types.CheckForUpdates, *types.RetrieveProperties:
+		return nil, vim.Faultf(&types.NotSupported{}, "%s is deprecated and not simulated: use the Ex method", e.name)
+	case *types.CreateContainerView:
+		return session.CreateContainerView(request)
+	case *types.CreateListView:
+		return session.CreateListView(request)
+	case *types.ModifyListView:
+		return session.ModifyListView(request)
+	case *types.DestroyView:
+		return session.DestroyView(request)
+	case *types.FindAllByUuid:
+		if request.VmSearch {
+			return s.vc.FindAllByUUID(request)
+		}
+	case *types.CloneVM_Task:
+		return s.vc.Clone(call, request)
+	case *types.ReconfigVM_Task:
+		return s.vc.Reconfigure(call, request)
+	case *types.UpgradeVM_Task:
+		return s.vc.Upgrade(call, request)
+	case *types.PowerOnVM_Task:
+		return s.vc.PowerOn(call, request)
+	case *types.PowerOffVM_Task:
+		return s.vc.PowerOff(call, request)
+	case *types.ShutdownGuest:
+		return s.vc.ShutdownGuest(request)
+	case *types.Destroy_Task:
+		if request.This.Type == "VirtualMachine" {
+			return s.vc.Destroy(call, request)
+		}
+	case *types.ReconfigureComputeResource_Task:
+		if !request.Modify {
+			return nil, vim.InvalidArgument("modify", "false would reset every cluster setting that the spec leaves out")
+		}
+		return leftToStock{}, s.vc.Require(request.This, "Host.Inventory.EditCluster")
+	}
+	return leftToStock{}, nil
+}

@@ -1,0 +1,150 @@
+package vcenter
+
+import (
+	"cmp"
+	"fmt"
+	"time"
+
+	"capv-ts/hack/tools/simulator/internal/vim"
+	"github.com/vmware/govmomi/simulator"
+	"github.com/vmware/govmomi/vim25/types"
+)
+
+const (
+	newestHardware = types.VMX21
+	poweredOn      = types.VirtualMachinePowerStatePoweredOn
+	poweredOff     = types.VirtualMachinePowerStatePoweredOff
+)
+
+func isOn(vm *virtualMachine) bool { return vm.Runtime.PowerState == poweredOn }
+
+func requirePower(vm *virtualMachine, state types.VirtualMachinePowerState) *vim.Fault {
+	if vm.Runtime.PowerState == state {
+		return nil
+	}
+	return vim.Faultf(&types.InvalidPowerState{RequestedState: state, ExistingState: vm.Runtime.PowerState},
+		"The attempted operation cannot be performed in the current state (%s).", vm.Runtime.PowerState)
+}
+
+func refuseTemplate(vm *virtualMachine) *vim.Fault {
+	if !vm.Config.Template {
+		return nil
+	}
+	return vim.Faultf(&types.NotSupported{}, "The operation is not supported on a template.")
+}
+
+func (v *VCenter) Reconfigure(call Call, request *types.ReconfigVM_Task) (any, *vim.Fault) {
+	spec := &request.Spec
+	vm, fault := lookUp[*virtualMachine](v, request.This)
+	if fault != nil {
+		return nil, fault
+	}
+	if fault := v.requireForConfig(vm.Self, v.datacenterOf(vm.Self).Self, spec); fault != nil {
+		return nil, fault
+	}
+	return v.startTask(call, vm, job{
+		descriptionID: "VirtualMachine.reconfigure",
+		effect:        func() (any, *vim.Fault) { return nil, v.reconfigure(vm, spec) },
+	}), nil
+}
+
+func (v *VCenter) reconfigure(vm *virtualMachine, spec *types.VirtualMachineConfigSpec) *vim.Fault {
+	if spec.ChangeVersion != "" && spec.ChangeVersion != vm.Config.ChangeVersion {
+		return vim.Faultf(&types.ConcurrentAccess{}, "Cannot complete operation due to concurrent modification by another operation.")
+	}
+	d := v.draftOf(vm)
+	if fault := cmp.Or(refuseTemplate(vm), d.apply(spec)); fault != nil {
+		return fault
+	}
+	return d.commit(vm)
+}
+
+func (v *VCenter) Upgrade(call Call, request *types.UpgradeVM_Task) (any, *vim.Fault) {
+	return v.startVMTask(call, request.This, "VirtualMachine.upgradeVirtualHardware", "VirtualMachine.Config.UpgradeVirtualHardware",
+		func(vm *virtualMachine) *vim.Fault {
+			if fault := cmp.Or(refuseTemplate(vm), requirePower(vm, poweredOff)); fault != nil {
+				return fault
+			}
+			wanted, err := types.ParseHardwareVersion(cmp.Or(request.Version, newestHardware.String()))
+			if err != nil || wanted > newestHardware {
+				return vim.InvalidArgument("version", fmt.Sprintf("the host supports up to %s", newestHardware))
+			}
+			if current, _ := types.ParseHardwareVersion(vm.Config.Version); wanted <= current {
+				return vim.Faultf(&types.AlreadyUpgraded{}, "Virtual machine compatibility is already up-to-date.")
+			}
+			d := v.draftOf(vm)
+			d.config.Version = wanted.String()
+			return d.commit(vm)
+		})
+}
+
+func (v *VCenter) PowerOn(call Call, request *types.PowerOnVM_Task) (any, *vim.Fault) {
+	return v.startVMTask(call, request.This, "VirtualMachine.powerOn", "VirtualMachine.Interact.PowerOn", v.powerOn)
+}
+
+func (v *VCenter) powerOn(vm *virtualMachine) *vim.Fault {
+	if fault := cmp.Or(refuseTemplate(vm), requirePower(vm, poweredOff)); fault != nil {
+		return fault
+	}
+	vm.Runtime.BootTime = new(time.Now().UTC())
+	v.setPower(vm, poweredOn)
+	v.bootGuest(vm)
+	return nil
+}
+
+func (v *VCenter) PowerOff(call Call, request *types.PowerOffVM_Task) (any, *vim.Fault) {
+	return v.startVMTask(call, request.This, "VirtualMachine.powerOff", "VirtualMachine.Interact.PowerOff", v.powerOff)
+}
+
+func (v *VCenter) powerOff(vm *virtualMachine) *vim.Fault {
+	if fault := requirePower(vm, poweredOn); fault != nil {
+		return fault
+	}
+	delete(v.guests, vm.Self)
+	vm.Guest, vm.Runtime.BootTime = silentGuest(), nil
+	v.setPower(vm, poweredOff)
+	return nil
+}
+
+func (v *VCenter) setPower(vm *virtualMachine, state types.VirtualMachinePowerState) {
+	vm.Runtime.PowerState = state
+	vm.Summary.Runtime = vm.Runtime
+	for _, nic := range nicsOf(vm.Config) {
+		if nic.Connectable != nil {
+			nic.Connectable.Connected = state == poweredOn && nic.Connectable.StartConnected
+		}
+	}
+	v.changed(vm.Self)
+}
+
+func (v *VCenter) Destroy(call Call, request *types.Destroy_Task) (any, *vim.Fault) {
+	return v.startVMTask(call, request.This, "VirtualMachine.destroy", "VirtualMachine.Inventory.Delete", v.destroy)
+}
+
+func (v *VCenter) destroy(vm *virtualMachine) *vim.Fault {
+	if fault := requirePower(vm, poweredOff); fault != nil {
+		return fault
+	}
+	disks := disksOf(vm.Config)
+	for _, snapshot := range v.snapshotsOf(vm) {
+		disks = append(disks, disksOf(&snapshot.Config)...)
+		v.unregister(snapshot.Self)
+	}
+	storage := v.storageOf(vm.Self)
+	for _, disk := range disks {
+		for _, file := range filesOf(disk) {
+			storage.remove(file)
+		}
+	}
+	storage.removeHome(homeOf(vm.Config))
+	v.setListed(vm, false)
+	v.removeFromFolder(vm)
+	v.unregister(vm.Self)
+	v.rearranged(vm.Self)
+	return nil
+}
+
+func (v *VCenter) unregister(ref vim.Ref) {
+	v.registry.Remove(&simulator.Context{Map: v.registry}, ref)
+	v.changed(ref)
+}

@@ -1,0 +1,132 @@
+package vcenter
+
+import (
+	"slices"
+	"time"
+
+	"capv-ts/hack/tools/simulator/internal/inject"
+	"capv-ts/hack/tools/simulator/internal/vim"
+	"github.com/vmware/govmomi/simulator"
+	"github.com/vmware/govmomi/vim25/mo"
+	"github.com/vmware/govmomi/vim25/types"
+)
+
+const finishedTasksKept = 200
+
+// Call is what a method needs to know beyond its arguments.
+type Call struct {
+	Method string
+	User   string
+	Plan   inject.Plan
+}
+
+type job struct {
+	descriptionID string
+	// refusal fails the task at once.
+	refusal *vim.Fault
+	// effect runs when the task ends, unless it fails for another reason.
+	effect func() (result any, fault *vim.Fault)
+	// cleanUp runs however the task ends.
+	cleanUp func()
+}
+
+func (v *VCenter) startTask(call Call, vm *virtualMachine, job job) vim.Ref {
+	now := time.Now().UTC()
+	task := &mo.Task{}
+	v.registry.Put(task)
+	task.Info = types.TaskInfo{
+		Key: task.Self.Value, Task: task.Self, Name: call.Method, DescriptionId: job.descriptionID,
+		Entity: new(vm.Self), EntityName: vm.Name, State: types.TaskInfoStateRunning,
+		Reason: &types.TaskReasonUser{UserName: call.User}, QueueTime: now, StartTime: &now,
+		EventChainId: int32(v.nextSerial()),
+	}
+	v.recentTasks = append(v.recentTasks, &task.Info)
+	if job.refusal != nil {
+		v.endTask(task, nil, job.refusal)
+		return task.Self
+	}
+	v.publishRecentTasks()
+
+	go func() {
+		if call.Plan.HoldTask != nil {
+			<-call.Plan.HoldTask
+		}
+		v.after(call.Plan.TaskDuration, func() {
+			if job.cleanUp != nil {
+				defer job.cleanUp()
+			}
+			var result any
+			fault := call.Plan.TaskFault
+			if fault == nil {
+				fault = v.checkUsable(vm)
+			}
+			if fault == nil {
+				result, fault = job.effect()
+			}
+			v.endTask(task, result, fault)
+		})
+	}()
+	return task.Self
+}
+
+// startVMTask is for a task that needs one privilege on the VM and has no result.
+func (v *VCenter) startVMTask(call Call, ref vim.Ref, descriptionID, privilege string, effect func(*virtualMachine) *vim.Fault) (any, *vim.Fault) {
+	vm, fault := lookUp[*virtualMachine](v, ref)
+	if fault != nil {
+		return nil, fault
+	}
+	if fault := v.Require(ref, privilege); fault != nil {
+		return nil, fault
+	}
+	return v.startTask(call, vm, job{
+		descriptionID: descriptionID,
+		effect:        func() (any, *vim.Fault) { return nil, effect(vm) },
+	}), nil
+}
+
+func (v *VCenter) checkUsable(vm *virtualMachine) *vim.Fault {
+	if v.registry.Get(vm.Self) == nil {
+		return vim.NotFound(vm.Self)
+	}
+	if v.inaccessible[vm.Self] {
+		return vim.Faultf(&types.InvalidState{}, "The operation is not allowed in the current state: %s is inaccessible", vm.Name)
+	}
+	return nil
+}
+
+func (v *VCenter) endTask(task *mo.Task, result any, fault *vim.Fault) {
+	info := &task.Info
+	info.CompleteTime = new(time.Now().UTC())
+	if fault == nil {
+		info.State, info.Result = types.TaskInfoStateSuccess, result
+	} else {
+		info.State = types.TaskInfoStateError
+		info.Error = &types.LocalizedMethodFault{Fault: fault.Detail, LocalizedMessage: fault.Message}
+	}
+	// Finished tasks age from their end, so a long one is not dropped the moment it ends.
+	v.recentTasks = append(slices.DeleteFunc(v.recentTasks, func(other *types.TaskInfo) bool { return other == info }), info)
+	v.publishRecentTasks()
+	v.changed(task.Self)
+}
+
+func (v *VCenter) publishRecentTasks() {
+	excess := -finishedTasksKept
+	for _, info := range v.recentTasks {
+		if info.CompleteTime != nil {
+			excess++
+		}
+	}
+	v.recentTasks = slices.DeleteFunc(v.recentTasks, func(info *types.TaskInfo) bool {
+		if info.CompleteTime == nil {
+			return false
+		}
+		excess--
+		return excess >= 0
+	})
+	manager := known[*simulator.TaskManager](v, *v.Content.TaskManager)
+	manager.RecentTask = make([]vim.Ref, len(v.recentTasks))
+	for i, info := range v.recentTasks {
+		manager.RecentTask[i] = info.Task
+	}
+	v.changed(manager.Self)
+}

@@ -1,0 +1,176 @@
+package vcenter
+
+import (
+	"cmp"
+	"fmt"
+	"reflect"
+	"regexp"
+	"slices"
+	"strings"
+
+	"capv-ts/hack/tools/simulator/internal/vim"
+	"github.com/vmware/govmomi/simulator"
+	"github.com/vmware/govmomi/vim25/mo"
+	"github.com/vmware/govmomi/vim25/types"
+)
+
+// Children lists what a container view finds directly inside an entity.
+func (v *VCenter) Children(ref vim.Ref) []vim.Ref {
+	object := v.registry.Get(ref)
+	if object == nil {
+		return nil
+	}
+	switch entity := vim.Properties(object).Addr().Interface().(type) {
+	case *mo.Folder:
+		return entity.ChildEntity
+	case *mo.StoragePod:
+		return entity.ChildEntity
+	case *mo.Datacenter:
+		return []vim.Ref{entity.VmFolder, entity.HostFolder, entity.DatastoreFolder, entity.NetworkFolder}
+	case *mo.ComputeResource:
+		return append(slices.Clone(entity.Host), *entity.ResourcePool)
+	case *mo.ClusterComputeResource:
+		return append(slices.Clone(entity.Host), *entity.ResourcePool)
+	case *mo.ResourcePool:
+		return slices.Concat(entity.ResourcePool, entity.Vm)
+	case *mo.HostSystem:
+		return entity.Vm
+	}
+	return nil
+}
+
+// NameOf returns an entity's name, or the id of anything else.
+func (v *VCenter) NameOf(ref vim.Ref) string {
+	entity, ok := v.registry.Get(ref).(mo.Entity)
+	if !ok {
+		return ref.Value
+	}
+	return vim.Name(entity)
+}
+
+func (v *VCenter) pathOf(ref vim.Ref) string {
+	parent := known[mo.Entity](v, ref).Entity().Parent
+	if parent == nil {
+		return ""
+	}
+	return v.pathOf(*parent) + "/" + v.NameOf(ref)
+}
+
+func (v *VCenter) childNamed(parent vim.Ref, name string) (vim.Ref, bool) {
+	for _, child := range v.Children(parent) {
+		if v.NameOf(child) == name {
+			return child, true
+		}
+	}
+	return vim.Ref{}, false
+}
+
+// datacenterOf returns nil for an entity above the datacenters.
+func (v *VCenter) datacenterOf(ref vim.Ref) *simulator.Datacenter {
+	entity := known[mo.Entity](v, ref)
+	if datacenter, ok := entity.(*simulator.Datacenter); ok || entity.Entity().Parent == nil {
+		return datacenter
+	}
+	return v.datacenterOf(*entity.Entity().Parent)
+}
+
+// find resolves an inventory path, a managed object id or a VM's name.
+func find[T mo.Entity](v *VCenter, name string) (found T, err error) {
+	var matches []T
+	for _, entity := range v.candidates(name) {
+		if match, ok := entity.(T); ok {
+			matches = append(matches, match)
+		}
+	}
+	if len(matches) != 1 {
+		kind := strings.TrimPrefix(reflect.TypeFor[T]().String(), "*simulator.")
+		return found, fmt.Errorf("%q matches %d objects of type %s, expected one", name, len(matches), kind)
+	}
+	return matches[0], nil
+}
+
+func (v *VCenter) candidates(name string) []mo.Entity {
+	if !strings.HasPrefix(name, "/") {
+		return slices.DeleteFunc(v.registry.All(""), func(entity mo.Entity) bool {
+			vm, isVM := entity.(*virtualMachine)
+			return entity.Reference().Value != name && !(isVM && vm.Name == name)
+		})
+	}
+	ref, ok := v.Content.RootFolder, true
+	for part := range strings.FieldsFuncSeq(name, func(r rune) bool { return r == '/' }) {
+		if ref, ok = v.childNamed(ref, part); !ok {
+			return nil
+		}
+	}
+	return []mo.Entity{known[mo.Entity](v, ref)}
+}
+
+func (v *VCenter) allVMs() []*virtualMachine {
+	var vms []*virtualMachine
+	for _, entity := range v.registry.All("VirtualMachine") {
+		vms = append(vms, entity.(*virtualMachine))
+	}
+	slices.SortFunc(vms, func(a, b *virtualMachine) int {
+		return cmp.Or(len(a.Self.Value)-len(b.Self.Value), strings.Compare(a.Self.Value, b.Self.Value))
+	})
+	return vms
+}
+
+func (v *VCenter) FindAllByUUID(request *types.FindAllByUuid) (found []vim.Ref, fault *vim.Fault) {
+	if request.Datacenter != nil {
+		if _, fault := lookUp[*simulator.Datacenter](v, *request.Datacenter); fault != nil {
+			return nil, fault
+		}
+	}
+	for _, vm := range v.allVMs() {
+		uuid := vm.Config.Uuid
+		if vim.IsTrue(request.InstanceUuid) {
+			uuid = vm.Config.InstanceUuid
+		}
+		if strings.EqualFold(uuid, request.Uuid) && (request.Datacenter == nil || v.datacenterOf(vm.Self).Self == *request.Datacenter) {
+			found = append(found, vm.Self)
+		}
+	}
+	return found, nil
+}
+
+var special = regexp.MustCompile(`(?i)%(25|2f|5c)|[%/\\]`)
+
+// escapeName stores a name as vCenter does; what the client has escaped already stays as it is.
+func escapeName(name string) string {
+	return special.ReplaceAllStringFunc(name, func(match string) string {
+		if len(match) > 1 {
+			return match
+		}
+		return fmt.Sprintf("%%%02x", match[0])
+	})
+}
+
+func (v *VCenter) addToFolder(folder *simulator.Folder, entity mo.Entity) {
+	v.registry.PutEntity(folder, entity)
+	folder.ChildEntity = append(folder.ChildEntity, entity.Reference())
+	v.changed(folder.Self)
+	v.rearranged(entity.Reference())
+}
+
+func (v *VCenter) removeFromFolder(entity mo.Entity) {
+	folder := known[*simulator.Folder](v, *entity.Entity().Parent)
+	simulator.RemoveReference(&folder.ChildEntity, entity.Reference())
+	v.changed(folder.Self)
+}
+
+// setListed adds a VM to, or takes it off, the lists of its host, pool, datastores and networks.
+func (v *VCenter) setListed(vm *virtualMachine, listed bool) {
+	owners := slices.Concat([]vim.Ref{*vm.Runtime.Host}, vm.Datastore, vm.Network)
+	if vm.ResourcePool != nil {
+		owners = append(owners, *vm.ResourcePool)
+	}
+	for _, owner := range owners {
+		list := vim.Properties(v.registry.Get(owner)).FieldByName("Vm").Addr().Interface().(*[]vim.Ref)
+		simulator.RemoveReference(list, vm.Self)
+		if listed {
+			*list = append(*list, vm.Self)
+		}
+		v.changed(owner)
+	}
+}

@@ -1,0 +1,113 @@
+// Package wire reads SOAP requests as strictly as vCenter does, and writes replies as it does.
+package wire
+
+import (
+	"bytes"
+	"encoding/xml"
+	"errors"
+	"fmt"
+	"reflect"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"capv-ts/hack/tools/simulator/internal/vim"
+	"github.com/vmware/govmomi/simulator"
+	"github.com/vmware/govmomi/vim25/types"
+)
+
+const (
+	soapNamespace = "http://schemas.xmlsoap.org/soap/envelope/"
+	xsiNamespace  = "http://www.w3.org/2001/XMLSchema-instance"
+	vimNamespace  = "urn:vim25"
+)
+
+type element struct {
+	XMLName    xml.Name
+	Attributes []xml.Attr `xml:",any,attr"`
+	Text       string     `xml:",chardata"`
+	Children   []*element `xml:",any"`
+}
+
+func (e *element) attribute(namespace, name string) string {
+	for _, attribute := range e.Attributes {
+		if attribute.Name == (xml.Name{Space: namespace, Local: name}) {
+			return attribute.Value
+		}
+	}
+	return ""
+}
+
+func (e *element) child(name string) *element {
+	for _, child := range e.Children {
+		if child.XMLName.Local == name {
+			return child
+		}
+	}
+	return &element{}
+}
+
+// Request is a SOAP call that is well-formed, but not yet checked against the schema.
+type Request struct {
+	Method string
+	This   vim.Ref
+	call   *element
+	raw    []byte
+}
+
+func Parse(raw []byte) (*Request, error) {
+	var envelope element
+	if err := xml.NewDecoder(bytes.NewReader(raw)).Decode(&envelope); err != nil {
+		return nil, err
+	}
+	body := envelope.child("Body")
+	if body.XMLName.Space != soapNamespace || len(body.Children) != 1 {
+		return nil, errors.New("expected a SOAP envelope with one call in its body")
+	}
+	call := body.Children[0]
+	this := call.child("_this")
+	return &Request{call.XMLName.Local, vim.Ref{Type: this.attribute("", "type"), Value: this.Text}, call, raw}, nil
+}
+
+// Argument returns the text of a top-level argument.
+func (r *Request) Argument(name string) string { return r.call.child(name).Text }
+
+var soapAction = regexp.MustCompile(`^"?urn:vim25/(\d+(?:\.\d+)*)"?$`)
+
+// Decode checks the call against the schema of the older of the client's and the server's API
+// version, and returns a pointer to its govmomi request type.
+func (r *Request) Decode(action, serverVersion string) (any, error) {
+	match := soapAction.FindStringSubmatch(action)
+	if match == nil {
+		return nil, fmt.Errorf("the SOAPAction header is %q, expected urn:vim25/<version>", action)
+	}
+	version := match[1]
+	if isNewer(version, serverVersion) {
+		version = serverVersion
+	}
+	kind, ok := types.TypeFunc()(r.Method)
+	if !ok || kind.Kind() != reflect.Struct || indexOf(fieldsOf(kind), "_this") != 0 {
+		return nil, fmt.Errorf("%s: no such method", r.Method)
+	}
+	if err := checkElement(r.call, kind, r.Method, version); err != nil {
+		return nil, err
+	}
+	method, err := simulator.UnmarshalBody(types.TypeFunc(), r.raw)
+	if err != nil {
+		return nil, err
+	}
+	return method.Body, nil
+}
+
+func isNewer(version, than string) bool {
+	return slices.Compare(versionNumbers(version), versionNumbers(than)) > 0
+}
+
+func versionNumbers(version string) []int {
+	numbers := make([]int, 4)
+	for i, part := range strings.SplitN(version, ".", len(numbers)) {
+		numbers[i], _ = strconv.Atoi(part)
+	}
+	return numbers
+}
