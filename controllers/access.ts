@@ -1,0 +1,155 @@
+// Works out which vCenter to talk to, as whom, and which certificate to expect.
+import { LRUCache } from 'lru-cache';
+import type { VSphereCluster } from '../api/v1beta2/vsphere-cluster.ts';
+import type { VSphereClusterIdentity } from '../api/v1beta2/vsphere-cluster-identity.ts';
+import type { Cache } from '../pkg/kube/cache.ts';
+import type { KubeClient } from '../pkg/kube/client.ts';
+import { type Secret, secrets } from '../pkg/kube/core.ts';
+import { keyOf, type ObjectName } from '../pkg/kube/objects.ts';
+import { matchesSelector } from '../pkg/kube/selector.ts';
+import { Problem } from '../pkg/vm/problem.ts';
+import { originOf } from '../pkg/vsphere/address.ts';
+import type { Credentials } from '../pkg/vsphere/login-guard.ts';
+import type { Target } from '../pkg/vsphere/pool.ts';
+import type { Trust } from '../pkg/vsphere/tls.ts';
+import type { Caches } from './caches.ts';
+
+/** The manager's own, for clusters that name no identity. */
+export interface DefaultCredentials {
+  /** Throws a Problem when there are none. */
+  get(): Credentials;
+  onChange(listener: () => void): void;
+}
+
+export interface AccessOptions {
+  client: KubeClient;
+  caches: Caches;
+  signal: AbortSignal;
+  managerNamespace: string;
+  defaultCredentials: DefaultCredentials;
+  /** Applies only where no trust is configured. */
+  insecureSkipTlsVerify: boolean;
+}
+
+export class Access {
+  readonly #options: AccessOptions;
+  /** By Secret and version, so that an idle machine reads nothing and a changed Secret is read at once. */
+  readonly #secrets: LRUCache<string, Secret, ObjectName>;
+
+  constructor(options: AccessOptions) {
+    this.#options = options;
+    this.#secrets = new LRUCache({
+      max: 1000,
+      ignoreFetchAbort: true,
+      fetchMethod: (_key, _stale, { context }) =>
+        options.client.get(secrets, context, { signal: options.signal }),
+    });
+  }
+
+  /** `own` is what a machine says itself. No other identity is tried when the cluster's does not work. */
+  async targetOf(
+    cluster: VSphereCluster | undefined,
+    own: { server?: string; thumbprint?: string } = {},
+  ): Promise<Target> {
+    const server = own.server ?? cluster?.spec.server;
+    if (server === undefined)
+      throw new Problem('InvalidConfiguration', 'spec.server is not set: give the address of vCenter');
+    const origin = originOf(server);
+    const identity = cluster && this.#identityOf(cluster);
+    const shared: Trust = {
+      thumbprints: [identity?.spec.thumbprint, cluster?.spec.thumbprint].filter(
+        (value) => value !== undefined,
+      ),
+      caBundle: identity?.spec.caBundle,
+    };
+    return {
+      origin,
+      credentials: await this.#credentialsOf(cluster, identity),
+      trusts: this.#trusts(shared, own.thumbprint),
+    };
+  }
+
+  /** Throws a Problem unless the identity's Secret has what a login needs. */
+  identityCredentials({ spec }: VSphereClusterIdentity): Promise<Credentials> {
+    const { caches, managerNamespace } = this.#options;
+    return this.#read(caches.managerSecrets, { namespace: managerNamespace, name: spec.secretName });
+  }
+
+  #trusts(shared: Trust, thumbprint: string | undefined): Target['trusts'] {
+    const isStated = shared.thumbprints.length > 0 || shared.caBundle !== undefined;
+    if (thumbprint === undefined || shared.thumbprints.includes(thumbprint)) {
+      return [{ ...shared, acceptAny: !isStated && this.#options.insecureSkipTlsVerify }];
+    }
+    const own = { thumbprints: [thumbprint], acceptAny: false };
+    return isStated ? [{ ...shared, acceptAny: false }, own] : [own];
+  }
+
+  #identityOf({
+    spec: { identityRef },
+    metadata: { namespace = '' },
+  }: VSphereCluster): VSphereClusterIdentity | undefined {
+    if (identityRef?.kind !== 'VSphereClusterIdentity') return undefined;
+    const { identities, namespaces } = this.#options.caches;
+    const identity = identities.get(identityRef.name);
+    const subject = `VSphereClusterIdentity ${identityRef.name}`;
+    if (!identity) {
+      throw new Problem(
+        'IdentityNotFound',
+        `there is no ${subject}: create it, or correct spec.identityRef of the VSphereCluster`,
+      );
+    }
+    const { allowedNamespaces } = identity.spec;
+    const known = namespaces.get(namespace);
+    if (
+      !allowedNamespaces ||
+      !known ||
+      !matchesSelector(allowedNamespaces.selector ?? {}, known.metadata.labels)
+    ) {
+      throw new Problem(
+        'IdentityNotAllowed',
+        `${subject} may not be used in namespace ${namespace}: make its spec.allowedNamespaces.selector match that namespace`,
+      );
+    }
+    return identity;
+  }
+
+  async #credentialsOf(
+    cluster: VSphereCluster | undefined,
+    identity: VSphereClusterIdentity | undefined,
+  ): Promise<Credentials> {
+    if (identity) {
+      const credentials = await this.identityCredentials(identity);
+      if (identity.status?.ready) return credentials;
+      throw new Problem(
+        'IdentityNotReady',
+        `VSphereClusterIdentity ${identity.metadata.name} is not ready: see its conditions`,
+      );
+    }
+    const name = cluster?.spec.identityRef?.name;
+    if (name === undefined) return this.#options.defaultCredentials.get();
+    return this.#read(this.#options.caches.secrets, { namespace: cluster?.metadata.namespace, name });
+  }
+
+  async #read(cache: Cache<Secret>, name: ObjectName): Promise<Credentials> {
+    const key = keyOf({ metadata: name });
+    const version = cache.get(key)?.metadata.resourceVersion;
+    const secret =
+      version === undefined ? undefined : await this.#secrets.fetch(`${key}@${version}`, { context: name });
+    if (!secret) {
+      throw new Problem(
+        'SecretNotAvailable',
+        `there is no Secret ${key}: create it with the keys "username" and "password"`,
+      );
+    }
+    const valueOf = (field: string): string => {
+      // `echo` and editors end a file with a line break, which no login form would take.
+      const value = new TextDecoder()
+        .decode(Buffer.from(secret.data?.[field] ?? '', 'base64'))
+        .replace(/\r?\n$/, '');
+      if (value === '')
+        throw new Problem('SecretNotAvailable', `Secret ${key} has no "${field}": add that key`);
+      return value;
+    };
+    return { username: valueOf('username'), password: valueOf('password') };
+  }
+}

@@ -1,0 +1,48 @@
+import { type Cluster, clusters, type Machine, machines } from '../api/cluster-api.ts';
+import { type VSphereCluster, vsphereClusters } from '../api/v1beta2/vsphere-cluster.ts';
+import {
+  vsphereClusterIdentities,
+  type VSphereClusterIdentity,
+} from '../api/v1beta2/vsphere-cluster-identity.ts';
+import { type VSphereMachine, vsphereMachines } from '../api/v1beta2/vsphere-machine.ts';
+import { type VSphereVM, vsphereVMs } from '../api/v1beta2/vsphere-vm.ts';
+import { Cache } from '../pkg/kube/cache.ts';
+import type { KubeClient } from '../pkg/kube/client.ts';
+import { type Namespace, namespaces, type Secret, secrets } from '../pkg/kube/core.ts';
+import type { Logger } from '../pkg/kube/log.ts';
+
+export interface Caches {
+  clusters: Cache<Cluster>;
+  machines: Cache<Machine>;
+  vsphereClusters: Cache<VSphereCluster>;
+  identities: Cache<VSphereClusterIdentity>;
+  vsphereMachines: Cache<VSphereMachine>;
+  vms: Cache<VSphereVM>;
+  /** Metadata only, like the next two. */
+  namespaces: Cache<Namespace>;
+  secrets: Cache<Secret>;
+  /** Those of the manager's namespace, where identities keep theirs. The same cache unless --namespace is set. */
+  managerSecrets: Cache<Secret>;
+}
+
+export function createCaches(
+  client: KubeClient,
+  log: Logger,
+  { namespace, managerNamespace }: { namespace?: string; managerNamespace: string },
+): Caches {
+  const scoped = { log, namespace };
+  const secretCache = new Cache(client, secrets, { ...scoped, metadataOnly: true });
+  return {
+    clusters: new Cache(client, clusters, scoped),
+    machines: new Cache(client, machines, scoped),
+    vsphereClusters: new Cache(client, vsphereClusters, scoped),
+    identities: new Cache(client, vsphereClusterIdentities, { log }),
+    vsphereMachines: new Cache(client, vsphereMachines, scoped),
+    vms: new Cache(client, vsphereVMs, scoped),
+    namespaces: new Cache(client, namespaces, { log, metadataOnly: true }),
+    secrets: secretCache,
+    managerSecrets: namespace
+      ? new Cache(client, secrets, { log, namespace: managerNamespace, metadataOnly: true })
+      : secretCache,
+  };
+}

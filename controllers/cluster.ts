@@ -1,0 +1,86 @@
+import { annotations, finalizers } from '../api/names.ts';
+import { unsupportedClusterFields } from '../api/unsupported.ts';
+import { type VSphereCluster, vsphereClusters } from '../api/v1beta2/vsphere-cluster.ts';
+import { keyOf } from '../pkg/kube/objects.ts';
+import type { ConnectionPool } from '../pkg/vsphere/pool.ts';
+import type { Access } from './access.ts';
+import type { Caches } from './caches.ts';
+import { conditionTypes, fails, isForUsers, vCenterCondition, type Why, withReady } from './conditions.ts';
+import type { Reconciler, Report } from './lifecycle.ts';
+import { besides, isPaused, ownerKey, type Relations } from './relations.ts';
+import { referenceTo, type SecretKeeper } from './secret-keeper.ts';
+
+export interface ClusterDependencies {
+  caches: Caches;
+  relations: Relations;
+  access: Access;
+  keeper: SecretKeeper;
+  pool: ConnectionPool;
+  wake: (key: string) => void;
+}
+
+function unavailable(why: Why): Report<VSphereCluster> {
+  return { conditions: withReady(vCenterCondition(why)), warning: why };
+}
+
+/** Admission refuses these, but objects stored by Go CAPV can have them. */
+function remarkOn({ spec }: VSphereCluster): Why | undefined {
+  const ignored = unsupportedClusterFields(spec).map(({ field, message }) => `${field}: ${message}`);
+  return ignored.length > 0 ? { reason: 'Unsupported', message: ignored.join('; ') } : undefined;
+}
+
+export function clusterReconciler(dependencies: ClusterDependencies): Reconciler<VSphereCluster> {
+  const { caches, relations, access, keeper, pool, wake } = dependencies;
+  const userId = (key: string): string => `VSphereCluster/${key}`;
+
+  async function connect(cluster: VSphereCluster): Promise<Report<VSphereCluster>> {
+    const key = keyOf(cluster);
+    const { state } = pool.use(
+      { id: userId(key), wake: () => wake(key) },
+      await access.targetOf(cluster),
+    ).connection;
+    if (state.kind === 'connecting') return {};
+    if (state.kind === 'failed') return unavailable(state.error);
+    return {
+      conditions: withReady(vCenterCondition()),
+      status: { vCenterVersion: state.version, initialization: { provisioned: true } },
+      warning: remarkOn(cluster),
+    };
+  }
+
+  return {
+    finalizer: finalizers.cluster,
+
+    standing(cluster) {
+      const owner = relations.cluster(ownerKey(cluster, 'Cluster'));
+      if (!owner || cluster.metadata.annotations?.[annotations.managedBy] !== undefined) return 'ignored';
+      return isPaused(cluster, owner) ? 'paused' : 'active';
+    },
+
+    async apply(cluster) {
+      const { identityRef } = cluster.spec;
+      const secretKey = besides(cluster, identityRef?.kind === 'Secret' ? identityRef.name : undefined);
+      await keeper.keep(referenceTo(vsphereClusters, cluster), caches.secrets.get(secretKey ?? ''));
+      try {
+        return await connect(cluster);
+      } catch (error) {
+        if (!isForUsers(error)) throw error;
+        pool.release(userId(keyOf(cluster)));
+        return unavailable(error);
+      }
+    },
+
+    async cleanup(cluster) {
+      // They need this object, and its Secret, to destroy their VMs.
+      const owner = ownerKey(cluster, 'Cluster') ?? '';
+      if (relations.machinesOfCluster(owner).length > 0 || relations.vmsOfCluster(owner).length > 0) {
+        const message = "Waiting for the cluster's VSphereMachines and VSphereVMs to be deleted";
+        return { conditions: [fails(conditionTypes.ready, { reason: 'Deleting', message })] };
+      }
+      await keeper.release(referenceTo(vsphereClusters, cluster));
+      return 'done';
+    },
+
+    rest: (key) => pool.release(userId(key)),
+  };
+}

@@ -1,0 +1,70 @@
+import { finalizers } from '../api/names.ts';
+import {
+  vsphereClusterIdentities,
+  type VSphereClusterIdentity,
+} from '../api/v1beta2/vsphere-cluster-identity.ts';
+import { keyOf } from '../pkg/kube/objects.ts';
+import { Problem } from '../pkg/vm/problem.ts';
+import type { Access } from './access.ts';
+import type { Caches } from './caches.ts';
+import { conditionTypes, fails, holds, isForUsers } from './conditions.ts';
+import type { Reconciler } from './lifecycle.ts';
+import { isPaused, type Relations } from './relations.ts';
+import { isCredentialsOwner, referenceTo, type SecretKeeper } from './secret-keeper.ts';
+
+export interface IdentityDependencies {
+  caches: Caches;
+  relations: Relations;
+  access: Access;
+  keeper: SecretKeeper;
+  managerNamespace: string;
+}
+
+export function identityReconciler(dependencies: IdentityDependencies): Reconciler<VSphereClusterIdentity> {
+  const { caches, relations, access, keeper, managerNamespace } = dependencies;
+
+  async function claimSecret(identity: VSphereClusterIdentity): Promise<void> {
+    const owner = referenceTo(vsphereClusterIdentities, identity);
+    const key = `${managerNamespace}/${identity.spec.secretName}`;
+    const secret = caches.managerSecrets.get(key);
+    const owners = secret?.metadata.ownerReferences?.filter(isCredentialsOwner) ?? [];
+    const [rival] = owners.some(({ kind, name }) => kind === owner.kind && name === owner.name) ? [] : owners;
+    await keeper.keep(owner, rival ? undefined : secret);
+    if (!rival) return;
+    throw new Problem(
+      'SecretAlreadyInUse',
+      `Secret ${key} belongs to ${rival.kind} ${rival.name}: set spec.secretName to a Secret of this identity's own`,
+    );
+  }
+
+  return {
+    finalizer: finalizers.identity,
+    standing: (identity) => (isPaused(identity, undefined) ? 'paused' : 'active'),
+
+    async apply(identity) {
+      try {
+        await claimSecret(identity);
+        await access.identityCredentials(identity);
+      } catch (error) {
+        if (!isForUsers(error)) throw error;
+        return {
+          conditions: [fails(conditionTypes.available, error)],
+          status: { ready: false },
+          warning: error,
+        };
+      }
+      return { conditions: [holds(conditionTypes.available, 'Available')], status: { ready: true } };
+    },
+
+    async cleanup(identity) {
+      // Without it, their VMs could never be destroyed.
+      const users = relations.clustersUsingIdentity(identity.metadata.name).map(keyOf).sort();
+      if (users.length > 0) {
+        const message = `Waiting until no VSphereCluster uses this identity: ${users.join(', ')}`;
+        return { conditions: [fails(conditionTypes.available, { reason: 'Deleting', message })] };
+      }
+      await keeper.release(referenceTo(vsphereClusterIdentities, identity));
+      return 'done';
+    },
+  };
+}

@@ -1,0 +1,125 @@
+// What all kinds share: sharding, pause, the finalizer, and one status write at the end of a run.
+import { labels } from '../api/names.ts';
+import type { Cache } from '../pkg/kube/cache.ts';
+import { type Condition, mergeConditions, type WantedCondition } from '../pkg/kube/conditions.ts';
+import type { ReconcileContext, ReconcileResult } from '../pkg/kube/controller.ts';
+import { isNotFound } from '../pkg/kube/errors.ts';
+import type { EventRecorder } from '../pkg/kube/events.ts';
+import { mergePatchBetween } from '../pkg/kube/merge-patch.ts';
+import type { KubeObject } from '../pkg/kube/objects.ts';
+import { conditionTypes, fails, holds, type Why } from './conditions.ts';
+import type { Writer } from './writer.ts';
+
+export interface Reconciled extends KubeObject {
+  status?: { conditions?: Condition[] };
+}
+
+/** What a run found. Without conditions there is no news, and the status stays. */
+export interface Report<T extends Reconciled> {
+  conditions?: WantedCondition[];
+  /** Fields left out stay; undefined ones are removed. */
+  status?: T['status'];
+  /** Becomes an event when the status changes with it. */
+  warning?: Why;
+  requeueAfterMs?: number;
+}
+
+export interface Reconciler<T extends Reconciled> {
+  finalizer: string;
+  /** An ignored object gets no write, but for the removal of a finalizer that it already has. */
+  standing(object: T): 'active' | 'paused' | 'ignored';
+  apply(object: T, context: ReconcileContext): Promise<Report<T>>;
+  cleanup(object: T, context: ReconcileContext): Promise<Report<T> | 'done'>;
+  /** Lets go of what is held for an object that is gone, or is not being worked on. */
+  rest?(key: string): void;
+}
+
+export interface LifecycleOptions<T extends Reconciled> {
+  cache: Cache<T>;
+  writer: Writer<T>;
+  events: EventRecorder;
+  watchFilter?: string;
+}
+
+export class Lifecycle<T extends Reconciled> {
+  readonly #reconciler: Reconciler<T>;
+  readonly #options: LifecycleOptions<T>;
+
+  constructor(reconciler: Reconciler<T>, options: LifecycleOptions<T>) {
+    this.#reconciler = reconciler;
+    this.#options = options;
+  }
+
+  async reconcile(key: string, context: ReconcileContext): Promise<ReconcileResult> {
+    try {
+      return await this.#run(key, context);
+    } catch (error) {
+      // It was deleted under us; the cache is about to say so.
+      if (isNotFound(error)) return { requeueAfterMs: 1000 };
+      throw error;
+    }
+  }
+
+  async #run(key: string, context: ReconcileContext): Promise<ReconcileResult> {
+    const { cache, writer } = this.#options;
+    const { finalizer } = this.#reconciler;
+    let object = cache.get(key);
+    const standing = object && this.#standingOf(object);
+    if (!object || standing !== 'active') {
+      this.#reconciler.rest?.(key);
+      if (object && standing === 'paused') {
+        await this.#publish(object, { conditions: [holds(conditionTypes.paused, 'Paused')] }, context);
+      }
+      return {};
+    }
+
+    const { finalizers = [], deletionTimestamp, uid } = object.metadata;
+    if (!finalizers.includes(finalizer)) {
+      object = await writer.update(object, { metadata: { finalizers: [...finalizers, finalizer] } });
+    }
+    const report = await (deletionTimestamp
+      ? this.#reconciler.cleanup(object, context)
+      : this.#reconciler.apply(object, context));
+    if (report === 'done') {
+      await writer.update(object, {
+        metadata: { finalizers: finalizers.filter((name) => name !== finalizer) },
+      });
+      context.log.info('cleaned up');
+      return {};
+    }
+
+    // The run may have written to the object itself.
+    const latest = cache.get(key);
+    if (latest && latest.metadata.uid === uid && report.conditions) {
+      const notPaused = fails(conditionTypes.paused, { reason: 'NotPaused', message: '' });
+      await this.#publish(latest, { ...report, conditions: [...report.conditions, notPaused] }, context);
+    }
+    return { requeueAfterMs: report.requeueAfterMs };
+  }
+
+  #standingOf(object: T): ReturnType<Reconciler<T>['standing']> {
+    const { watchFilter } = this.#options;
+    const { deletionTimestamp, finalizers } = object.metadata;
+    if (watchFilter && object.metadata.labels?.[labels.watchFilter] !== watchFilter) return 'ignored';
+    const standing = this.#reconciler.standing(object);
+    if (!deletionTimestamp) return standing;
+    if (!finalizers?.includes(this.#reconciler.finalizer)) return 'ignored';
+    return standing === 'paused' ? 'paused' : 'active';
+  }
+
+  async #publish(
+    object: T,
+    { conditions = [], status, warning }: Report<T>,
+    { log }: ReconcileContext,
+  ): Promise<void> {
+    const before = object.status ?? {};
+    const merged = mergeConditions(before.conditions, conditions, object.metadata.generation, new Date());
+    const patch = mergePatchBetween(before, { ...before, ...status, conditions: merged });
+    if (!patch) return;
+    await this.#options.writer.setStatus(object, patch);
+    if (!warning) return;
+    const { reason, message } = warning;
+    log.warn('cannot go on', { reason, detail: message });
+    this.#options.events.record(object, { type: 'Warning', reason, message });
+  }
+}

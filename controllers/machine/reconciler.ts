@@ -1,0 +1,157 @@
+import { randomUUID } from 'node:crypto';
+import type { Cluster, Machine } from '../../api/cluster-api.ts';
+import { finalizers, labels, noInstanceUuid } from '../../api/names.ts';
+import type { VSphereCluster } from '../../api/v1beta2/vsphere-cluster.ts';
+import type { VSphereMachine } from '../../api/v1beta2/vsphere-machine.ts';
+import type { VSphereVM, VSphereVMSpec } from '../../api/v1beta2/vsphere-vm.ts';
+import { findCondition } from '../../pkg/kube/conditions.ts';
+import { KubeError } from '../../pkg/kube/errors.ts';
+import { keyOf } from '../../pkg/kube/objects.ts';
+import type { ConnectionPool } from '../../pkg/vsphere/pool.ts';
+import type { Access } from '../access.ts';
+import type { Caches } from '../caches.ts';
+import { conditionTypes, isForUsers, type Why } from '../conditions.ts';
+import type { Reconciler, Report } from '../lifecycle.ts';
+import { besides, clusterKeyOf, isPaused, type Relations } from '../relations.ts';
+import type { Writer } from '../writer.ts';
+import { correctionsOf, desiredSpec, newVm, providerIdPrefix } from './desired-vm.ts';
+import { hostLabelOf, mirror, notProvisioned } from './status.ts';
+
+export interface MachineDependencies {
+  caches: Caches;
+  relations: Relations;
+  access: Access;
+  pool: ConnectionPool;
+  writers: { machines: Writer<Machine>; vsphereMachines: Writer<VSphereMachine>; vms: Writer<VSphereVM> };
+}
+
+const nameClashRetryMs = 30_000;
+
+/** What has to happen before a VM may be built. */
+function obstacle(machine: Machine, cluster: Cluster, vsphereCluster: VSphereCluster): Why | undefined {
+  const { infrastructureProvisioned, controlPlaneInitialized } = cluster.status?.initialization ?? {};
+  if (!infrastructureProvisioned) {
+    const cause = findCondition(vsphereCluster.status?.conditions, conditionTypes.vCenter)?.message;
+    const message = `Waiting for VSphereCluster ${vsphereCluster.metadata.name}${cause ? `: ${cause}` : ''}`;
+    return { reason: 'WaitingForClusterInfrastructureReady', message };
+  }
+  if (machine.spec.failureDomain) {
+    const name = JSON.stringify(machine.spec.failureDomain);
+    const message = `failure domains are not supported by this release: remove spec.failureDomain ${name} from the Machine`;
+    return { reason: 'Unsupported', message };
+  }
+  if (machine.spec.bootstrap.dataSecretName !== undefined) return undefined;
+  return machine.metadata.labels?.[labels.controlPlane] === undefined && !controlPlaneInitialized
+    ? { reason: 'WaitingForControlPlaneInitialized', message: 'Waiting for the control plane to come up' }
+    : { reason: 'WaitingForBootstrapData', message: "Waiting for the Machine's bootstrap data" };
+}
+
+export class MachineReconciler implements Reconciler<VSphereMachine> {
+  readonly finalizer = finalizers.machine;
+  readonly #with: MachineDependencies;
+
+  constructor(dependencies: MachineDependencies) {
+    this.#with = dependencies;
+  }
+
+  standing(vsphereMachine: VSphereMachine): 'active' | 'paused' | 'ignored' {
+    const { machine, cluster } = this.#ownersOf(vsphereMachine);
+    if (isPaused(vsphereMachine, cluster)) return 'paused';
+    return machine && cluster ? 'active' : 'ignored';
+  }
+
+  async apply(vsphereMachine: VSphereMachine): Promise<Report<VSphereMachine>> {
+    const { relations } = this.#with;
+    const { machine, cluster } = this.#ownersOf(vsphereMachine);
+    if (!machine || !cluster) return {};
+    const [vm] = relations.vmsOfMachine(keyOf(vsphereMachine));
+    const vsphereCluster = relations.vsphereClusterOf(keyOf(cluster));
+    if (!vsphereCluster) {
+      const message = `Cluster ${cluster.metadata.name} has no VSphereCluster: create it, or correct spec.infrastructureRef`;
+      return vm ? mirror(vm) : notProvisioned({ reason: 'WaitingForClusterInfrastructureReady', message });
+    }
+    const spec = desiredSpec(vsphereMachine, machine, vsphereCluster);
+    try {
+      if (vm) return await this.#follow(vsphereMachine, machine, vm, spec);
+      const why = obstacle(machine, cluster, vsphereCluster);
+      if (why) return notProvisioned(why);
+      const instanceUuid = await this.#firstInstanceUuid(vsphereCluster, spec);
+      return await this.#create(newVm(vsphereMachine, machine, spec, instanceUuid));
+    } catch (error) {
+      if (!(error instanceof KubeError) || error.reason !== 'Invalid') throw error;
+      const why = { reason: 'InvalidConfiguration', message: error.message };
+      return { ...notProvisioned(why), warning: why };
+    }
+  }
+
+  async cleanup(vsphereMachine: VSphereMachine): Promise<Report<VSphereMachine> | 'done'> {
+    const [vm] = this.#with.relations.vmsOfMachine(keyOf(vsphereMachine));
+    if (!vm) return 'done';
+    if (vm.metadata.deletionTimestamp) return mirror(vm);
+    await this.#with.writers.vms.delete(vm);
+    return {};
+  }
+
+  #ownersOf(vsphereMachine: VSphereMachine): { machine?: Machine; cluster?: Cluster } {
+    const { relations } = this.#with;
+    const machine = relations.machineOf(vsphereMachine);
+    const clusterKey = besides(vsphereMachine, machine?.spec.clusterName) ?? clusterKeyOf(vsphereMachine);
+    return { machine, cluster: relations.cluster(clusterKey) };
+  }
+
+  /**
+   * Recording the UUID at once saves a write, but from then on deletion needs vCenter's word that no VM has it.
+   * So while vCenter cannot be reached it is left for later, and the machine stays deletable.
+   */
+  async #firstInstanceUuid(cluster: VSphereCluster, spec: VSphereVMSpec): Promise<string> {
+    const { access, pool } = this.#with;
+    try {
+      return !spec.biosUUID && pool.isReady(await access.targetOf(cluster, spec))
+        ? randomUUID()
+        : noInstanceUuid;
+    } catch (error) {
+      if (isForUsers(error)) return noInstanceUuid;
+      throw error;
+    }
+  }
+
+  async #create(vm: VSphereVM): Promise<Report<VSphereMachine>> {
+    if (this.#with.caches.vms.get(keyOf(vm))) {
+      const message = `VSphereVM ${vm.metadata.name} belongs to another machine: make spec.naming.template give each its own name`;
+      const why = { reason: 'NameInUse', message };
+      return { ...notProvisioned(why), warning: why, requeueAfterMs: nameClashRetryMs };
+    }
+    await this.#with.writers.vms.create(vm);
+    return {};
+  }
+
+  async #follow(
+    vsphereMachine: VSphereMachine,
+    machine: Machine,
+    vm: VSphereVM,
+    spec: VSphereVMSpec,
+  ): Promise<Report<VSphereMachine>> {
+    const { writers } = this.#with;
+    const { patch, tooLate } = correctionsOf(vm, spec);
+    if (patch) await writers.vms.update(vm, { spec: patch });
+
+    const { ready, host } = vm.status ?? {};
+    if (ready && vm.spec.biosUUID && !vsphereMachine.spec.providerID) {
+      await writers.vsphereMachines.set(vsphereMachine, {
+        spec: { providerID: providerIdPrefix + vm.spec.biosUUID },
+      });
+    }
+    const hostLabel = host && hostLabelOf(host);
+    if (hostLabel && machine.metadata.labels?.[labels.esxiHost] !== hostLabel) {
+      await writers.machines.set(machine, { metadata: { labels: { [labels.esxiHost]: hostLabel } } });
+    }
+    // A zone of Go CAPV's overrides the machine, so there a difference is not an edit.
+    const isEdited = tooLate.length > 0 && !machine.spec.failureDomain;
+    return mirror(
+      vm,
+      isEdited
+        ? [`The VM was made before ${tooLate.join(', ')} changed: replace the Machine to apply that.`]
+        : [],
+    );
+  }
+}

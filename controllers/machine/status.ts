@@ -1,0 +1,45 @@
+// What a VSphereMachine reports, given its VSphereVM.
+import ipaddr from 'ipaddr.js';
+import type { VSphereMachine } from '../../api/v1beta2/vsphere-machine.ts';
+import type { VSphereVM } from '../../api/v1beta2/vsphere-vm.ts';
+import { findCondition } from '../../pkg/kube/conditions.ts';
+import { conditionTypes, fails, type Why, withReady } from '../conditions.ts';
+import type { Report } from '../lifecycle.ts';
+
+const maxLabelLength = 63;
+
+export function notProvisioned(why: Why): Report<VSphereMachine> {
+  return { conditions: withReady(fails(conditionTypes.provisioned, why)) };
+}
+
+export function mirror(vm: VSphereVM, remarks: readonly string[] = []): Report<VSphereMachine> {
+  const { conditions = [], ready, addresses = [], network } = vm.status ?? {};
+  const provisioned = findCondition(conditions, conditionTypes.provisioned);
+  if (!provisioned) return {};
+  // Not part of Ready: a vCenter outage must not make working nodes look unhealthy.
+  const besides = conditions.filter(
+    ({ type }) => type === conditionTypes.vCenter || type === conditionTypes.tags,
+  );
+  const message = [provisioned.message, ...remarks].filter(Boolean).join(' ');
+  const report = { conditions: [...withReady({ ...provisioned, message }), ...besides] };
+  if (!ready) return report;
+  const external = addresses.map((address) => ({ type: 'ExternalIP' as const, address }));
+  return {
+    ...report,
+    status: {
+      initialization: { provisioned: true },
+      addresses: [...external.slice(0, 127), { type: 'InternalDNS', address: vm.metadata.name }],
+      network,
+    },
+  };
+}
+
+/** A host's name or address as a label value, in the form that Go CAPV gives it. */
+export function hostLabelOf(host: string): string {
+  const address = host.replace(/%.*/, '');
+  if (ipaddr.IPv6.isValid(address)) return `${address.replaceAll(':', '-')}.ipv6-literal`.replace(/^-/, '0-');
+  const name = host.replaceAll(/[^\w.-]/g, '-');
+  const cut = name.lastIndexOf('.', maxLabelLength);
+  const short = name.length > maxLabelLength ? name.slice(0, cut > 0 ? cut : maxLabelLength) : name;
+  return short.replace(/^[_.-]+/, '').replace(/[_.-]+$/, '');
+}

@@ -1,0 +1,88 @@
+import type { Cluster, Machine } from '../api/cluster-api.ts';
+import { annotations, labels } from '../api/names.ts';
+import type { VSphereCluster } from '../api/v1beta2/vsphere-cluster.ts';
+import type { VSphereMachine } from '../api/v1beta2/vsphere-machine.ts';
+import type { VSphereVM } from '../api/v1beta2/vsphere-vm.ts';
+import type { Secret } from '../pkg/kube/core.ts';
+import { type KubeObject, keyOf } from '../pkg/kube/objects.ts';
+import type { Caches } from './caches.ts';
+
+/** The key of an object in the same namespace. */
+export function besides({ metadata }: KubeObject, name: string | undefined): string | undefined {
+  return name === undefined ? undefined : keyOf({ metadata: { namespace: metadata.namespace, name } });
+}
+
+/** By name: `clusterctl move` changes UIDs. */
+export function ownerKey(
+  object: KubeObject,
+  kind: 'Cluster' | 'Machine' | 'VSphereMachine',
+): string | undefined {
+  const owner = object.metadata.ownerReferences?.find(
+    (reference) => reference.kind === kind && /(^|\.)cluster\.x-k8s\.io\//.test(reference.apiVersion),
+  );
+  return besides(object, owner?.name);
+}
+
+export function clusterKeyOf(object: KubeObject): string | undefined {
+  return besides(object, object.metadata.labels?.[labels.clusterName]);
+}
+
+export function isPaused(object: KubeObject, cluster: Cluster | undefined): boolean {
+  return cluster?.spec?.paused === true || object.metadata.annotations?.[annotations.paused] !== undefined;
+}
+
+/** Who belongs to whom, from the caches. Look-ups take keys. */
+export class Relations {
+  readonly vmsOfCluster: (cluster: string) => VSphereVM[];
+  readonly vmsOfMachine: (vsphereMachine: string) => VSphereVM[];
+  readonly vmsWithBiosUuid: (uuid: string) => VSphereVM[];
+  readonly vmsBootstrappedBy: (secret: string) => VSphereVM[];
+  readonly machinesOfCluster: (cluster: string) => VSphereMachine[];
+  readonly machinesOwnedBy: (machine: string) => VSphereMachine[];
+  readonly vsphereClustersOwnedBy: (cluster: string) => VSphereCluster[];
+  readonly clustersUsingSecret: (secret: string) => VSphereCluster[];
+  readonly clustersUsingIdentity: (name: string) => VSphereCluster[];
+  readonly secretsOwnedBy: (uid: string) => Secret[];
+  readonly #caches: Caches;
+
+  constructor(caches: Caches) {
+    this.#caches = caches;
+    const { vms, vsphereMachines, vsphereClusters } = caches;
+    this.vmsOfCluster = vms.index(clusterKeyOf);
+    this.vmsOfMachine = vms.index((vm) => ownerKey(vm, 'VSphereMachine'));
+    this.vmsWithBiosUuid = vms.index((vm) => vm.spec.biosUUID?.toLowerCase());
+    this.vmsBootstrappedBy = vms.index((vm) => besides(vm, vm.spec.bootstrapRef?.name));
+    this.machinesOfCluster = vsphereMachines.index(clusterKeyOf);
+    this.machinesOwnedBy = vsphereMachines.index((machine) => ownerKey(machine, 'Machine'));
+    this.vsphereClustersOwnedBy = vsphereClusters.index((cluster) => ownerKey(cluster, 'Cluster'));
+    const identityNamed = (kind: string, { spec }: VSphereCluster): string | undefined =>
+      spec.identityRef?.kind === kind ? spec.identityRef.name : undefined;
+    this.clustersUsingSecret = vsphereClusters.index((cluster) =>
+      besides(cluster, identityNamed('Secret', cluster)),
+    );
+    this.clustersUsingIdentity = vsphereClusters.index((cluster) =>
+      identityNamed('VSphereClusterIdentity', cluster),
+    );
+    const byOwner = [...new Set([caches.secrets, caches.managerSecrets])].map((cache) =>
+      cache.index((secret) => secret.metadata.ownerReferences?.map((owner) => owner.uid)),
+    );
+    this.secretsOwnedBy = (uid) =>
+      byOwner.map((lookUp) => lookUp(uid)).find((found) => found.length > 0) ?? [];
+  }
+
+  cluster(key: string | undefined): Cluster | undefined {
+    return key === undefined ? undefined : this.#caches.clusters.get(key);
+  }
+
+  machineOf(vsphereMachine: VSphereMachine): Machine | undefined {
+    return this.#caches.machines.get(ownerKey(vsphereMachine, 'Machine') ?? '');
+  }
+
+  /** Found also when the Cluster has gone, so that its VMs can still be destroyed. */
+  vsphereClusterOf(clusterKey: string): VSphereCluster | undefined {
+    const cluster = this.cluster(clusterKey);
+    const reference = cluster?.spec?.infrastructureRef;
+    if (!cluster || reference?.kind !== 'VSphereCluster') return this.vsphereClustersOwnedBy(clusterKey)[0];
+    return this.#caches.vsphereClusters.get(besides(cluster, reference.name) ?? '');
+  }
+}

@@ -1,0 +1,155 @@
+import { annotations } from '../../api/names.ts';
+import { unsupportedMachineFields } from '../../api/unsupported.ts';
+import type { VSphereVM } from '../../api/v1beta2/vsphere-vm.ts';
+import type { KubeClient } from '../../pkg/kube/client.ts';
+import { secrets } from '../../pkg/kube/core.ts';
+import { deviceWithoutAddress } from '../../pkg/vm/addresses.ts';
+import { bootstrapSettings } from '../../pkg/vm/bootstrap-data.ts';
+import { buildCloneSpec, type CloneSource, snapshotToLink } from '../../pkg/vm/clone-spec.ts';
+import { Problem } from '../../pkg/vm/problem.ts';
+import { NoAnswer } from '../../pkg/vsphere/errors.ts';
+import { backingOf } from '../../pkg/vsphere/inventory/network-backing.ts';
+import type { Ref } from '../../pkg/vsphere/soap/schema.ts';
+import { runTask } from '../../pkg/vsphere/tasks.ts';
+import type { Caches } from '../caches.ts';
+import { besides } from '../relations.ts';
+import type { Writer } from '../writer.ts';
+import { finderOf } from './locate.ts';
+import { settleMs } from './memo.ts';
+import type { Run } from './run.ts';
+import { awaiting, stages, type VmReport, waiting } from './status.ts';
+
+export interface CloningDependencies {
+  client: KubeClient;
+  caches: Caches;
+  writer: Writer<VSphereVM>;
+}
+
+function resolveSource(run: Run): CloneSource {
+  const {
+    object: { spec },
+    view,
+  } = run;
+  const finder = finderOf(run);
+  const name = (
+    field: 'template' | 'folder' | 'resourcePool' | 'datastore',
+  ): { field: string; value: string | undefined } => ({
+    field: `spec.${field}`,
+    value: spec[field],
+  });
+  const templateRef = finder.template(name('template'));
+  const folder = finder.folder(name('folder'));
+  const pool = finder.resourcePool(name('resourcePool'));
+  const datastore = finder.datastore(name('datastore'), pool);
+  const networks = spec.network.devices.map(({ networkName }, index) =>
+    backingOf(
+      view,
+      finder.network({ field: `spec.network.devices[${index}].networkName`, value: networkName }, pool),
+    ),
+  );
+  const template = view.vm(templateRef);
+  if (!template.readable) {
+    throw new Problem(
+      'TemplateInaccessible',
+      `vCenter cannot reach the host or the files of template ${JSON.stringify(spec.template)}: restore them, or correct spec.template`,
+    );
+  }
+  const snapshot = snapshotToLink(spec, template)?.ref;
+  const devices = snapshot ? view.devicesOf(snapshot) : template.devices;
+  return { template: templateRef, snapshot, devices, folder, pool: pool.ref, datastore, networks };
+}
+
+function refuseNamesake({ object: { metadata }, view }: Run, folder: Ref): void {
+  const namesake = view
+    .all('VirtualMachine')
+    .find(({ properties }) => properties.name === metadata.name && properties.parent?.value === folder.value);
+  if (!namesake) return;
+  throw new Problem(
+    'NameInUse',
+    `the folder already has a VM "${metadata.name}" (${namesake.ref.value}) that was not made for this machine, and ` +
+      'it is left alone: rename or move that VM, or choose another spec.folder',
+  );
+}
+
+async function readBootstrap(
+  client: KubeClient,
+  { object: { metadata, spec }, connection }: Run,
+): Promise<Record<string, string>> {
+  if (!spec.bootstrapRef) return {};
+  const { name } = spec.bootstrapRef;
+  const secret = await client.get(
+    secrets,
+    { namespace: metadata.namespace, name },
+    { signal: connection.signal },
+  );
+  const [value, format] = ['value', 'format'].map((key) => {
+    const encoded = secret?.data?.[key];
+    return encoded ? Buffer.from(encoded, 'base64') : undefined;
+  });
+  return bootstrapSettings(name, value, format?.toString());
+}
+
+/** For a VSphereVM whose VM is known not to exist. */
+export async function clone({ client, caches, writer }: CloningDependencies, run: Run): Promise<VmReport> {
+  const { object, claim, memo, connection, log } = run;
+  const { spec, metadata } = object;
+  const unsupported = unsupportedMachineFields(spec).map(({ field, message }) => `${field}: ${message}`);
+  if (unsupported.length > 0) throw new Problem('Unsupported', unsupported.join('; '));
+  const source = resolveSource(run);
+  refuseNamesake(run, source.folder);
+
+  const unaddressed = deviceWithoutAddress(spec.network);
+  const secretKey = besides(object, spec.bootstrapRef?.name);
+  const secret = caches.secrets.get(secretKey ?? '');
+  if (unaddressed >= 0 || (secretKey && !secret)) {
+    memo.operations.cancel();
+    const message = `spec.network.devices[${unaddressed}] has no address yet: set ipAddrs, dhcp4, dhcp6 or skipIPAllocation`;
+    return waiting(
+      unaddressed >= 0
+        ? { reason: 'WaitingForStaticIPAllocation', message }
+        : { reason: 'WaitingForBootstrapData', message: `Waiting for Secret ${secretKey}` },
+    );
+  }
+
+  const identity = { owner: claim.owner, instanceUuid: claim.instanceUuid ?? claim.uid };
+  if (!claim.instanceUuid) {
+    // First on record, then in vCenter: whatever happens next, the VM can be found.
+    await writer.update(object, {
+      metadata: { annotations: { [annotations.instanceUuid]: identity.instanceUuid } },
+    });
+  }
+  const { template, snapshot, folder, pool, datastore } = source;
+  const operation = memo.operations.ensure({
+    name: 'clone',
+    inputs: JSON.stringify([
+      metadata.generation,
+      secret?.metadata.resourceVersion,
+      template,
+      snapshot,
+      folder,
+      pool,
+      datastore,
+    ]),
+    connection,
+    lane: connection.lanes.clones,
+    standsMs: settleMs,
+    async run() {
+      const cloneSpec = buildCloneSpec(spec, source, identity, await readBootstrap(client, run));
+      log.info('cloning', { template: template.value, linked: snapshot !== undefined });
+      memo.mayHaveCloned = true;
+      try {
+        const result = await runTask(connection, 'CloneVM_Task', {
+          _this: template,
+          folder,
+          name: metadata.name,
+          spec: cloneSpec,
+        });
+        memo.saw(result ? [result as Ref] : []);
+      } catch (error) {
+        memo.mayHaveCloned = error instanceof NoAnswer;
+        throw error;
+      }
+    },
+  });
+  return awaiting(operation, stages.cloning);
+}

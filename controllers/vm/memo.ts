@@ -1,0 +1,39 @@
+import type { Logger } from '../../pkg/kube/log.ts';
+import type { Ref } from '../../pkg/vsphere/soap/schema.ts';
+import type { Why } from '../conditions.ts';
+import { Operations } from './operations.ts';
+
+/** Long enough for the cache to catch up with a call's result. */
+export const settleMs = 30_000;
+
+/** What this process knows about one VSphereVM's VM beyond the caches. A restart loses it, and begins in doubt. */
+export class Memo {
+  readonly uid: string | undefined;
+  readonly operations: Operations;
+  readonly tagging: Operations;
+  /** A clone may have been asked for, by a call whose outcome is not known or not yet in the cache. */
+  mayHaveCloned: boolean;
+  /** When the guest was asked to shut down, in milliseconds since the epoch. */
+  shutdownAt: number | undefined;
+  /** Set if it had to be powered off after all. */
+  wasForcedOff = false;
+  /** Where the last removal stopped. */
+  removal: 'gone' | (Why & { recheckAt: number }) | undefined;
+  #sightings: { refs: readonly Ref[]; until: number } | undefined;
+
+  constructor(options: { uid: string | undefined; mayHaveCloned: boolean; wake: () => void; log: Logger }) {
+    this.uid = options.uid;
+    this.mayHaveCloned = options.mayHaveCloned;
+    this.operations = new Operations(options.wake, options.log);
+    this.tagging = new Operations(options.wake, options.log);
+  }
+
+  /** VMs that a call has just named, and that the cache may not have yet. */
+  get sightings(): readonly Ref[] {
+    return this.#sightings && performance.now() < this.#sightings.until ? this.#sightings.refs : [];
+  }
+
+  saw(refs: readonly Ref[]): void {
+    this.#sightings = { refs, until: performance.now() + settleMs };
+  }
+}

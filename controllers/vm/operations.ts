@@ -1,0 +1,107 @@
+import type PQueue from 'p-queue';
+import type { Logger } from '../../pkg/kube/log.ts';
+import type { Connection } from '../../pkg/vsphere/connection.ts';
+import { isForUsers, type Why } from '../conditions.ts';
+
+export interface Job {
+  name: string;
+  /** What the job was made from. When that changes, an earlier result or failure no longer counts. */
+  inputs: string;
+  connection: Connection;
+  /** Left out by a job that starts no task. */
+  lane?: PQueue;
+  /** How long a success stands before the same job may run again: the cache needs time to show its effect. */
+  standsMs: number;
+  run(): Promise<void>;
+}
+
+export interface Operation {
+  readonly job: Job;
+  phase: 'queued' | 'running' | 'succeeded' | 'failed';
+  /** Kept while the job is retried, so that the status does not flicker. */
+  failure?: Why;
+  failures: number;
+  /** On the monotonic clock. */
+  repeatAt: number;
+}
+
+const firstRetryMs = 2000;
+const maxRetryMs = 300_000;
+
+/** How long until an ended operation may run again. Undefined while it is under way: its end wakes its owner. */
+export function remainingMs({ phase, repeatAt }: Operation): number | undefined {
+  return phase === 'queued' || phase === 'running' ? undefined : Math.max(repeatAt - performance.now(), 0);
+}
+
+/**
+ * Runs one vCenter job at a time in the background, so that a reconciler never waits for vCenter,
+ * and a vCenter that hangs holds up no worker.
+ */
+export class Operations {
+  readonly #wake: () => void;
+  readonly #log: Logger;
+  #last: Operation | undefined;
+
+  constructor(wake: () => void, log: Logger) {
+    this.#wake = wake;
+    this.#log = log;
+  }
+
+  get isRunning(): boolean {
+    return this.#last?.phase === 'running';
+  }
+
+  /** Queues the job, unless one is running, or the same one is queued or has only just ended. */
+  ensure(job: Job): Operation {
+    const last = this.#last;
+    const isSame =
+      last?.job.name === job.name && last.job.inputs === job.inputs && last.job.connection === job.connection;
+    if (last && (last.phase === 'running' || (isSame && remainingMs(last) !== 0))) return last;
+    const retried = isSame && last.phase === 'failed' ? last : undefined;
+    const operation: Operation = {
+      job,
+      phase: 'queued',
+      failure: retried?.failure,
+      failures: retried?.failures ?? 0,
+      repeatAt: 0,
+    };
+    this.#last = operation;
+    const run = (): Promise<void> => this.#run(operation);
+    void (job.lane ? job.lane.add(run) : run());
+    return operation;
+  }
+
+  /** Drops a job that is still waiting for its turn. */
+  cancel(): void {
+    if (this.#last?.phase === 'queued') this.#last = undefined;
+  }
+
+  /** For when the goal is reached: the same job may be needed again at once. */
+  reset(): void {
+    if (!this.isRunning) this.#last = undefined;
+  }
+
+  async #run(operation: Operation): Promise<void> {
+    if (this.#last !== operation) return;
+    const { job } = operation;
+    operation.phase = 'running';
+    try {
+      job.connection.signal.throwIfAborted();
+      await job.run();
+      operation.phase = 'succeeded';
+      operation.failure = undefined;
+      operation.repeatAt = performance.now() + job.standsMs;
+      this.#log.debug('operation succeeded', { operation: job.name });
+    } catch (error) {
+      const delayMs =
+        Math.min(firstRetryMs * 2 ** operation.failures++, maxRetryMs) * (0.9 + Math.random() / 5);
+      operation.phase = 'failed';
+      operation.failure = isForUsers(error)
+        ? error
+        : { reason: 'TaskFailed', message: `${job.name} failed: ${String(error)}` };
+      operation.repeatAt = performance.now() + delayMs;
+      if (!job.connection.signal.aborted) this.#log.warn('operation failed', { operation: job.name, error });
+    }
+    this.#wake();
+  }
+}

@@ -1,0 +1,16 @@
+import type { VSphereVM } from '../../api/v1beta2/vsphere-vm.ts';
+import type { Logger } from '../../pkg/kube/log.ts';
+import type { Claim } from '../../pkg/vm/ownership.ts';
+import type { Connection } from '../../pkg/vsphere/connection.ts';
+import type { InventoryView } from '../../pkg/vsphere/inventory/view.ts';
+import type { Memo } from './memo.ts';
+
+/** What one run for a VSphereVM works with, once vCenter is connected. */
+export interface Run {
+  object: VSphereVM;
+  claim: Claim;
+  memo: Memo;
+  connection: Connection;
+  view: InventoryView;
+  log: Logger;
+}

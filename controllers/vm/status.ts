@@ -1,0 +1,55 @@
+// What a VSphereVM reports.
+import type { VSphereVM } from '../../api/v1beta2/vsphere-vm.ts';
+import { findCondition } from '../../pkg/kube/conditions.ts';
+import { conditionTypes, fails, holds, vCenterCondition, type Why, withReady } from '../conditions.ts';
+import type { Report } from '../lifecycle.ts';
+import { type Operation, remainingMs } from './operations.ts';
+
+export type VmReport = Report<VSphereVM>;
+
+// Short steps share a stage: each change of message costs a write here and one on the VSphereMachine.
+export const stages = {
+  cloning: { reason: 'WaitingForClone', message: 'Waiting for vCenter to clone the VM' },
+  booting: {
+    reason: 'WaitingForIPAllocation',
+    message:
+      'Waiting for the VM to boot and report an IP address, which needs VMware Tools and DHCP or a static address',
+  },
+  restarting: { reason: 'PoweringOn', message: 'The VM was found stopped, and is being powered on' },
+  deleting: { reason: 'Deleting', message: 'Removing the VM' },
+} satisfies Record<string, Why>;
+
+export function waiting(why: Why): VmReport {
+  return { conditions: withReady(fails(conditionTypes.provisioned, why), vCenterCondition()) };
+}
+
+export function blocked(why: Why): VmReport {
+  return { ...waiting(why), warning: why };
+}
+
+export function provisioned(remarks: readonly string[]): VmReport {
+  return {
+    conditions: withReady(
+      holds(conditionTypes.provisioned, 'Provisioned', remarks.join(' ')),
+      vCenterCondition(),
+    ),
+  };
+}
+
+export function awaiting(operation: Operation, stage: Why): VmReport {
+  return {
+    ...(operation.failure ? blocked(operation.failure) : waiting(stage)),
+    requeueAfterMs: remainingMs(operation),
+  };
+}
+
+/** A VM that was running is taken to run on: not reaching vCenter says nothing about it. */
+export function unreachable(object: VSphereVM, why: Why): VmReport {
+  const known = findCondition(object.status?.conditions, conditionTypes.provisioned);
+  const runsOn = known?.status === 'True' && !object.metadata.deletionTimestamp;
+  return {
+    conditions: withReady(runsOn ? known : fails(conditionTypes.provisioned, why), vCenterCondition(why)),
+    // The VSphereCluster has the event; one more for each of its running VMs would only be noise.
+    warning: runsOn ? undefined : why,
+  };
+}

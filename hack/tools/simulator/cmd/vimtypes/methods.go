@@ -1,0 +1,29 @@
+package main
+
+import "github.com/vmware/govmomi/vim25/types"
+
+// The methods that the provider calls. They are listed here because govmomi
+// cannot look a response type up by name.
+var responses = []any{
+	types.RetrieveServiceContentResponse{},
+	types.LoginResponse{},
+	types.LogoutResponse{},
+	types.CreateContainerViewResponse{},
+	types.CreateListViewResponse{},
+	types.ModifyListViewResponse{},
+	types.DestroyViewResponse{},
+	types.CreatePropertyCollectorResponse{},
+	types.DestroyPropertyCollectorResponse{},
+	types.CreateFilterResponse{},
+	types.WaitForUpdatesExResponse{},
+	types.RetrievePropertiesExResponse{},
+	types.ContinueRetrievePropertiesExResponse{},
+	types.FindAllByUuidResponse{},
+	types.CloneVM_TaskResponse{},
+	types.ReconfigVM_TaskResponse{},
+	types.UpgradeVM_TaskResponse{},
+	types.PowerOnVM_TaskResponse{},
+	types.PowerOffVM_TaskResponse{},
+	types.ShutdownGuestResponse{},
+	types.Destroy_TaskResponse{},
+}

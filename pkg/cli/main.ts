@@ -1,0 +1,46 @@
+#!/usr/bin/env node
+import { createRequire } from 'node:module';
+import { Command } from 'commander';
+import { addManagerFlags, flagsWithoutEffect, type ManagerFlags } from './manager-flags.ts';
+
+const usageExitCode = 2;
+const { version, description } = createRequire(import.meta.url)('capv-ts/package.json') as Record<
+  'version' | 'description',
+  string
+>;
+
+const program = new Command('capv-ts')
+  .description(description)
+  .version(version, '--version')
+  .showHelpAfterError('Run it with --help to see what it takes.')
+  .exitOverride(({ exitCode }) => process.exit(exitCode === 0 ? 0 : usageExitCode))
+  .addHelpText('afterAll', '\nExit codes: 0 success, 1 failure, 2 wrong usage.');
+
+// Each command loads its own code, so that the light ones start fast.
+addManagerFlags(program.command('manager'))
+  .description('run the controllers and webhooks')
+  .addHelpText(
+    'after',
+    '\nExample:\n  capv-ts manager --leader-elect=false --webhook-cert-dir ./certs --diagnostics-address=0',
+  )
+  .action(async (flags: ManagerFlags, command: Command) => {
+    const { runManager } = await import('./manager.ts');
+    const exitCode = await runManager(flags, { version, ignoredFlags: flagsWithoutEffect(command) });
+    // After a lost Lease, work that is still pending must not get the chance to finish.
+    setImmediate(() => process.stderr.write('', () => process.exit(exitCode)));
+  });
+
+program
+  .command('manifests')
+  .description('print infrastructure-components.yaml, with the variables that clusterctl fills in')
+  .addHelpText('after', '\nExample:\n  capv-ts manifests > infrastructure-components.yaml')
+  .action(async () => {
+    const { renderComponents } = await import('./manifests.ts');
+    // A reader such as `head` may stop early.
+    process.stdout.on('error', (error: NodeJS.ErrnoException) =>
+      process.exit(error.code === 'EPIPE' ? 0 : 1),
+    );
+    process.stdout.write(renderComponents());
+  });
+
+await program.parseAsync();

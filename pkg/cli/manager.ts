@@ -1,0 +1,91 @@
+import { randomUUID } from 'node:crypto';
+import { setMaxListeners } from 'node:events';
+import { hostname } from 'node:os';
+import { Registry } from 'prom-client';
+import { runControllers } from '../../controllers/run-controllers.ts';
+import { connect, type KubeClient } from '../kube/client.ts';
+import type { RunningServer } from '../kube/http-server.ts';
+import { type LeaderWork, runAsLeader } from '../kube/lease.ts';
+import { createLogger, type Logger } from '../kube/log.ts';
+import { shutdownSignal } from '../kube/shutdown.ts';
+import { CredentialsFile } from './credentials-file.ts';
+import type { ManagerFlags } from './manager-flags.ts';
+import { startServers } from './servers.ts';
+import { createPool } from './vcenter-pool.ts';
+
+interface Parts {
+  client: KubeClient;
+  log: Logger;
+  registry: Registry;
+}
+
+async function reconcile(flags: ManagerFlags, parts: Parts, stop: AbortSignal): Promise<void> {
+  const managerNamespace = process.env['POD_NAMESPACE'] || 'capv-system';
+  const work: LeaderWork = async (signal, isHeld) => {
+    setMaxListeners(0, signal);
+    const defaultCredentials = await CredentialsFile.load(flags.credentialsFile);
+    await Promise.all([
+      defaultCredentials.run(signal),
+      runControllers({
+        ...parts,
+        signal,
+        defaultCredentials,
+        managerNamespace,
+        pool: createPool(flags, parts.log, parts.registry, isHeld),
+        namespace: flags.namespace || undefined,
+        watchFilter: flags.watchFilter,
+        insecureSkipTlsVerify: flags.insecureSkipTlsVerify,
+        syncPeriodMs: flags.syncPeriod,
+        concurrency: {
+          clusters: flags.vsphereclusterConcurrency,
+          identities: flags.vsphereclusteridentityConcurrency,
+          machines: flags.vspheremachineConcurrency,
+          vms: flags.vspherevmConcurrency,
+        },
+      }),
+    ]);
+  };
+  if (!flags.leaderElect) return work(stop, () => true);
+  const election = {
+    namespace: managerNamespace,
+    name: flags.leaderElectionId,
+    identity: `${hostname()}_${randomUUID()}`,
+    leaseDurationMs: flags.leaderElectLeaseDuration,
+    renewDeadlineMs: flags.leaderElectRenewDeadline,
+    retryPeriodMs: flags.leaderElectRetryPeriod,
+  };
+  return runAsLeader({ ...parts, ...election }, stop, work);
+}
+
+/** Runs until SIGTERM or a failure, and gives the exit code. */
+export async function runManager(
+  flags: ManagerFlags,
+  about: { version: string; ignoredFlags: string[] },
+): Promise<number> {
+  const log = createLogger({ verbosity: flags.v });
+  const signal = shutdownSignal(log);
+  const servers: RunningServer[] = [];
+  log.info('starting', { version: about.version });
+  if (about.ignoredFlags.length > 0)
+    log.info("these flags of Go CAPV's have no effect", { flags: about.ignoredFlags });
+  if (flags.insecureSkipTlsVerify) log.warn('vCenters without a thumbprint or CA bundle are not verified');
+  try {
+    const registry = new Registry();
+    const client = await connect({
+      kubeconfig: flags.kubeconfig,
+      qps: flags.kubeApiQps,
+      burst: flags.kubeApiBurst,
+      registry,
+    });
+    const parts = { client, log, registry };
+    for await (const server of startServers(flags, { ...parts, signal })) servers.push(server);
+    await reconcile(flags, parts, signal);
+    log.info('stopped');
+    return 0;
+  } catch (error) {
+    log.error('the manager cannot go on', { error });
+    return 1;
+  } finally {
+    await Promise.all(servers.map((server) => server.close()));
+  }
+}

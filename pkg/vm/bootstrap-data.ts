@@ -1,0 +1,38 @@
+import { gzipSync } from 'node:zlib';
+import { Problem } from './problem.ts';
+
+const maxEncodedBytes = 64 * 1024;
+
+const keysByFormat = new Map([
+  ['cloud-config', 'guestinfo.userdata'],
+  ['ignition', 'guestinfo.ignition.config.data'],
+]);
+
+/** Some bootstrap providers store their data already encoded; the guest decodes only once. */
+function unwrapped(data: Buffer): Buffer {
+  const text = data.toString('latin1').replaceAll(/[\r\n]/g, '');
+  const decoded = Buffer.from(text, 'base64');
+  return text !== '' && decoded.toString('base64') === text ? unwrapped(decoded) : data;
+}
+
+/** The guestinfo keys that hand a bootstrap Secret's data to cloud-init or Ignition. */
+export function bootstrapSettings(
+  secretName: string,
+  value: Buffer | undefined,
+  format = 'cloud-config',
+): Record<string, string> {
+  const invalid = (fault: string): Problem =>
+    new Problem('InvalidBootstrapData', `Secret ${secretName} ${fault}`);
+  const key = keysByFormat.get(format);
+  if (!key) throw invalid('has an unknown "format": set it to cloud-config or ignition');
+  if (!value?.length) throw invalid('has no "value": put the bootstrap data under that key');
+  const data = unwrapped(value);
+  const plain = data.toString('base64');
+  if (plain.length <= maxEncodedBytes) return { [key]: plain, [`${key}.encoding`]: 'base64' };
+  const packed = gzipSync(data).toString('base64');
+  if (packed.length <= maxEncodedBytes) return { [key]: packed, [`${key}.encoding`]: 'gzip+base64' };
+  throw invalid(
+    `is ${packed.length} bytes when compressed and encoded, and guestinfo holds ${maxEncodedBytes}: ` +
+      'move large files into the template, or have the node fetch them',
+  );
+}

@@ -1,0 +1,164 @@
+import { type Quantity, toMHz, toMiB } from '../../api/quantity.ts';
+import type { CloneSpec } from '../../api/v1beta2/clone-spec.ts';
+import type { Ref } from '../vsphere/soap/schema.ts';
+import type {
+  AnyOptionValue,
+  AnyVirtualDevice,
+  AnyVirtualDeviceBackingInfo,
+  AnyVirtualDeviceConfigSpec,
+  ResourceAllocationInfo,
+  VirtualDeviceConfigSpec,
+  VirtualMachineCloneSpec,
+  VirtualMachineRelocateSpec,
+} from '../vsphere/soap/types.generated.ts';
+import type { Snapshot, Vm } from '../vsphere/vm.ts';
+import { type Disk, disksOf, nicsOf } from './devices.ts';
+import { dataDisks, grownDisks } from './disk-changes.ts';
+import { marks, noSnapshot } from './marks.ts';
+import { recordOf } from './own-disks.ts';
+import { Problem } from './problem.ts';
+
+/** The names of a spec, resolved. */
+export interface CloneSource {
+  template: Ref;
+  /** Set for a linked clone. */
+  snapshot?: Ref;
+  /** The snapshot's, if there is one: they are what the clone starts from. */
+  devices: readonly AnyVirtualDevice[];
+  folder: Ref;
+  pool: Ref;
+  datastore: Ref;
+  /** One for each of spec.network.devices. */
+  networks: readonly AnyVirtualDeviceBackingInfo[];
+}
+
+const minCpus = 2;
+const defaultMemoryMiB = 2048;
+const firstNicKey = -100;
+
+/** As in Go CAPV, a clone is linked when it can be, and full otherwise. */
+export function snapshotToLink(spec: CloneSpec, template: Vm): Snapshot | undefined {
+  if (spec.cloneMode === 'fullClone') return undefined;
+  const wanted = spec.snapshot;
+  if (wanted === undefined) return template.snapshots.find((snapshot) => snapshot.current);
+  const [found, ...others] = template.snapshots.filter(({ name, path, ref }) =>
+    [name, path, ref.value].includes(wanted),
+  );
+  if (!found || others.length === 0) return found;
+  const ids = [found, ...others].map(({ path, ref }) => `${JSON.stringify(path)} (${ref.value})`).join(', ');
+  throw new Problem(
+    'SnapshotAmbiguous',
+    `spec.snapshot ${JSON.stringify(wanted)} matches several snapshots. Set it to the path or id of one: ${ids}`,
+  );
+}
+
+export function optionsOf(settings: Readonly<Record<string, string>>): AnyOptionValue[] {
+  return Object.entries(settings).map(([key, value]) => ({ _type: 'OptionValue', key, value }));
+}
+
+export function deviceChange(change: VirtualDeviceConfigSpec): AnyVirtualDeviceConfigSpec {
+  return { ...change, _type: 'VirtualDeviceConfigSpec' };
+}
+
+function allocation(
+  { resources }: CloneSpec,
+  resource: 'cpu' | 'memory',
+  convert: (quantity: Quantity) => number,
+): ResourceAllocationInfo | undefined {
+  // Zero means unset, as in Go CAPV: a limit of zero would starve the VM.
+  const amount = (quantity: Quantity | undefined): bigint | undefined =>
+    BigInt(convert(quantity ?? 0)) || undefined;
+  const reservation = amount(resources?.requests?.[resource]);
+  const limit = amount(resources?.limits?.[resource]);
+  const shares = resources?.shares?.[resource];
+  if (!reservation && !limit && !shares) return undefined;
+  return { reservation, limit, shares: shares ? { shares, level: 'custom' } : undefined };
+}
+
+function nicChanges(spec: CloneSpec, source: CloneSource): AnyVirtualDeviceConfigSpec[] {
+  const removals = nicsOf(source.devices).map((device) => deviceChange({ operation: 'remove', device }));
+  const additions = spec.network.devices.map(({ macAddr }, index) =>
+    deviceChange({
+      operation: 'add',
+      device: {
+        _type: 'VirtualVmxnet3',
+        key: firstNicKey - index,
+        backing: source.networks[index],
+        connectable: { startConnected: true, allowGuestControl: true, connected: false },
+        addressType: macAddr ? 'manual' : 'generated',
+        macAddress: macAddr,
+      },
+    }),
+  );
+  return [...removals, ...additions];
+}
+
+function locationOf(
+  { folder, pool, datastore, snapshot }: CloneSource,
+  disks: Disk[],
+): VirtualMachineRelocateSpec {
+  const linked = snapshot && 'createNewChildDiskBacking';
+  return {
+    folder,
+    pool,
+    datastore,
+    diskMoveType: linked ?? 'moveAllDiskBackingsAndConsolidate',
+    disk: disks.map(({ key, backing }) => ({
+      diskId: key,
+      datastore,
+      diskMoveType: linked ?? 'moveAllDiskBackingsAndDisallowSharing',
+      diskBackingInfo: backing?._type === 'VirtualDiskFlatVer2BackingInfo' ? backing : undefined,
+    })),
+  };
+}
+
+/** The VM is born marked, with its disks recorded: there is no moment at which it is nobody's. */
+export function buildCloneSpec(
+  spec: CloneSpec,
+  source: CloneSource,
+  identity: { owner: string; instanceUuid: string },
+  bootstrap: Readonly<Record<string, string>>,
+): VirtualMachineCloneSpec {
+  const inherited = disksOf(source.devices);
+  if (inherited.length === 0) {
+    throw new Problem(
+      'InvalidConfiguration',
+      `template ${JSON.stringify(spec.template)} has no disk: correct spec.template`,
+    );
+  }
+  const grown = source.snapshot ? [] : grownDisks(spec, inherited);
+  const added = dataDisks(spec.dataDisks ?? [], source.devices);
+  return {
+    location: locationOf(source, inherited),
+    template: false,
+    powerOn: false,
+    snapshot: source.snapshot,
+    config: {
+      instanceUuid: identity.instanceUuid,
+      // CSI finds volumes by their disk UUID.
+      flags: { diskUuidEnabled: true },
+      // cloud-init would prefer vApp properties to guestinfo.
+      vAppConfigRemoved: true,
+      numCPUs: Math.max(spec.numCPUs ?? 0, minCpus),
+      numCoresPerSocket: spec.numCoresPerSocket,
+      memoryMB: BigInt(spec.memoryMiB ?? defaultMemoryMiB),
+      cpuAllocation: allocation(spec, 'cpu', toMHz),
+      memoryAllocation: allocation(spec, 'memory', toMiB),
+      nestedHVEnabled: spec.nestedHV,
+      ftEncryptionMode: spec.ftEncryptionMode,
+      migrateEncryption: spec.migrateEncryption,
+      deviceChange: [
+        ...grown.map((device) => deviceChange({ operation: 'edit', device })),
+        ...added.map((device) => deviceChange({ operation: 'add', fileOperation: 'create', device })),
+        ...nicChanges(spec, source),
+      ],
+      extraConfig: optionsOf({
+        ...spec.customVMXKeys,
+        ...bootstrap,
+        [marks.owner]: identity.owner,
+        [marks.disks]: recordOf([...inherited, ...added]),
+        [marks.snapshot]: source.snapshot?.value ?? noSnapshot,
+      }),
+    },
+  };
+}

@@ -1,0 +1,32 @@
+import type { AnyVirtualDevice, AnyVirtualDeviceBackingInfo } from '../vsphere/soap/types.generated.ts';
+
+export type Disk = Extract<AnyVirtualDevice, { _type: 'VirtualDisk' }>;
+export type Nic = Extract<AnyVirtualDevice, { _type: (typeof nicTypes)[number] }>;
+export type FileBacking = Extract<AnyVirtualDeviceBackingInfo, { _type: 'VirtualDiskFlatVer2BackingInfo' }>;
+
+const nicTypes = [
+  'VirtualE1000',
+  'VirtualE1000e',
+  'VirtualEthernetCard',
+  'VirtualPCNet32',
+  'VirtualSriovEthernetCard',
+  'VirtualVmxnet',
+  'VirtualVmxnet2',
+  'VirtualVmxnet3',
+  'VirtualVmxnet3Vrdma',
+] as const;
+
+export function disksOf(devices: readonly AnyVirtualDevice[]): Disk[] {
+  return devices.filter((device) => device._type === 'VirtualDisk');
+}
+
+/** In the order that they were added, which is that of spec.network.devices. */
+export function nicsOf(devices: readonly AnyVirtualDevice[]): Nic[] {
+  return devices
+    .filter((device): device is Nic => nicTypes.some((type) => type === device._type))
+    .sort((a, b) => a.key - b.key);
+}
+
+export function fileOf({ backing, key }: Disk): string {
+  return backing && 'fileName' in backing ? backing.fileName : `disk ${key}`;
+}

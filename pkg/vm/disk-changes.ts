@@ -1,0 +1,101 @@
+import type { CloneSpec, DataDisk } from '../../api/v1beta2/clone-spec.ts';
+import type { AnyVirtualDevice } from '../vsphere/soap/types.generated.ts';
+import { type Disk, disksOf, type FileBacking } from './devices.ts';
+import { Problem } from './problem.ts';
+
+const kibPerGib = 1024n * 1024n;
+const firstTemporaryKey = -200;
+
+const provisioning: Record<NonNullable<DataDisk['provisioningMode']>, Partial<FileBacking>> = {
+  Thin: { thinProvisioned: true },
+  Thick: { thinProvisioned: false },
+  EagerlyZeroed: { thinProvisioned: false, eagerlyScrub: true },
+};
+
+const unitsByController: Partial<Record<AnyVirtualDevice['_type'], number>> = {
+  VirtualIDEController: 2,
+  VirtualAHCIController: 30,
+  VirtualSATAController: 30,
+  VirtualNVMEController: 15,
+};
+const scsi = { units: 16, controllerUnit: 7 };
+
+export function gibOf(disk: Disk): number {
+  return Number(disk.capacityInKB) / Number(kibPerGib);
+}
+
+/** The sizes asked for the template's disks, in their order. */
+export function wantedSizes(spec: CloneSpec): { field: string; gib: number | undefined }[] {
+  return [
+    { field: 'spec.diskGiB', gib: spec.diskGiB },
+    ...(spec.additionalDisksGiB ?? []).map((gib, index) => ({
+      field: `spec.additionalDisksGiB[${index}]`,
+      gib,
+    })),
+  ];
+}
+
+/** The template's disks that a full clone makes larger, at their new size. */
+export function grownDisks(spec: CloneSpec, disks: readonly Disk[]): Disk[] {
+  return wantedSizes(spec).flatMap(({ field, gib }, index) => {
+    if (!gib) return [];
+    const disk = disks[index];
+    if (!disk) {
+      throw new Problem(
+        'InvalidConfiguration',
+        `${field} sizes disk ${index + 1}, but the template has ${disks.length}: use spec.dataDisks for new disks`,
+      );
+    }
+    const capacityInKB = BigInt(gib) * kibPerGib;
+    if (capacityInKB < disk.capacityInKB) {
+      throw new Problem(
+        'InvalidConfiguration',
+        `${field} is ${gib}, but a disk cannot shrink: set it to ${Math.ceil(gibOf(disk))} or more, the template's size`,
+      );
+    }
+    // vCenter heeds capacityInBytes when both are there, so the template's must not stay.
+    return capacityInKB === disk.capacityInKB
+      ? []
+      : [{ ...disk, capacityInKB, capacityInBytes: capacityInKB * 1024n }];
+  });
+}
+
+function freeUnits(devices: readonly AnyVirtualDevice[], controllerKey: number | undefined): number[] {
+  const controller = devices.find((device) => device.key === controllerKey);
+  if (!controller) return [];
+  const taken = devices
+    .filter((device) => device.controllerKey === controllerKey)
+    .map((device) => device.unitNumber);
+  const units = unitsByController[controller._type];
+  if (units === undefined) {
+    taken.push(('scsiCtlrUnitNumber' in controller && controller.scsiCtlrUnitNumber) || scsi.controllerUnit);
+  }
+  return Array.from({ length: units ?? scsi.units }, (_, unit) => unit).filter(
+    (unit) => !taken.includes(unit),
+  );
+}
+
+/** New disks, on the lowest free units of the boot disk's controller. */
+export function dataDisks(wanted: readonly DataDisk[], devices: readonly AnyVirtualDevice[]): Disk[] {
+  const controllerKey = disksOf(devices)[0]?.controllerKey;
+  const units = freeUnits(devices, controllerKey);
+  if (wanted.length > units.length) {
+    throw new Problem(
+      'InvalidConfiguration',
+      `spec.dataDisks has ${wanted.length} disks, but the template's disk controller has room for ${units.length}: list fewer`,
+    );
+  }
+  return wanted.map(({ sizeGiB, provisioningMode }, index) => ({
+    _type: 'VirtualDisk',
+    key: firstTemporaryKey - index,
+    controllerKey,
+    unitNumber: units[index],
+    capacityInKB: BigInt(sizeGiB) * kibPerGib,
+    backing: {
+      ...(provisioningMode && provisioning[provisioningMode]),
+      _type: 'VirtualDiskFlatVer2BackingInfo',
+      fileName: '',
+      diskMode: 'persistent',
+    },
+  }));
+}

@@ -1,0 +1,11 @@
+/** The extraConfig keys that the provider writes on its VMs. Users keep these: their form cannot change. */
+export const marks = {
+  /** NAMESPACE/NAME of the VSphereVM. Not its UID, which `clusterctl move` changes. */
+  owner: 'capv-ts.owner',
+  /** The VM's own disks: CONTROLLER:UNIT, comma-separated. Each gains =UUID before the first power-on. */
+  disks: 'capv-ts.disks',
+  /** The id of the snapshot that a linked clone was made from; `none` for a full clone. */
+  snapshot: 'capv-ts.snapshot',
+} as const;
+
+export const noSnapshot = 'none';

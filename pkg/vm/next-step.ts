@@ -1,0 +1,35 @@
+import type { CloneSpec } from '../../api/v1beta2/clone-spec.ts';
+import type { Vm } from '../vsphere/vm.ts';
+import { nicsOf } from './devices.ts';
+import { marks } from './marks.ts';
+import { metadataKey, metadataSettings } from './metadata.ts';
+import { sealedRecord } from './own-disks.ts';
+
+export type Step =
+  | { kind: 'upgrade'; version: string }
+  | { kind: 'configure'; settings: Record<string, string> }
+  | { kind: 'powerOn' };
+
+function numberOf(hardwareVersion: string | undefined): number {
+  return Number(hardwareVersion?.slice('vmx-'.length));
+}
+
+/** What an existing VM still needs in order to run. One that runs needs nothing, and is never changed. */
+export function nextStep(hostname: string, spec: CloneSpec, vm: Vm): Step | undefined {
+  if (vm.powerState === 'poweredOn') return undefined;
+  const madeByUs = vm.settings[marks.owner] !== undefined;
+  // A VM that someone else set up only gets started; Go CAPV's metadata is equivalent but not equal to ours.
+  if (vm.powerState === 'suspended' || (!madeByUs && vm.settings[metadataKey])) return { kind: 'powerOn' };
+
+  if (spec.hardwareVersion && numberOf(vm.hardwareVersion) < numberOf(spec.hardwareVersion)) {
+    return { kind: 'upgrade', version: spec.hardwareVersion };
+  }
+  const macs = nicsOf(vm.devices).map((nic) => nic.macAddress);
+  const metadata = metadataSettings(hostname, spec.network, macs);
+  const disks = sealedRecord(vm);
+  if (disks === undefined && metadata[metadataKey] === vm.settings[metadataKey]) return { kind: 'powerOn' };
+  return {
+    kind: 'configure',
+    settings: disks === undefined ? metadata : { ...metadata, [marks.disks]: disks },
+  };
+}

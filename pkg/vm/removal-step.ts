@@ -1,0 +1,67 @@
+import type { VSphereVMSpec } from '../../api/v1beta2/vsphere-vm.ts';
+import type { AnyVirtualDevice } from '../vsphere/soap/types.generated.ts';
+import type { Vm } from '../vsphere/vm.ts';
+import { type Disk, fileOf } from './devices.ts';
+import { foreignDisks } from './own-disks.ts';
+
+export type RemovalStep =
+  | { kind: 'hold'; reason: string; message: string }
+  | { kind: 'shutDown' }
+  /** The guest has been asked to shut down, and has this long left. */
+  | { kind: 'awaitShutdown'; remainingMs: number }
+  | { kind: 'powerOff' }
+  | { kind: 'detach'; disks: Disk[] }
+  | { kind: 'destroy' };
+
+export interface RemovalFacts {
+  vm: Vm;
+  snapshots: readonly { name: string; devices: readonly AnyVirtualDevice[] }[];
+  /** How long ago the guest was asked to shut down, if it was. */
+  shutdownAgeMs?: number;
+}
+
+type PowerOffPolicy = Pick<VSphereVMSpec, 'powerOffMode' | 'guestSoftPowerOffTimeoutSeconds'>;
+
+const defaultSoftTimeoutSeconds = 300;
+
+export function inaccessible(name: string): { reason: string; message: string } {
+  return {
+    reason: 'VMInaccessible',
+    message: `vCenter cannot reach the host or the files of VM ${JSON.stringify(name)}. Work goes on once it can; if the VM is lost for good, remove it from the inventory`,
+  };
+}
+
+function stopStep(policy: PowerOffPolicy, { vm, shutdownAgeMs }: RemovalFacts): RemovalStep {
+  const { powerOffMode = 'hard', guestSoftPowerOffTimeoutSeconds = defaultSoftTimeoutSeconds } = policy;
+  if (powerOffMode === 'hard' || vm.powerState === 'suspended') return { kind: 'powerOff' };
+  // Tools stop during a shutdown, so once it has been asked for they say nothing.
+  if (shutdownAgeMs !== undefined) {
+    const remainingMs =
+      powerOffMode === 'soft' ? Infinity : guestSoftPowerOffTimeoutSeconds * 1000 - shutdownAgeMs;
+    return remainingMs > 0 ? { kind: 'awaitShutdown', remainingMs } : { kind: 'powerOff' };
+  }
+  if (vm.toolsRunning) return { kind: 'shutDown' };
+  if (powerOffMode === 'trySoft') return { kind: 'powerOff' };
+  const message =
+    'spec.powerOffMode is soft, but VMware Tools are not running: set it to trySoft or hard, or stop the VM';
+  return { kind: 'hold', reason: 'GuestToolsNotRunning', message };
+}
+
+/** A destroy deletes every disk that the VM or its snapshots refer to, so it comes last, when all are its own. */
+export function removalStep(policy: PowerOffPolicy, facts: RemovalFacts): RemovalStep {
+  const { vm, snapshots } = facts;
+  if (!vm.readable) return { kind: 'hold', ...inaccessible(vm.name) };
+  if (vm.template) {
+    const message = `VM ${JSON.stringify(vm.name)} is a template, and is not destroyed: convert it to a VM, or remove it by hand`;
+    return { kind: 'hold', reason: 'VMIsTemplate', message };
+  }
+  if (vm.powerState !== 'poweredOff') return stopStep(policy, facts);
+  for (const { name, devices } of snapshots) {
+    const files = foreignDisks(vm, devices).map(fileOf);
+    if (files.length === 0) continue;
+    const message = `snapshot ${JSON.stringify(name)} refers to ${files.join(', ')}, which would be destroyed with the VM: remove the snapshot`;
+    return { kind: 'hold', reason: 'SnapshotHoldsVolume', message };
+  }
+  const disks = foreignDisks(vm, vm.devices);
+  return disks.length > 0 ? { kind: 'detach', disks } : { kind: 'destroy' };
+}

@@ -1,0 +1,169 @@
+import { setMaxListeners } from 'node:events';
+import { setTimeout as sleep } from 'node:timers/promises';
+import type PQueue from 'p-queue';
+import { asVSphereError, VSphereError } from './errors.ts';
+import { Http, type HttpOptions } from './http.ts';
+import { Stream } from './inventory/stream.ts';
+import { InventoryView } from './inventory/view.ts';
+import type { Credentials, LoginGuard } from './login-guard.ts';
+import { RestClient } from './rest.ts';
+import { createSession, type Login, logOut, type Session } from './session.ts';
+import type { Call } from './soap/client.ts';
+import { isFault } from './soap/fault.ts';
+
+export type ConnectionState =
+  { kind: 'connecting' } | { kind: 'ready'; version: string } | { kind: 'failed'; error: VSphereError };
+
+/** Whoever depends on a connection: woken when its state changes, or something in the cache that they read. */
+export interface User {
+  id: string;
+  wake(): void;
+}
+
+/** Caps on running tasks, shared by all connections to one server. Clones have their own, as they take minutes. */
+export interface Lanes {
+  clones: PQueue;
+  others: PQueue;
+}
+
+export interface ConnectionOptions extends HttpOptions {
+  credentials: Credentials;
+  guard: LoginGuard;
+  lanes: Lanes;
+  /** Asked just before each call that changes something: a process that was paused may lead no longer. */
+  mayAct: () => boolean;
+  log: Record<'info' | 'warn', (message: string, fields: Record<string, unknown>) => void>;
+}
+
+const maxRetryDelayMs = 30_000;
+/** A stream that lasted this long was healthy, and its end is no sign of trouble. */
+const healthyMs = 10_000;
+const logOutTimeoutMs = 5000;
+
+/** One session and one watched inventory for a vCenter and identity. It connects, and reconnects, by itself. */
+export class Connection {
+  readonly origin: string;
+  readonly lanes: Lanes;
+  readonly session: Session;
+  readonly rest: RestClient;
+  readonly #log: ConnectionOptions['log'];
+  readonly #mayAct: () => boolean;
+  readonly #http: Http;
+  readonly #closing = new AbortController();
+  readonly #readers = new Map<string, { user: User; topics: Set<string> }>();
+  readonly #running: Promise<void>;
+  #state: ConnectionState = { kind: 'connecting' };
+  #synced: Stream | undefined;
+
+  constructor(options: ConnectionOptions) {
+    this.origin = options.origin;
+    this.lanes = options.lanes;
+    this.#log = options.log;
+    this.#mayAct = options.mayAct;
+    this.#http = new Http(options);
+    setMaxListeners(0, this.signal);
+    const shared = { ...options, http: this.#http, signal: this.signal };
+    this.session = createSession(shared);
+    this.rest = new RestClient(shared);
+    this.#running = this.#run();
+  }
+
+  get state(): ConnectionState {
+    return this.#state;
+  }
+
+  /** Aborted when the connection is closed. */
+  get signal(): AbortSignal {
+    return this.#closing.signal;
+  }
+
+  /** For calls that change something. */
+  readonly act: Call = (method, parameters) =>
+    this.session.run(({ call }) => {
+      if (!this.#mayAct())
+        throw new VSphereError('NotLeader', `${method} was not sent: this process is not the leader`);
+      return call(method, parameters, { signal: this.signal });
+    });
+
+  /** Replaces what the user was waiting for. There is no view unless the cache is in step with vCenter. */
+  read(user: User): InventoryView | undefined {
+    const topics = new Set<string>();
+    this.#readers.set(user.id, { user, topics });
+    return this.#synced && new InventoryView(this.#synced, topics);
+  }
+
+  forget(userId: string): void {
+    this.#readers.delete(userId);
+  }
+
+  async close(): Promise<void> {
+    this.#closing.abort(new Error('the connection was closed'));
+    await this.#running;
+    const results = await Promise.allSettled([
+      logOut(this.session, logOutTimeoutMs),
+      this.rest.logOut(logOutTimeoutMs),
+    ]);
+    for (const result of results) {
+      if (result.status === 'fulfilled') continue;
+      this.#log.warn('could not log out of vCenter', { server: this.origin, error: result.reason });
+    }
+    await this.#http.close();
+  }
+
+  async #run(): Promise<void> {
+    for (let failures = 0; ; failures++) {
+      const started = performance.now();
+      const error = await this.session.once((login) => this.#watch(login)).catch(asVSphereError);
+      if (this.signal.aborted) return;
+      const worked = this.#state.kind === 'ready';
+      if (worked && performance.now() - started > healthyMs) failures = 0;
+      // A lost stream or session is routine. Users hear of it only if a new one cannot be had.
+      const routine = (worked || isFault(error, 'NotAuthenticated')) && failures < 3;
+      this.#enter(routine ? { kind: 'connecting' } : { kind: 'failed', error });
+      const delayMs = Math.min(250 * 2 ** failures, maxRetryDelayMs) * (0.75 + Math.random() / 2);
+      await sleep(delayMs, undefined, { signal: this.signal }).catch(() => {});
+      if (this.signal.aborted) return;
+    }
+  }
+
+  async #watch(login: Login): Promise<never> {
+    const stream = new Stream(login);
+    try {
+      return await stream.run(this.signal, (changed) => {
+        if (this.#synced !== stream) {
+          this.#synced = stream;
+          this.#enter({ kind: 'ready', version: login.service.about.apiVersion });
+        }
+        for (const { user, topics } of this.#readers.values()) {
+          if ([...topics].some((topic) => changed.has(topic))) user.wake();
+        }
+      });
+    } catch (error) {
+      if (!this.signal.aborted && !isFault(error, 'NotAuthenticated')) {
+        // If this fails too, they go when the session does.
+        stream.dispose().catch(() => {});
+      }
+      throw error;
+    } finally {
+      this.#synced = undefined;
+    }
+  }
+
+  #enter(state: ConnectionState): void {
+    const previous = this.#state;
+    if (
+      previous.kind === 'failed' &&
+      state.kind === 'failed' &&
+      previous.error.message === state.error.message
+    )
+      return;
+    this.#state = state;
+    if (state.kind === 'failed')
+      this.#log.warn('vCenter is not available', { server: this.origin, error: state.error });
+    else
+      this.#log.info(state.kind === 'ready' ? 'watching vCenter' : 'reconnecting to vCenter', {
+        server: this.origin,
+      });
+    for (const { user } of this.#readers.values()) user.wake();
+  }
+}

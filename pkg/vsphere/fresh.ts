@@ -1,0 +1,44 @@
+// Reads that go to vCenter and not to the cache, for decisions that cannot be undone.
+import type { Connection } from './connection.ts';
+import { VSphereError } from './errors.ts';
+import { retrieveOne } from './properties.ts';
+import type { Ref } from './soap/schema.ts';
+import type { AnyVirtualDevice } from './soap/types.generated.ts';
+import { type Vm, vmOf, vmPaths } from './vm.ts';
+
+/** Leaves out those that no longer exist. */
+export async function readVms({ session, signal }: Connection, refs: readonly Ref[]): Promise<Vm[]> {
+  const ids = [...new Set(refs.map((ref) => ref.value))];
+  const found = await Promise.all(
+    ids.map((value) =>
+      session.run((login) => retrieveOne(login, { type: 'VirtualMachine', value }, vmPaths, signal)),
+    ),
+  );
+  return found.filter((object) => object !== undefined).map(vmOf);
+}
+
+export async function readSnapshotDevices(
+  { session, signal }: Connection,
+  { value }: Ref,
+): Promise<AnyVirtualDevice[]> {
+  const ref = { type: 'VirtualMachineSnapshot', value } as const;
+  const snapshot = await session.run((login) => retrieveOne(login, ref, ['config.hardware.device'], signal));
+  const devices = snapshot?.properties['config.hardware.device'];
+  if (!devices) throw new VSphereError('VMInaccessible', `the disks of snapshot ${value} cannot be read`);
+  return devices;
+}
+
+/** Searches every datacenter. */
+export async function findVms(
+  { session, signal }: Connection,
+  uuids: { instanceUuid: string; biosUuid?: string },
+): Promise<Ref[]> {
+  const find = (uuid: string, instanceUuid: boolean): Promise<Ref[]> =>
+    session.run(({ call, service }) =>
+      call('FindAllByUuid', { _this: service.searchIndex, uuid, vmSearch: true, instanceUuid }, { signal }),
+    );
+  return [
+    ...(await find(uuids.instanceUuid, true)),
+    ...(uuids.biosUuid ? await find(uuids.biosUuid, false) : []),
+  ];
+}

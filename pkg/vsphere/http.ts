@@ -1,0 +1,80 @@
+import type { Dispatcher } from 'undici';
+import { NoAnswer, VSphereError } from './errors.ts';
+import { type Trust, verifyingDispatcher } from './tls.ts';
+
+export interface CallOptions {
+  signal?: AbortSignal;
+  /** Covers the whole exchange, from connecting to the last byte. */
+  timeoutMs?: number;
+}
+
+export interface HttpRequest extends CallOptions {
+  /** Names the call in errors and metrics. */
+  action: string;
+  method: 'GET' | 'POST' | 'DELETE';
+  path: string;
+  headers?: Record<string, string>;
+  body?: string;
+}
+
+export interface HttpOptions {
+  origin: string;
+  trust: Trust;
+  timeoutMs: number;
+  onRequest?: (request: { origin: string; action: string; failed: boolean; seconds: number }) => void;
+}
+
+/** HTTPS to one vCenter, with a deadline on every exchange. */
+export class Http {
+  readonly #options: HttpOptions;
+  readonly #dispatcher: Dispatcher;
+
+  constructor(options: HttpOptions) {
+    this.#options = options;
+    this.#dispatcher = verifyingDispatcher(options.trust);
+  }
+
+  get origin(): string {
+    return this.#options.origin;
+  }
+
+  async exchange<T>(
+    request: HttpRequest,
+    read: (response: Dispatcher.ResponseData) => Promise<T>,
+  ): Promise<T> {
+    const { origin, onRequest } = this.#options;
+    const { action, method, path, headers, body, signal, timeoutMs = this.#options.timeoutMs } = request;
+    signal?.throwIfAborted();
+    const started = performance.now();
+    const deadline = new AbortController();
+    // undici heeds a signal only once it is connected, so a hung handshake needs the race below.
+    const ended = new Promise<never>((_, reject) => {
+      deadline.signal.addEventListener('abort', () => reject(deadline.signal.reason as Error));
+    });
+    const cancel = (): void => deadline.abort(new Error('cancelled'));
+    const timer = setTimeout(
+      () => deadline.abort(new Error(`timed out after ${timeoutMs / 1000} s`)),
+      timeoutMs,
+    );
+    signal?.addEventListener('abort', cancel);
+    let failed = true;
+    try {
+      const sent = this.#dispatcher.request({ origin, method, path, headers, body, signal: deadline.signal });
+      const result = await Promise.race([sent.then(read), ended]);
+      failed = false;
+      return result;
+    } catch (error) {
+      if (error instanceof VSphereError) throw error;
+      const { message, code } = error as NodeJS.ErrnoException;
+      throw new NoAnswer(`no answer from ${origin} to ${action}: ${message || code}`, { cause: error });
+    } finally {
+      clearTimeout(timer);
+      signal?.removeEventListener('abort', cancel);
+      onRequest?.({ origin, action, failed, seconds: (performance.now() - started) / 1000 });
+    }
+  }
+
+  async close(): Promise<void> {
+    await this.#dispatcher.destroy();
+  }
+}

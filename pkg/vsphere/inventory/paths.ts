@@ -1,0 +1,68 @@
+import type { Managed } from '../properties.ts';
+import type { Ref } from '../soap/schema.ts';
+import { displayName } from '../vm.ts';
+import type { Tree } from './view.ts';
+
+/** Anything with a name and a parent. */
+export type Entity = Managed<'Folder'>;
+
+/** The entity and those above it, topmost first. The root folder is in no path, and is left out. */
+export function lineageOf(tree: Tree, entity: Entity): Entity[] {
+  const { parent } = entity.properties;
+  if (!parent) return entity.ref.type === 'Folder' ? [] : [entity];
+  const above = tree.get<'Folder'>(parent.value);
+  return above ? [...lineageOf(tree, above), entity] : [entity];
+}
+
+/** As govc prints it: a slash within a name stays %2f. */
+export function pathOf(tree: Tree, entity: Entity): string {
+  return `/${lineageOf(tree, entity)
+    .map(({ ref, properties }) => properties.name ?? ref.value)
+    .join('/')}`;
+}
+
+export function segmentsOf(path: string): string[] {
+  return path.split('/').filter((segment) => segment !== '' && segment !== '.');
+}
+
+/** Takes a name as displayed or as escaped, with * and ? as wildcards. */
+export function matchesName(pattern: string, name: string | undefined): boolean {
+  if (name === undefined) return false;
+  if (name === pattern) return true;
+  if (!name.includes('%') && !/[*?]/.test(pattern)) return false;
+  const shown = displayName(name);
+  return shown === pattern || matchesWildcards(displayName(pattern), shown);
+}
+
+// Not a regular expression: users' patterns could make one take exponential time.
+function matchesWildcards(pattern: string, text: string): boolean {
+  let [at, position, star, resume] = [0, 0, -1, 0];
+  while (position < text.length) {
+    if (pattern[at] === '*') [star, resume] = [++at, position];
+    else if (pattern[at] === '?' || pattern[at] === text[position]) [at, position] = [at + 1, position + 1];
+    else if (star >= 0) [at, position] = [star, ++resume];
+    else return false;
+  }
+  return /^\**$/.test(pattern.slice(at));
+}
+
+/** Whether the segments lead from `start` (or from the root) to the entity. */
+export function leadsTo(
+  tree: Tree,
+  start: Ref | 'root',
+  segments: readonly string[],
+  entity: Entity,
+): boolean {
+  if (!matchesName(segments.at(-1) ?? '', entity.properties.name)) return false;
+  const lineage = lineageOf(tree, entity);
+  const above = lineage.length - segments.length;
+  const startsRight = start === 'root' ? above === 0 : lineage[above - 1]?.ref.value === start.value;
+  return (
+    startsRight &&
+    segments.every((segment, index) => matchesName(segment, lineage[above + index]?.properties.name))
+  );
+}
+
+export function isBelow(tree: Tree, ancestor: Ref | undefined, entity: Entity): boolean {
+  return lineageOf(tree, entity).some(({ ref }) => ref.value === ancestor?.value);
+}

@@ -1,0 +1,82 @@
+import type { Kind, Managed } from '../properties.ts';
+import type { Ref } from '../soap/schema.ts';
+import type { AnyVirtualDevice } from '../soap/types.generated.ts';
+import { type Vm, vmOf } from '../vm.ts';
+import { treeTopic } from './store.ts';
+import type { Stream } from './stream.ts';
+
+/** Thrown by a read of something that has been asked for and has not arrived. The reader is woken when it does. */
+export class NotCached extends Error {}
+
+/** The part of the inventory that names are resolved in. */
+export interface Tree {
+  get<K extends Kind>(id: string): Managed<K> | undefined;
+  all<K extends Kind>(kind: K): Managed<K>[];
+  /** Throws NotCached until the datacenter's contents are here. */
+  require(datacenter: Ref): void;
+}
+
+/** Reads the cache, and notes what was read, so that a change to just that wakes the reader. */
+export class InventoryView implements Tree {
+  readonly #stream: Stream;
+  readonly #topics: Set<string>;
+
+  constructor(stream: Stream, topics: Set<string>) {
+    this.#stream = stream;
+    this.#topics = topics;
+  }
+
+  get<K extends Kind>(id: string): Managed<K> | undefined {
+    this.#topics.add(id);
+    return this.#stream.store.get(id);
+  }
+
+  /** A result does not subscribe to the whole tree: see `followTree`. */
+  all<K extends Kind>(kind: K): Managed<K>[] {
+    return this.#stream.store.all(kind);
+  }
+
+  /** For a reader that missed something: any new name or place may be what it needs. */
+  followTree(): void {
+    this.#topics.add(treeTopic);
+  }
+
+  require(datacenter: Ref): void {
+    if (this.#stream.watchDatacenter(datacenter)) return;
+    this.followTree();
+    throw new NotCached();
+  }
+
+  withUuid(uuid: string): Ref[] {
+    this.#topics.add(uuid.toLowerCase());
+    return this.#stream.store.withUuid(uuid);
+  }
+
+  vm(ref: Ref): Vm {
+    return vmOf(this.#details<'VirtualMachine'>(ref));
+  }
+
+  devicesOf(snapshot: Ref): AnyVirtualDevice[] {
+    return this.#details<'VirtualMachineSnapshot'>(snapshot).properties['config.hardware.device'] ?? [];
+  }
+
+  /** What anyone is doing to the object now, such as VirtualMachine.powerOn. */
+  runningTasks(subject: Ref): string[] {
+    this.#topics.add(`tasks:${subject.value}`);
+    return this.all('Task')
+      .filter(({ properties }) => properties['info.entity']?.value === subject.value && isRunning(properties))
+      .map(({ ref, properties }) => properties['info.descriptionId'] ?? ref.value);
+  }
+
+  #details<K extends Kind>(ref: Ref): Managed<K> {
+    const object = this.get<K>(ref.value);
+    if (!this.#stream.watchDetails(ref) || !object) throw new NotCached();
+    const fault = this.#stream.store.faultOf(ref.value);
+    if (fault) throw fault;
+    return object;
+  }
+}
+
+export function isRunning(task: Managed<'Task'>['properties']): boolean {
+  return task['info.state'] === 'queued' || task['info.state'] === 'running';
+}

@@ -1,0 +1,80 @@
+import type { Login } from './session.ts';
+import { Fault, isFault } from './soap/fault.ts';
+import type { Ref } from './soap/schema.ts';
+import type {
+  MissingProperty,
+  ObjectSpec,
+  Properties,
+  PropertyFilterSpec,
+  PropertySpec,
+} from './soap/types.generated.ts';
+
+export type Kind = keyof Properties;
+export type Path<K extends Kind> = keyof Properties[K] & string;
+
+/** A managed object with some of its properties. One that is absent here is unset, or was not asked for. */
+export type Managed<K extends Kind> = WithProperties<Properties[K]>;
+
+interface WithProperties<P> {
+  ref: Ref;
+  properties: P;
+}
+
+export function select<K extends Kind>(type: K, pathSet: readonly Path<K>[]): PropertySpec {
+  return { type, pathSet: [...pathSet] };
+}
+
+/** Selects the objects that a property of `start` lists. */
+export function through(start: Ref, path: string): ObjectSpec {
+  return { obj: start, skip: true, selectSet: [{ _type: 'TraversalSpec', type: start.type, path }] };
+}
+
+export function unreadable(object: Ref, { path, fault }: MissingProperty): Fault {
+  return new Fault(`Reading ${path} of ${object.type} ${object.value}`, fault);
+}
+
+/** Reads fresh from vCenter, all pages. A property that could not be read is an error, never "unset". */
+export async function retrieve<K extends Kind>(
+  { call, service }: Login,
+  spec: PropertyFilterSpec,
+  signal?: AbortSignal,
+): Promise<Managed<K>[]> {
+  const _this = service.propertyCollector;
+  let page = await call('RetrievePropertiesEx', { _this, specSet: [spec], options: {} }, { signal });
+  const objects = page?.objects ?? [];
+  while (page?.token) {
+    page = await call('ContinueRetrievePropertiesEx', { _this, token: page.token }, { signal });
+    objects.push(...(page.objects ?? []));
+  }
+  return objects.map(({ obj, propSet = [], missingSet: [missing] = [] }) => {
+    if (missing) throw unreadable(obj, missing);
+    return {
+      ref: obj,
+      properties: Object.fromEntries(propSet.map(({ name, val }) => [name, val])) as Properties[K],
+    };
+  });
+}
+
+/** Gives undefined only when vCenter says that this very object does not exist. */
+export async function retrieveOne<K extends Kind>(
+  login: Login,
+  ref: Ref & { type: K },
+  paths: readonly Path<K>[],
+  signal?: AbortSignal,
+): Promise<Managed<K> | undefined> {
+  try {
+    const [found] = await retrieve<K>(
+      login,
+      { propSet: [select(ref.type, paths)], objectSet: [{ obj: ref }] },
+      signal,
+    );
+    return found ?? { ref, properties: {} };
+  } catch (error) {
+    const gone =
+      isFault(error, 'ManagedObjectNotFound') &&
+      'obj' in error.detail &&
+      error.detail.obj.value === ref.value;
+    if (gone) return undefined;
+    throw error;
+  }
+}

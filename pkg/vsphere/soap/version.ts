@@ -1,0 +1,39 @@
+import { SaxesParser } from 'saxes';
+import { VSphereError } from '../errors.ts';
+
+/** The release that the generated types describe. */
+const newestKnown = '9.1.0.0';
+
+export function compareVersions(a: string, b: string): number {
+  const [left, right] = [a.split('.'), b.split('.')];
+  for (let index = 0; index < Math.max(left.length, right.length); index++) {
+    const difference = Number(left[index] ?? 0) - Number(right[index] ?? 0);
+    if (difference !== 0) return difference;
+  }
+  return 0;
+}
+
+/** Picks the newest vim25 version of vimServiceVersions.xml that both sides speak. */
+export function negotiateVersion(document: string): string {
+  const offered: string[] = [];
+  const parser = new SaxesParser();
+  let text = '';
+  let namespace = '';
+  parser.on('text', (value) => (text = value.trim()));
+  parser.on('closetag', ({ name }) => {
+    if (name === 'name') namespace = text;
+    if (name === 'version' && namespace === 'urn:vim25' && /^\d+(\.\d+)*$/.test(text)) offered.push(text);
+  });
+  // A proxy's error page is not XML; it ends in the error below.
+  parser.on('error', () => {});
+  parser.write(document).close();
+  const version = offered
+    .filter((candidate) => compareVersions(candidate, newestKnown) <= 0)
+    .sort(compareVersions)
+    .at(-1);
+  if (version) return version;
+  throw new VSphereError(
+    'VCenterUnreachable',
+    `the server offers no vSphere API version up to ${newestKnown}: check that spec.server names a vCenter`,
+  );
+}

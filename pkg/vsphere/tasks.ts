@@ -1,0 +1,86 @@
+import { randomUUID } from 'node:crypto';
+import type { Connection } from './connection.ts';
+import { NoAnswer } from './errors.ts';
+import { taskPaths, tasksFilter } from './inventory/filters.ts';
+import { isRunning } from './inventory/view.ts';
+import { type Managed, retrieve, retrieveOne } from './properties.ts';
+import { Fault } from './soap/fault.ts';
+import type { Ref } from './soap/schema.ts';
+import type { Methods } from './soap/types.generated.ts';
+
+type TaskInfo = Managed<'Task'>['properties'];
+type TaskMethod = Extract<keyof Methods, `${string}_Task`>;
+
+/** A task that the stream has not shown for this long is read directly: recentTask forgets old ones. */
+const unseenMs = 10_000;
+
+function hasEnded(task: TaskInfo): boolean {
+  return (
+    task['info.state'] === 'success' || (task['info.state'] === 'error' && task['info.error'] !== undefined)
+  );
+}
+
+/** Gives undefined for a task that vCenter no longer knows. There is no deadline: a clone can take hours. */
+async function endOf(connection: Connection, task: Ref): Promise<TaskInfo | undefined> {
+  const { session, signal } = connection;
+  const id = `${task.value}/${randomUUID()}`;
+  let wake = (): void => {};
+  const onClose = (): void => wake();
+  signal.addEventListener('abort', onClose);
+  let lastSeen = performance.now();
+  try {
+    while (!signal.aborted) {
+      const view = connection.read({ id, wake: () => wake() });
+      let info = view?.get<'Task'>(task.value)?.properties;
+      if (view && !info && performance.now() - lastSeen >= unseenMs) {
+        const ref = { type: 'Task', value: task.value } as const;
+        info = (await session.run((login) => retrieveOne(login, ref, taskPaths, signal)))?.properties;
+        if (!info) return undefined;
+      }
+      if (info && hasEnded(info)) return info;
+      if (info) lastSeen = performance.now();
+      await new Promise<void>((resolve) => {
+        const timer = setTimeout(resolve, unseenMs).unref();
+        wake = () => {
+          clearTimeout(timer);
+          resolve();
+        };
+      });
+    }
+    throw new NoAnswer(`stopped following ${task.value}: the connection to ${connection.origin} was closed`);
+  } finally {
+    signal.removeEventListener('abort', onClose);
+    connection.forget(id);
+  }
+}
+
+/** Starts a task and gives its result. A Fault means that it failed; after NoAnswer, nobody knows. */
+export async function runTask<M extends TaskMethod>(
+  connection: Connection,
+  method: M,
+  parameters: Methods[M]['parameters'],
+): Promise<unknown> {
+  const task: Ref = await connection.act(method, parameters);
+  const info = await endOf(connection, task).catch((error: unknown) => {
+    // Failing to read the task says nothing about the task.
+    throw error instanceof NoAnswer ? error : new NoAnswer(`lost track of ${task.value}`, { cause: error });
+  });
+  if (!info) throw new NoAnswer(`${connection.origin} no longer knows ${task.value} (${method})`);
+  if (info['info.error']) throw new Fault(method, info['info.error']);
+  return info['info.result'];
+}
+
+/** Waits for the clones that are running now and were begun since then. A running clone does not show its target. */
+export async function outlastClones(connection: Connection, since: Date): Promise<void> {
+  const { session, signal } = connection;
+  const tasks = await session.run((login) =>
+    retrieve<'Task'>(login, tasksFilter(login.service.taskManager), signal),
+  );
+  const clones = tasks.filter(
+    ({ properties }) =>
+      isRunning(properties) &&
+      properties['info.descriptionId']?.startsWith('VirtualMachine.clone') &&
+      (properties['info.queueTime'] ?? since) >= since,
+  );
+  await Promise.all(clones.map(({ ref }) => endOf(connection, ref)));
+}

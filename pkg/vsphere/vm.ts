@@ -1,0 +1,106 @@
+// A virtual machine as the rest of the provider sees it.
+import type { Managed, Path } from './properties.ts';
+import type { Ref } from './soap/schema.ts';
+import type {
+  AnyVirtualDevice,
+  GuestNicInfo,
+  OptionValue,
+  VirtualMachinePowerState,
+  VirtualMachineSnapshotTree,
+} from './soap/types.generated.ts';
+
+export interface Snapshot {
+  ref: Ref;
+  name: string;
+  /** The names from the root snapshot down, joined by slashes. */
+  path: string;
+  current: boolean;
+}
+
+export interface Vm {
+  ref: Ref;
+  name: string;
+  /** False while vCenter cannot reach the VM's host or files. The other fields then say nothing. */
+  readable: boolean;
+  instanceUuid?: string;
+  biosUuid?: string;
+  template: boolean;
+  hardwareVersion?: string;
+  changeVersion?: string;
+  /** extraConfig, without the keys that `withoutPayloads` drops. */
+  settings: Record<string, string>;
+  devices: AnyVirtualDevice[];
+  snapshots: Snapshot[];
+  powerState?: VirtualMachinePowerState;
+  host?: Ref;
+  toolsRunning: boolean;
+  guestNics: GuestNicInfo[];
+}
+
+export const vmPaths: readonly Path<'VirtualMachine'>[] = [
+  'name',
+  'snapshot',
+  'config.instanceUuid',
+  'config.uuid',
+  'config.template',
+  'config.version',
+  'config.changeVersion',
+  'config.extraConfig',
+  'config.hardware.device',
+  'runtime.powerState',
+  'runtime.connectionState',
+  'runtime.host',
+  'guest.net',
+  'guest.toolsRunningStatus',
+];
+
+/** Bootstrap data is large and secret, and so may anything be that a guest publishes: none of it is kept. */
+export function withoutPayloads(options: readonly OptionValue[]): OptionValue[] {
+  return options.filter(({ key }) => !key.startsWith('guestinfo.') || key === 'guestinfo.metadata');
+}
+
+/** vCenter escapes %, / and \ in the names that it reports. */
+export function displayName(name: string): string {
+  return name.replaceAll(/%(25|2f|5c)/gi, decodeURIComponent);
+}
+
+function snapshotsOf(trees: readonly VirtualMachineSnapshotTree[], above: string, current?: Ref): Snapshot[] {
+  return trees.flatMap((tree) => {
+    const name = displayName(tree.name);
+    const snapshot = {
+      ref: tree.snapshot,
+      name,
+      path: above + name,
+      current: tree.snapshot.value === current?.value,
+    };
+    return [snapshot, ...snapshotsOf(tree.childSnapshotList ?? [], `${snapshot.path}/`, current)];
+  });
+}
+
+export function vmOf({ ref, properties }: Managed<'VirtualMachine'>): Vm {
+  const devices = properties['config.hardware.device'];
+  const settings = withoutPayloads(properties['config.extraConfig'] ?? []);
+  return {
+    ref,
+    name: displayName(properties.name ?? ref.value),
+    readable: properties['runtime.connectionState'] === 'connected' && devices !== undefined,
+    instanceUuid: properties['config.instanceUuid']?.toLowerCase(),
+    biosUuid: properties['config.uuid']?.toLowerCase(),
+    template: properties['config.template'] ?? false,
+    hardwareVersion: properties['config.version'],
+    changeVersion: properties['config.changeVersion'],
+    settings: Object.fromEntries(
+      settings.map(({ key, value }) => [key, typeof value === 'string' ? value : '']),
+    ),
+    devices: devices ?? [],
+    snapshots: snapshotsOf(
+      properties.snapshot?.rootSnapshotList ?? [],
+      '',
+      properties.snapshot?.currentSnapshot,
+    ),
+    powerState: properties['runtime.powerState'],
+    host: properties['runtime.host'],
+    toolsRunning: properties['guest.toolsRunningStatus'] === 'guestToolsRunning',
+    guestNics: properties['guest.net'] ?? [],
+  };
+}
