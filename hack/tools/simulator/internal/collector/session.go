@@ -24,17 +24,20 @@ type Inventory interface {
 
 // Session holds the views, collectors and unread pages of one login.
 type Session struct {
-	inventory  Inventory
-	id         string
-	serial     int
+	inventory Inventory
+	id        string
+	serial    int
+	// manager is the SessionManager as this login sees it, with its currentSession.
+	manager    *mo.SessionManager
 	containers map[vim.Ref]*containerView
 	lists      map[vim.Ref]*mo.ListView
 	collectors map[vim.Ref]*collector
 	pages      map[string]remainder
 }
 
-func NewSession(inventory Inventory, defaultCollector vim.Ref) *Session {
+func NewSession(inventory Inventory, defaultCollector vim.Ref, manager *mo.SessionManager) *Session {
 	return &Session{
+		manager:    manager,
 		inventory:  inventory,
 		id:         uuid.NewString(),
 		containers: map[vim.Ref]*containerView{},
@@ -85,6 +88,9 @@ func (s *Session) newRef(kind string) vim.Ref {
 
 // object returns the properties of an object; the value is invalid if there is no such object.
 func (s *Session) object(ref vim.Ref) reflect.Value {
+	if ref == s.manager.Self {
+		return vim.Properties(s.manager)
+	}
 	if view, ok := s.containers[ref]; ok {
 		s.refresh(view)
 		return vim.Properties(&view.ContainerView)

@@ -6,10 +6,12 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"slices"
+	"time"
 
 	"capv-ts/hack/tools/simulator/internal/collector"
 	"capv-ts/hack/tools/simulator/internal/vim"
 	"github.com/vmware/govmomi/vim25/methods"
+	"github.com/vmware/govmomi/vim25/mo"
 	"github.com/vmware/govmomi/vim25/soap"
 	"github.com/vmware/govmomi/vim25/types"
 )
@@ -27,8 +29,11 @@ func sessionKey(e *exchange) string {
 func (s *Server) trackSOAPSession(reply *httptest.ResponseRecorder, e *exchange) {
 	switch succeeded := reply.Code == http.StatusOK; {
 	case e.name == "Login" && succeeded:
-		session := collector.NewSession(s.vc, s.vc.Content.PropertyCollector)
-		s.soapSessions[reply.Result().Cookies()[0].Value] = session
+		now := time.Now().UTC()
+		user := &types.UserSession{Key: reply.Result().Cookies()[0].Value, UserName: Username, LoginTime: now, LastActiveTime: now}
+		manager := &mo.SessionManager{Self: *s.vc.Content.SessionManager, CurrentSession: user}
+		session := collector.NewSession(s.vc, s.vc.Content.PropertyCollector, manager)
+		s.soapSessions[user.Key] = session
 		s.vc.Observers[session] = true
 	case e.name == "Login":
 		s.journal.FailedLogins++

@@ -147,10 +147,7 @@ func (v *VCenter) configOf(spec NewVM, names Inventory) types.VirtualMachineConf
 	nic := &types.VirtualVmxnet3{}
 	nic.Key, nic.ControllerKey, nic.UnitNumber = firstNICKey, pciControllerKey, new(int32(firstNICUnit))
 	nic.Backing, nic.Connectable = backing, &types.VirtualDeviceConnectInfo{StartConnected: true}
-	nic.AddressType = "assigned"
-	if !v.Stock { // stock clones would all inherit this address
-		nic.MacAddress = v.newMAC()
-	}
+	nic.AddressType, nic.MacAddress = "assigned", v.newMAC()
 
 	config := types.VirtualMachineConfigSpec{
 		Name: spec.Name, GuestId: "ubuntu64Guest", Version: cmp.Or(spec.Version, "vmx-15"), NumCPUs: 2, MemoryMB: 2048,

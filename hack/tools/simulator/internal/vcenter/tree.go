@@ -105,6 +105,20 @@ func (v *VCenter) candidates(name string) []mo.Entity {
 	return []mo.Entity{known[mo.Entity](v, ref)}
 }
 
+// vmsIn walks the folders, which is cheaper than a search of the registry with all its tasks.
+func (v *VCenter) vmsIn(container vim.Ref) (vms []*virtualMachine) {
+	for _, child := range v.Children(container) {
+		switch child.Type {
+		case "VirtualMachine":
+			vms = append(vms, known[*virtualMachine](v, child))
+		case "Folder", "Datacenter":
+			vms = append(vms, v.vmsIn(child)...)
+		}
+	}
+	return vms
+}
+
+// allVMs lists the oldest first.
 func (v *VCenter) allVMs() []*virtualMachine {
 	var vms []*virtualMachine
 	for _, entity := range v.registry.All("VirtualMachine") {
@@ -122,7 +136,7 @@ func (v *VCenter) FindAllByUUID(request *types.FindAllByUuid) (found []vim.Ref, 
 			return nil, fault
 		}
 	}
-	for _, vm := range v.allVMs() {
+	for _, vm := range v.vmsIn(v.Content.RootFolder) {
 		uuid := vm.Config.Uuid
 		if vim.IsTrue(request.InstanceUuid) {
 			uuid = vm.Config.InstanceUuid

@@ -77,9 +77,9 @@ func Extends(kind reflect.Type, base string) bool {
 }
 
 // Name reads an entity's name, which networks keep in a field of their own.
-func Name(entity mo.Reference) string {
-	if name := Properties(entity).FieldByName("Name"); name.Kind() == reflect.String {
-		return name.String()
+func Name(entity mo.Entity) string {
+	if name := entity.Entity().Name; name != "" {
+		return name
 	}
-	return ""
+	return Properties(entity).FieldByName("Name").String()
 }
