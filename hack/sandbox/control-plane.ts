@@ -23,7 +23,7 @@ export interface ControlPlane {
   /** Has every permission. */
   readonly client: KubeClient;
   readonly kubeconfigPath: string;
-  kubectl(args: readonly string[], input?: string): Promise<string>;
+  readonly kubectl: (args: readonly string[], input?: string) => Promise<string>;
   /** The ServiceAccount must exist. */
   tokenFor(namespace: string, serviceAccount: string): Promise<string>;
   /** The path of a kubeconfig with such a token. */

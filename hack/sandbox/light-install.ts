@@ -10,6 +10,7 @@ import { type AnyObject, crds, type CustomResourceDefinition, resourceOf } from 
 const CORE_CRDS = new Set(['clusters.cluster.x-k8s.io', 'machines.cluster.x-k8s.io']);
 
 export async function installLight(client: KubeClient, variables: Record<string, string>): Promise<void> {
+  const core = await coreCrds();
   const ours = parseAllDocuments(substitute(renderComponents(), variables))
     .map((document) => document.toJS() as AnyObject)
     .filter(({ apiVersion }) => !apiVersion?.startsWith('cert-manager.io/'));
@@ -20,7 +21,7 @@ export async function installLight(client: KubeClient, variables: Record<string,
   await Promise.all(ours.filter(({ kind }) => kind === 'Namespace').map(create));
   await Promise.all([
     ...ours.filter(({ kind }) => kind !== 'Namespace').map(create),
-    ...(await coreCrds()).map((crd) => client.create(crds, crd)),
+    ...core.map((crd) => client.create(crds, crd)),
   ]);
   await waitForCrds(client);
 }

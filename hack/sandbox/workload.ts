@@ -77,12 +77,16 @@ export async function startWorkload(
 /** Cluster API makes its kubeconfig from the cluster's CA, which must be the one that the server trusts. */
 async function provideCertificates(client: KubeClient, { authority }: ControlPlane): Promise<void> {
   const etcdClient = await authority.issue({ commonName: 'kube-apiserver-etcd-client' });
-  const pairs = { ca: authority, etcd: authority, 'apiserver-etcd-client': etcdClient };
-  for (const [purpose, { cert, key }] of Object.entries(pairs)) {
+  const contents = {
+    ca: { 'tls.crt': btoa(authority.cert), 'tls.key': btoa(authority.key) },
+    etcd: { 'tls.crt': btoa(authority.cert) },
+    'apiserver-etcd-client': { 'tls.crt': btoa(etcdClient.cert), 'tls.key': btoa(etcdClient.key) },
+  };
+  for (const [purpose, data] of Object.entries(contents)) {
     await client.create(secrets, {
       metadata: { namespace: NAMESPACE, name: `${NAME}-${purpose}`, labels: { [labels.clusterName]: NAME } },
       type: 'cluster.x-k8s.io/secret',
-      data: { 'tls.crt': btoa(cert), 'tls.key': btoa(key) },
+      data,
     });
   }
 }
