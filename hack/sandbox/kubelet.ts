@@ -7,6 +7,7 @@ import { type AnyObject, nodes, pods } from './resources.ts';
 import type { SimulatedVm } from './simulator.ts';
 import { KUBERNETES_VERSION } from './tools.ts';
 
+const CONTROL_PLANE_ROLE = 'node-role.kubernetes.io/control-plane';
 const STATIC_PODS = ['kube-apiserver', 'kube-controller-manager', 'kube-scheduler'];
 const PRESSURES = ['MemoryPressure', 'DiskPressure', 'PIDPressure'];
 
@@ -14,8 +15,11 @@ export async function registerNode(client: KubeClient, boot: Boot, vm: Simulated
   const name = boot.hostname;
   if (boot.controlPlane) for (const component of STATIC_PODS) await mirrorPod(client, name, component);
   await createIfAbsent(client, nodes, {
-    metadata: { name, labels: boot.controlPlane ? { 'node-role.kubernetes.io/control-plane': '' } : {} },
-    spec: { providerID: `vsphere://${vm.biosUuid}` },
+    metadata: { name, labels: boot.controlPlane ? { [CONTROL_PLANE_ROLE]: '' } : {} },
+    spec: {
+      providerID: `vsphere://${vm.biosUuid}`,
+      taints: boot.controlPlane ? [{ key: CONTROL_PLANE_ROLE, effect: 'NoSchedule' }] : [],
+    },
   });
   const status = {
     nodeInfo: { kubeletVersion: `v${KUBERNETES_VERSION}` },

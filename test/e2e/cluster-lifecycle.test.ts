@@ -18,8 +18,6 @@ async function processTable() {
 
 describe('a cluster through clusterctl', function () {
   this.timeout(8 * 60_000);
-  // Each step builds on the one before.
-  this.bail(true);
 
   let sandbox: FullSandbox;
   let bystanders: SimulatedVm[];
@@ -67,9 +65,13 @@ describe('a cluster through clusterctl', function () {
     filesAtStart = await sandbox.simulator.datastoreFiles();
   });
   after(() => sandbox?.stop());
+  // Each step builds on the one before.
+  beforeEach(function () {
+    if (this.currentTest?.parent?.tests.some((test) => test.isFailed())) this.skip();
+  });
 
   it('is installed beside Cluster API by clusterctl init', async () => {
-    assert.deepEqual((await get('providers')).map(({ metadata }) => metadata.name).toSorted(), [
+    assert.deepEqual((await get('providers')).map(({ metadata }) => String(metadata.name)).toSorted(), [
       'bootstrap-kubeadm',
       'cluster-api',
       'control-plane-kubeadm',
