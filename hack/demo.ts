@@ -1,11 +1,10 @@
 // npm run demo [-- --keep]
 import { once } from 'node:events';
-import { constants } from 'node:os';
 import { fileURLToPath } from 'node:url';
 import { Command } from 'commander';
 import { buildProvider } from './sandbox/build.ts';
 import { clusterApiRelease } from './sandbox/cluster-api-release.ts';
-import { runCommand } from './sandbox/command.ts';
+import { exitOnSignals, runCommand } from './sandbox/command.ts';
 import { isInnerRun, runIsolated } from './sandbox/isolation.ts';
 import { waitFor } from './sandbox/processes.ts';
 import { joinRelay, openRelay, type Relay } from './sandbox/relay.ts';
@@ -36,10 +35,7 @@ async function prepare(): Promise<number> {
 }
 
 async function demonstrate(): Promise<number> {
-  // Nothing here is worth a graceful stop: on exit the servers are killed and their files removed.
-  for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP'] as const) {
-    process.on(signal, () => process.exit(128 + constants.signals[signal]));
-  }
+  exitOnSignals();
   const sandbox = await startSandbox({
     profile: 'full',
     manager: { built: true },
@@ -74,7 +70,11 @@ async function bringUp(sandbox: FullSandbox): Promise<void> {
   await workload.create(SIZE);
   step(`Waiting for ${SIZE.controlPlanes} control plane and ${SIZE.workers} worker Machines`);
   await settle(sandbox, { ...SIZE, onChange: (summary) => console.log(`        ${summary}`) });
-  await kubectl(['wait', `cluster/${workload.name}`, '--for=condition=Available', '--timeout=2m']);
+  const { controlPlanes, workers } = SIZE;
+  for (const [part, count] of Object.entries({ controlPlane: controlPlanes, workers })) {
+    const allAvailable = `--for=jsonpath={.status.${part}.availableReplicas}=${count}`;
+    await kubectl(['wait', `cluster/${workload.name}`, allAvailable, '--timeout=2m']);
+  }
 
   step(`clusterctl describe cluster ${workload.name}`);
   console.log(await clusterctl.run(['describe', 'cluster', workload.name, '--grouping=false']));

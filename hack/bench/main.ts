@@ -1,7 +1,7 @@
 // npm run bench [-- --machines N --json]
 import { Command, InvalidArgumentError } from 'commander';
 import { buildProvider } from '../sandbox/build.ts';
-import { runCommand } from '../sandbox/command.ts';
+import { exitOnSignals, runCommand } from '../sandbox/command.ts';
 import { startSandbox } from '../sandbox/sandbox.ts';
 import { measure } from './measure.ts';
 import { formatReport } from './report.ts';
@@ -18,6 +18,7 @@ const options = new Command('npm run bench --')
   .opts<{ machines: number; json?: true }>();
 
 await runCommand(async () => {
+  exitOnSignals();
   await buildProvider();
   const onStep = (step: string): void => console.error(`${step} ...`);
   const sandbox = await startSandbox({

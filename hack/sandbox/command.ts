@@ -1,7 +1,9 @@
+import { constants } from 'node:os';
 import { fileURLToPath } from 'node:url';
 import { messageOf } from './processes.ts';
 
 export const PROJECT_ROOT = fileURLToPath(new URL('../..', import.meta.url));
+export const STOP_SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
 
 /** Runs a command's body. Its result is the exit code, and a failure is a message, not a stack. */
 export async function runCommand(body: () => Promise<number>): Promise<void> {
@@ -11,6 +13,11 @@ export async function runCommand(body: () => Promise<number>): Promise<void> {
     console.error(`error: ${messageOf(error)}`);
     process.exitCode = 1;
   }
+}
+
+/** Turns a signal into an ordinary exit, on which servers are killed and their files removed. */
+export function exitOnSignals(): void {
+  for (const signal of STOP_SIGNALS) process.on(signal, () => process.exit(128 + constants.signals[signal]));
 }
 
 /** Announces a step on stderr, and keeps showing that it is alive. */

@@ -1,13 +1,12 @@
 // Cluster API's managers serve their webhooks on every interface and have no flag against it, so
 // they run in a network namespace that has only loopback.
 import { networkInterfaces } from 'node:os';
-import { PROJECT_ROOT } from './command.ts';
+import { PROJECT_ROOT, STOP_SIGNALS } from './command.ts';
 import { type Command, exitOf, run, spawnTethered } from './processes.ts';
 
 const NETWORK_VARIABLE = 'CAPV_TS_NETWORK';
 const LOOPBACK_UP =
   '(PATH="$PATH:/sbin:/usr/sbin"; ip link set lo up || ifconfig lo up) 2>/dev/null && exec "$@"';
-const SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
 
 /** Whether this process was started by `runIsolated`. */
 export function isInnerRun(): boolean {
@@ -52,9 +51,9 @@ export async function runIsolated(
   };
   const child = spawnTethered(available ? inNamespace(node) : node, ['ignore', 'inherit', 'inherit']);
   const forward = (signal: NodeJS.Signals): void => void child.kill(signal);
-  for (const signal of SIGNALS) process.on(signal, forward);
+  for (const signal of STOP_SIGNALS) process.on(signal, forward);
   const { code } = await exitOf(child);
-  for (const signal of SIGNALS) process.off(signal, forward);
+  for (const signal of STOP_SIGNALS) process.off(signal, forward);
   return code ?? 1;
 }
 
