@@ -33,15 +33,18 @@ export function parseCredentials(path: string, bytes: Uint8Array): Credentials |
       `is not valid YAML at line ${error.linePos?.[0].line ?? 1} (quote values with special characters)`,
     );
   // Go CAPV takes the keys in any letter case.
-  const valueOf = (name: string): string | undefined => {
+  const valueOf = (name: string): string | Problem => {
     const pairs = isMap(contents) ? contents.items : [];
     const value = pairs.find(({ key }) => isScalar(key) && String(key.value).toLowerCase() === name)?.value;
-    return isScalar(value) ? String(value.value) : undefined;
+    // Unquoted, [a], {a}, *a and &a are YAML's lists, maps, aliases and anchors.
+    if (value && (!isScalar(value) || value.anchor)) return unusable(path, `needs quotes around the ${name}`);
+    return typeof value?.value === 'string' && value.value !== ''
+      ? value.value
+      : unusable(path, `has no "${name}"`);
   };
   const [username, password] = [valueOf('username'), valueOf('password')];
-  return username && password
-    ? { username, password }
-    : unusable(path, `has no "${username ? 'password' : 'username'}"`);
+  if (username instanceof Problem) return username;
+  return password instanceof Problem ? password : { username, password };
 }
 
 /** The credentials of --credentials-file, kept up to date. A bad file matters only to clusters that need it. */

@@ -141,7 +141,7 @@ export function buildCloneSpec(
       vAppConfigRemoved: true,
       numCPUs: Math.max(spec.numCPUs ?? 0, minCpus),
       numCoresPerSocket: spec.numCoresPerSocket,
-      memoryMB: BigInt(spec.memoryMiB ?? defaultMemoryMiB),
+      memoryMB: BigInt(spec.memoryMiB || defaultMemoryMiB),
       cpuAllocation: allocation(spec, 'cpu', toMHz),
       memoryAllocation: allocation(spec, 'memory', toMiB),
       nestedHVEnabled: spec.nestedHV,

@@ -18,7 +18,7 @@ const unitsByController: Partial<Record<AnyVirtualDevice['_type'], number>> = {
   VirtualSATAController: 30,
   VirtualNVMEController: 15,
 };
-const scsi = { units: 16, controllerUnit: 7 };
+const scsi = { units: 16, paravirtualUnits: 64, controllerUnit: 7 };
 
 export function gibOf(disk: Disk): number {
   return Number(disk.capacityInKB) / Number(kibPerGib);
@@ -70,7 +70,8 @@ function freeUnits(devices: readonly AnyVirtualDevice[], controllerKey: number |
   if (units === undefined) {
     taken.push(('scsiCtlrUnitNumber' in controller && controller.scsiCtlrUnitNumber) || scsi.controllerUnit);
   }
-  return Array.from({ length: units ?? scsi.units }, (_, unit) => unit).filter(
+  const scsiUnits = controller._type === 'ParaVirtualSCSIController' ? scsi.paravirtualUnits : scsi.units;
+  return Array.from({ length: units ?? scsiUnits }, (_, unit) => unit).filter(
     (unit) => !taken.includes(unit),
   );
 }

@@ -2,7 +2,7 @@
 export const marks = {
   /** NAMESPACE/NAME of the VSphereVM. Not its UID, which `clusterctl move` changes. */
   owner: 'capv-ts.owner',
-  /** The VM's own disks: CONTROLLER:UNIT, comma-separated. Each gains =UUID before the first power-on. */
+  /** The VM's own disks: CONTROLLER:UNIT, comma-separated. Each gains =UUID (or =file:PATH) before the first power-on. */
   disks: 'capv-ts.disks',
   /** The id of the snapshot that a linked clone was made from; `none` for a full clone. */
   snapshot: 'capv-ts.snapshot',

@@ -4,6 +4,9 @@ import type { DhcpOverrides, NetworkDevice, NetworkRoute, NetworkSpec } from '..
 
 export const metadataKey = 'guestinfo.metadata';
 
+/** YAML 1.1 refuses these, or reads them as line breaks, unless they are escaped. */
+const unsafeInYaml11 = /[\u007f-\u009f\u2028\u2029\ufeff\ufffe\uffff]/g;
+
 function nonEmpty<T>(list: T[] | undefined): T[] | undefined {
   return list?.length ? list : undefined;
 }
@@ -79,6 +82,7 @@ export function metadataSettings(
     defaultKeyType: 'PLAIN',
     aliasDuplicateObjects: false,
     lineWidth: 0,
-  });
+    doubleQuotedAsJSON: true,
+  }).replaceAll(unsafeInYaml11, (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`);
   return { [metadataKey]: Buffer.from(text).toString('base64'), [`${metadataKey}.encoding`]: 'base64' };
 }

@@ -8,18 +8,21 @@ function slotOf({ controllerKey, unitNumber }: Disk): string {
   return `${controllerKey}:${unitNumber}`;
 }
 
-/** A snapshot puts a delta in front of the recorded disk, so the whole chain counts. */
-function uuidsOf(backing: Disk['backing'] | object): string[] {
+/** The UUID comes first; a disk without one is known by its file. A snapshot puts a delta in front, so the whole chain counts. */
+function idsOf(backing: Disk['backing'] | object): string[] {
   if (!backing) return [];
-  const own = 'uuid' in backing && backing.uuid ? [backing.uuid] : [];
-  return [...own, ...('parent' in backing ? uuidsOf(backing.parent) : [])];
+  return [
+    ...('uuid' in backing && backing.uuid ? [backing.uuid] : []),
+    ...('fileName' in backing ? [`file:${encodeURIComponent(backing.fileName)}`] : []),
+    ...('parent' in backing ? idsOf(backing.parent) : []),
+  ];
 }
 
 function parse(record: string): Map<string, string | undefined> {
   return new Map(
     record.split(',').map((entry) => {
-      const [slot = '', uuid] = entry.split('=');
-      return [slot, uuid];
+      const [slot = '', id] = entry.split('=');
+      return [slot, id];
     }),
   );
 }
@@ -36,27 +39,37 @@ export function sealedRecord(vm: Vm): string | undefined {
   const disks = disksOf(vm.devices);
   return Array.from(parse(record).keys(), (slot) => {
     const disk = disks.find((candidate) => slotOf(candidate) === slot && !candidate.vDiskId);
-    return `${slot}=${disk ? (uuidsOf(disk.backing)[0] ?? '') : 'none'}`;
+    return `${slot}=${idsOf(disk?.backing)[0] ?? 'none'}`;
   }).join(',');
+}
+
+/** On unit 0, in a file that vCenter named: NAME.vmdk, NAME_1.vmdk, or a delta of them such as NAME-000001.vmdk. */
+function looksLikeBootDisk(vm: Vm, disk: Disk): boolean {
+  const file = fileOf(disk).split(/[/\]]/).at(-1)?.trim() ?? '';
+  const isNamedAfterVm =
+    file.startsWith(vm.name) && /^(_\d+)?(-\d{6})?\.vmdk$/.test(file.slice(vm.name.length));
+  return isNamedAfterVm && disk.unitNumber === 0 && !disk.vDiskId;
+}
+
+/** Storage vMotion renames volumes after the VM, so only the boot disk is sure, and only if no other could be it. */
+function isBootDisk(vm: Vm, disk: Disk): boolean {
+  const [first, ...others] = disksOf(vm.devices);
+  return (
+    first !== undefined &&
+    slotOf(first) === slotOf(disk) &&
+    looksLikeBootDisk(vm, disk) &&
+    !others.some((other) => looksLikeBootDisk(vm, other))
+  );
 }
 
 function isOwn(vm: Vm, disk: Disk): boolean {
   if (disk.vDiskId) return false;
   const record = vm.settings[marks.disks];
-  if (!record) {
-    // Someone else made this VM. Storage vMotion renames volumes after the VM, so only the boot disk is sure.
-    const [boot] = disksOf(vm.devices);
-    const fileName = fileOf(disk).split(/[/\]]/).at(-1)?.trim() ?? '';
-    return (
-      boot !== undefined &&
-      slotOf(boot) === slotOf(disk) &&
-      disk.unitNumber === 0 &&
-      fileName.startsWith(vm.name)
-    );
-  }
+  // Someone else made this VM.
+  if (!record) return isBootDisk(vm, disk);
   const recorded = parse(record);
-  const uuid = recorded.get(slotOf(disk));
-  return recorded.has(slotOf(disk)) && (!uuid || uuidsOf(disk.backing).includes(uuid));
+  const id = recorded.get(slotOf(disk));
+  return recorded.has(slotOf(disk)) && (id === undefined || idsOf(disk.backing).includes(id));
 }
 
 /** `devices` are the VM's, or those of one of its snapshots. */

@@ -31,7 +31,7 @@ export class Http {
 
   constructor(options: HttpOptions) {
     this.#options = options;
-    this.#dispatcher = verifyingDispatcher(options.trust);
+    this.#dispatcher = verifyingDispatcher(options.trust, options.origin);
   }
 
   get origin(): string {

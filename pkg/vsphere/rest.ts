@@ -64,7 +64,7 @@ export class RestClient {
   #logIn(): Promise<string> {
     const { http, credentials, guard, signal } = this.#options;
     const basic = Buffer.from(`${credentials.username}:${credentials.password}`).toString('base64');
-    const headers = { authorization: `Basic ${basic}` };
+    const headers = { authorization: `Basic ${basic}`, 'vmware-use-header-authn': 'true' };
     return guard.attempt(http.origin, credentials, async () => {
       signal.throwIfAborted();
       try {

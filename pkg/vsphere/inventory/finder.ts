@@ -3,7 +3,16 @@ import { VSphereError } from '../errors.ts';
 import type { Kind, Managed } from '../properties.ts';
 import type { Ref } from '../soap/schema.ts';
 import { nearest } from './near-matches.ts';
-import { type Entity, isBelow, leadsTo, lineageOf, matchesName, pathOf, segmentsOf } from './paths.ts';
+import {
+  type Entity,
+  isBelow,
+  leadsTo,
+  leadsToSlashedName,
+  lineageOf,
+  matchesName,
+  pathOf,
+  segmentsOf,
+} from './paths.ts';
 import type { Tree } from './view.ts';
 
 /** A name, and the field that it was written in. */
@@ -21,6 +30,8 @@ interface Search {
   home?: Ref;
   /** Further ids that an entity is known by. */
   aliasesOf?: (entity: Entity) => (string | undefined)[];
+  /** What a path names that does not follow the entity's parents. */
+  elsewhere?: (segments: readonly string[]) => Entity[];
   /** Settles a tie, and picks what to suggest. */
   prefer?: (entity: Entity) => boolean;
 }
@@ -44,8 +55,11 @@ function matches(tree: Tree, search: Search, value: string, datacenter?: Ref): E
   const all = tree.all(search.kind) as Entity[];
   const segments = segmentsOf(value);
   const isLocal = (entity: Entity): boolean => !datacenter || isBelow(tree, search.home, entity);
-  const from = (start: Ref | 'root' | undefined) => (): Entity[] =>
-    start ? all.filter((entity) => leadsTo(tree, start, segments, entity)) : [];
+  const from =
+    (start: Ref | 'root' | undefined, leads = leadsTo) =>
+    (): Entity[] =>
+      start ? all.filter((entity) => leads(tree, start, segments, entity)) : [];
+  const elsewhere = (): Entity[] => (segments.length > 1 && search.elsewhere?.(segments)) || [];
   const hasId = (entity: Entity): boolean => {
     const { type, value: id } = entity.ref;
     const aliases = search.aliasesOf?.(entity) ?? [];
@@ -59,10 +73,17 @@ function matches(tree: Tree, search: Search, value: string, datacenter?: Ref): E
     all.filter((entity) => matchesName(value, entity.properties.name) && isLocal(entity));
   const byId = (): Entity[] => all.filter((entity) => hasId(entity) && isLocal(entity));
   // NSX segment ids start with a slash too.
-  if (value.startsWith('/')) return firstNonEmpty([from('root'), byId]);
+  if (value.startsWith('/'))
+    return firstNonEmpty([from('root'), byId, from('root', leadsToSlashedName), elsewhere]);
   // A slash is read as part of a name only when no path fits.
-  const byPath = value.includes('/') ? [from(search.home), from(datacenter), from('root')] : [];
-  return firstNonEmpty([byId, ...byPath, byName]);
+  const starts = value.includes('/') ? ([search.home, datacenter, 'root'] as const) : [];
+  return firstNonEmpty([
+    byId,
+    ...starts.map((start) => from(start)),
+    byName,
+    ...starts.map((start) => from(start, leadsToSlashedName)),
+    elsewhere,
+  ]);
 }
 
 function resolve(
@@ -165,7 +186,10 @@ export class Finder {
       const root = (cluster as Managed<'ComputeResource'> | undefined)?.properties.resourcePool;
       if (root && others.length === 0) return this.#resolve({ ...name, value: root.value }, '', pools);
     }
-    return this.#resolve(name, 'Resources', pools);
+    // As in Go CAPV, clusters within folders count only if there is none at the top.
+    const hasTopCluster =
+      name.value === undefined && matches(this.#tree, pools, '*/Resources', ref).length > 0;
+    return this.#resolve(name, hasTopCluster ? '*/Resources' : 'Resources', pools);
   }
 
   /** Without a name, the only one that the pool's cluster has. */
@@ -181,7 +205,10 @@ export class Finder {
     }).ref;
   }
 
-  /** Also by NSX segment id or logical switch UUID. Of several with one name, the one that the pool's cluster has. */
+  /**
+   * Also by NSX segment id, logical switch UUID, SWITCH/NETWORK or /DATACENTER/host/CLUSTER/NETWORK.
+   * Of several with one name, the one that the pool's cluster has.
+   */
   network(name: Name, pool: Managed<'ResourcePool'>): Managed<'Network'> {
     return this.#resolve(name, '', {
       noun: 'network',
@@ -194,7 +221,31 @@ export class Finder {
           id?.toLowerCase(),
         );
       },
+      elsewhere: (segments) => this.#networksBehind(segments),
       prefer: this.#reachedFrom(pool, 'network'),
+    });
+  }
+
+  /** For a path that goes through a cluster or a switch, neither of which is a network's parent. */
+  #networksBehind(segments: readonly string[]): Entity[] {
+    const tree = this.#tree;
+    const starts = ['root', this.#datacenter.properties.networkFolder ?? 'root'] as const;
+    const isNamed = (owner: Entity, network: Entity): boolean =>
+      segments.some(
+        (_, depth) =>
+          matchesName(segments.slice(depth).join('/'), network.properties.name) &&
+          starts.some((start) => leadsTo(tree, start, segments.slice(0, depth), owner)),
+      );
+    const clusters = tree.all('ComputeResource');
+    return tree.all('Network').filter((network) => {
+      const { properties } = network as Managed<'DistributedVirtualPortgroup'>;
+      const itsSwitch = tree.get<'Folder'>(properties['config.distributedVirtualSwitch']?.value ?? '');
+      if (itsSwitch && isNamed(itsSwitch, network)) return true;
+      return clusters.some(
+        (cluster) =>
+          isNamed(cluster, network) &&
+          cluster.properties.network?.some(({ value }) => value === network.ref.value),
+      );
     });
   }
 

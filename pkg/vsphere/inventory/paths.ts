@@ -63,6 +63,18 @@ export function leadsTo(
   );
 }
 
+/** Like `leadsTo`, for a path that ends in a name with slashes of its own, such as the network 10.0.0.0/24. */
+export function leadsToSlashedName(
+  tree: Tree,
+  start: Ref | 'root',
+  segments: readonly string[],
+  entity: Entity,
+): boolean {
+  const parts = displayName(entity.properties.name ?? '').split('/').length;
+  if (parts === 1 || parts > segments.length) return false;
+  return leadsTo(tree, start, [...segments.slice(0, -parts), segments.slice(-parts).join('/')], entity);
+}
+
 export function isBelow(tree: Tree, ancestor: Ref | undefined, entity: Entity): boolean {
   return lineageOf(tree, entity).some(({ ref }) => ref.value === ancestor?.value);
 }

@@ -115,7 +115,7 @@ export class ResponseDecoder<M extends keyof Methods> {
     }
     const { result } = methods[this.#method];
     const value = body?.response?.returnval;
-    if (!body?.response || (value === undefined && result && !result.optional)) {
+    if (!body?.response || (value === undefined && result && !result.optional && !result.list)) {
       throw new Error('the reply holds no result');
     }
     return (value ?? (result?.list ? [] : undefined)) as Methods[M]['result'];

@@ -3,9 +3,15 @@ import type { AnyMethodFault, LocalizedMethodFault } from './types.generated.ts'
 
 function explain(fault: AnyMethodFault, text: string | undefined): string {
   const details = (fault.faultMessage ?? []).flatMap(({ message }) => message ?? []);
-  if (fault._type === 'NoPermission' && fault.privilegeId) {
-    const target = fault.object ? ` on ${fault.object.type} ${fault.object.value}` : '';
-    details.push(`Grant the account ${fault.privilegeId}${target}.`);
+  if (fault._type === 'NoPermission') {
+    // From 7.0 U3 on, vCenter lists everything that is missing, and may leave out the older two fields.
+    const missing = fault.missingPrivileges ?? [
+      { entity: fault.object, privilegeIds: fault.privilegeId ? [fault.privilegeId] : [] },
+    ];
+    for (const { entity, privilegeIds = [] } of missing) {
+      const target = entity ? ` on ${entity.type} ${entity.value}` : '';
+      if (privilegeIds.length > 0) details.push(`Grant the account ${privilegeIds.join(', ')}${target}.`);
+    }
   }
   const sentences = [...new Set([text, ...details])].filter(Boolean);
   return sentences.length > 0 ? `${sentences.join(' ')} (${fault._type})` : fault._type;
