@@ -34,6 +34,11 @@ export function desiredSpec(
   };
 }
 
+export function powerOffPolicyOf(spec: VSphereVMSpec | VSphereMachine['spec']): object {
+  const { powerOffMode, guestSoftPowerOffTimeoutSeconds } = spec;
+  return { powerOffMode, guestSoftPowerOffTimeoutSeconds };
+}
+
 export function newVm(
   vsphereMachine: VSphereMachine,
   machine: Machine,

@@ -6,6 +6,7 @@ import type { VSphereMachine } from '../../api/v1beta2/vsphere-machine.ts';
 import type { VSphereVM, VSphereVMSpec } from '../../api/v1beta2/vsphere-vm.ts';
 import { findCondition } from '../../pkg/kube/conditions.ts';
 import { KubeError } from '../../pkg/kube/errors.ts';
+import { mergePatchBetween } from '../../pkg/kube/merge-patch.ts';
 import { keyOf } from '../../pkg/kube/objects.ts';
 import type { ConnectionPool } from '../../pkg/vsphere/pool.ts';
 import type { Access } from '../access.ts';
@@ -14,7 +15,7 @@ import { conditionTypes, isForUsers, type Why } from '../conditions.ts';
 import type { Reconciler, Report } from '../lifecycle.ts';
 import { besides, clusterKeyOf, isPaused, type Relations } from '../relations.ts';
 import type { Writer } from '../writer.ts';
-import { correctionsOf, desiredSpec, newVm, providerIdPrefix } from './desired-vm.ts';
+import { correctionsOf, desiredSpec, newVm, powerOffPolicyOf, providerIdPrefix } from './desired-vm.ts';
 import { hostLabelOf, mirror, notProvisioned } from './status.ts';
 
 export interface MachineDependencies {
@@ -87,8 +88,12 @@ export class MachineReconciler implements Reconciler<VSphereMachine> {
   async cleanup(vsphereMachine: VSphereMachine): Promise<Report<VSphereMachine> | 'done'> {
     const [vm] = this.#with.relations.vmsOfMachine(keyOf(vsphereMachine));
     if (!vm) return 'done';
+    const { vms } = this.#with.writers;
+    // Changing the mode is the way out when a guest will not shut down.
+    const patch = mergePatchBetween(powerOffPolicyOf(vm.spec), powerOffPolicyOf(vsphereMachine.spec));
+    if (patch) await vms.update(vm, { spec: patch });
     if (vm.metadata.deletionTimestamp) return mirror(vm);
-    await this.#with.writers.vms.delete(vm);
+    await vms.delete(vm);
     return {};
   }
 

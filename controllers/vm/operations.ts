@@ -12,7 +12,7 @@ export interface Job {
   lane?: PQueue;
   /** How long a success stands before the same job may run again: the cache needs time to show its effect. */
   standsMs: number;
-  run(): Promise<void>;
+  run(): Promise<unknown>;
 }
 
 export interface Operation {

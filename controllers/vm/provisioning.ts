@@ -19,7 +19,7 @@ function ensureSearch(run: Run, standsMs: number): Operation {
     inputs: '',
     connection,
     standsMs,
-    run: async () => void (await search(run)),
+    run: () => search(run),
   });
 }
 
@@ -56,6 +56,7 @@ export async function provision(dependencies: CloningDependencies, run: Run): Pr
   switch (ownership.kind) {
     case 'owned':
       await recordUuids(dependencies, run, ownership.vm);
+      memo.saw([]);
       return keepRunning(run, ownership.vm);
     case 'foreign':
     case 'ambiguous':

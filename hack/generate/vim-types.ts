@@ -19,6 +19,7 @@ const wanted = {
   closed: ['MethodFault', 'RuntimeFault', 'VimFault', 'Description', 'OptionValue'],
   types: ['NoPermission', 'NotAuthenticated', 'ManagedObjectNotFound', 'InvalidLogin', 'DuplicateName'],
   properties: {
+    ContainerView: ['container'],
     Folder: ['name', 'parent'],
     Datacenter: ['name', 'parent', 'vmFolder', 'hostFolder', 'datastoreFolder', 'networkFolder'],
     ComputeResource: ['name', 'parent', 'resourcePool', 'datastore', 'network'],

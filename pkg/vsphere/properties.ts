@@ -2,6 +2,7 @@ import type { Login } from './session.ts';
 import { Fault, isFault } from './soap/fault.ts';
 import type { Ref } from './soap/schema.ts';
 import type {
+  AnySelectionSpec,
   MissingProperty,
   ObjectSpec,
   Properties,
@@ -24,9 +25,13 @@ export function select<K extends Kind>(type: K, pathSet: readonly Path<K>[]): Pr
   return { type, pathSet: [...pathSet] };
 }
 
-/** Selects the objects that a property of `start` lists. */
-export function through(start: Ref, path: string): ObjectSpec {
-  return { obj: start, skip: true, selectSet: [{ _type: 'TraversalSpec', type: start.type, path }] };
+/** Selects the objects that a property of `start` lists, and those that `onward` reaches from them. */
+export function through(start: Ref, path: string, onward?: AnySelectionSpec[]): ObjectSpec {
+  return {
+    obj: start,
+    skip: true,
+    selectSet: [{ _type: 'TraversalSpec', type: start.type, path, selectSet: onward }],
+  };
 }
 
 export function unreadable(object: Ref, { path, fault }: MissingProperty): Fault {

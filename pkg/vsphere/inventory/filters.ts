@@ -1,7 +1,7 @@
 // What is watched. Other people's VMs cost five properties that hardly ever change.
 import { type Path, select, through } from '../properties.ts';
 import type { Ref } from '../soap/schema.ts';
-import type { PropertyFilterSpec } from '../soap/types.generated.ts';
+import type { AnySelectionSpec, PropertyFilterSpec } from '../soap/types.generated.ts';
 import { compareVersions } from '../soap/version.ts';
 import { vmPaths } from '../vm.ts';
 
@@ -29,36 +29,35 @@ export const kindsInDatacenter = [
 
 /** Every datacenter, and the folders above it that its path needs. */
 export function datacentersFilter(view: Ref): PropertyFilterSpec {
-  const upward = { _type: 'SelectionSpec', name: 'folderParent' } as const;
+  const name = 'folderParent';
+  const upward: AnySelectionSpec = {
+    _type: 'TraversalSpec',
+    name,
+    type: 'Folder',
+    path: 'parent',
+    selectSet: [{ _type: 'SelectionSpec', name }],
+  };
   return {
     propSet: [
       select('Datacenter', [...placed, 'vmFolder', 'hostFolder', 'datastoreFolder', 'networkFolder']),
       select('Folder', placed),
     ],
     objectSet: [
-      {
-        obj: view,
-        skip: true,
-        selectSet: [
-          {
-            _type: 'TraversalSpec',
-            type: view.type,
-            path: 'view',
-            selectSet: [{ _type: 'TraversalSpec', type: 'Datacenter', path: 'parent', selectSet: [upward] }],
-          },
-          { _type: 'TraversalSpec', name: upward.name, type: 'Folder', path: 'parent', selectSet: [upward] },
-        ],
-      },
+      through(view, 'view', [
+        { _type: 'TraversalSpec', type: 'Datacenter', path: 'parent', selectSet: [upward] },
+      ]),
     ],
   };
 }
 
-export function contentsFilter(view: Ref, version: string): PropertyFilterSpec {
+/** The contents of a list of container views. Each view arrives with its contents, and so marks them complete. */
+export function contentsFilter(list: Ref, version: string): PropertyFilterSpec {
   // A path that the version lacks would fail the whole call.
   const nsxIds =
     compareVersions(version, '7.0') >= 0 ? (['config.logicalSwitchUuid', 'config.segmentId'] as const) : [];
   return {
     propSet: [
+      select('ContainerView', ['container']),
       select('Folder', placed),
       select('VirtualMachine', [...placed, 'config.instanceUuid', 'config.uuid', 'config.template']),
       select('ComputeResource', [...placed, 'resourcePool', 'datastore', 'network']),
@@ -70,7 +69,7 @@ export function contentsFilter(view: Ref, version: string): PropertyFilterSpec {
       select('DistributedVirtualPortgroup', ['key', 'config.distributedVirtualSwitch', ...nsxIds]),
       select('DistributedVirtualSwitch', [...placed, 'uuid']),
     ],
-    objectSet: [through(view, 'view')],
+    objectSet: [through(list, 'view', [{ _type: 'TraversalSpec', type: 'ContainerView', path: 'view' }])],
   };
 }
 

@@ -26,11 +26,10 @@ export class Stream {
   readonly #failure = new AbortController();
   readonly #views: Ref[] = [];
   #collector: Ref | undefined;
-  #details: { view: Ref; filter: Ref } | undefined;
-  /** Filters being made: their first update can overtake the reply that names them. */
-  #creating: Promise<unknown> = Promise.resolve();
-  readonly #datacenterFilters = new Map<string, Ref | undefined>();
-  readonly #reported = new Set<string>();
+  /** The filters are fixed; what they cover grows through these two list views. */
+  #lists: { datacenters: Ref; details: Ref; detailsFilter: Ref } | undefined;
+  /** By datacenter; undefined while the view is being made. */
+  readonly #datacenterViews = new Map<string, Ref | undefined>();
   readonly #tracked = new Set<string>();
   #toTrack: Ref[] = [];
 
@@ -51,7 +50,6 @@ export class Stream {
       for (let waitSeconds = 0; ; waitSeconds = longPollSeconds) {
         const updates = await this.#nextUpdates(collector, version, waitSeconds);
         version = updates.at(-1)?.version ?? version;
-        await this.#creating;
         onChange(this.#apply(updates));
         await sleep(batchMs, undefined, { signal });
       }
@@ -74,13 +72,12 @@ export class Stream {
 
   /** Whether the store has the datacenter's contents. The first call asks for them. */
   watchDatacenter(datacenter: Ref): boolean {
-    if (!this.#datacenterFilters.has(datacenter.value)) {
-      this.#datacenterFilters.set(datacenter.value, undefined);
-      const creating = this.#addDatacenter(datacenter).catch((error: unknown) => this.#failure.abort(error));
-      this.#creating = Promise.all([this.#creating, creating]);
+    if (!this.#datacenterViews.has(datacenter.value)) {
+      this.#datacenterViews.set(datacenter.value, undefined);
+      this.#addDatacenter(datacenter).catch((error: unknown) => this.#failure.abort(error));
     }
-    const filter = this.#datacenterFilters.get(datacenter.value);
-    return filter !== undefined && this.#reported.has(filter.value);
+    const view = this.#datacenterViews.get(datacenter.value);
+    return view !== undefined && this.store.get(view.value) !== undefined;
   }
 
   /** Whether the store has the details of a VM or snapshot. The first call asks for them. */
@@ -90,19 +87,25 @@ export class Stream {
       if (this.#toTrack.push(ref) === 1)
         this.#trackSoon().catch((error: unknown) => this.#failure.abort(error));
     }
-    return this.#details !== undefined && this.store.isIn(this.#details.filter, ref.value);
+    return this.#lists !== undefined && this.store.isIn(this.#lists.detailsFilter, ref.value);
   }
 
   async #open(): Promise<Ref> {
-    const { call, service } = this.#login;
-    const { signal } = this.#failure;
-    this.#collector = await call('CreatePropertyCollector', { _this: service.propertyCollector }, { signal });
-    await this.#addFilter(tasksFilter(service.taskManager));
-    await this.#addFilter(datacentersFilter(await this.#containerView(service.rootFolder, ['Datacenter'])));
-    const view = await call('CreateListView', { _this: service.viewManager }, { signal });
-    this.#views.push(view);
-    this.#details = { view, filter: await this.#addFilter(detailsFilter(view)) };
-    return this.#collector;
+    const { call, service, version } = this.#login;
+    const options = { signal: this.#failure.signal };
+    const collector = await call('CreatePropertyCollector', { _this: service.propertyCollector }, options);
+    this.#collector = collector;
+    const addFilter = (spec: PropertyFilterSpec): Promise<Ref> =>
+      call('CreateFilter', { _this: collector, spec, partialUpdates: false }, options);
+    const listView = async (): Promise<Ref> =>
+      this.#keep(await call('CreateListView', { _this: service.viewManager }, options));
+
+    await addFilter(tasksFilter(service.taskManager));
+    await addFilter(datacentersFilter(await this.#containerView(service.rootFolder, ['Datacenter'])));
+    const [datacenters, details] = [await listView(), await listView()];
+    await addFilter(contentsFilter(datacenters, version));
+    this.#lists = { datacenters, details, detailsFilter: await addFilter(detailsFilter(details)) };
+    return collector;
   }
 
   /** A truncated set shows a state that never existed, so it is held back until its last part is here. */
@@ -124,50 +127,47 @@ export class Stream {
   #apply(updates: readonly UpdateSet[]): Set<string> {
     const changed = new Set<string>();
     for (const { filter, objectSet = [] } of updates.flatMap((update) => update.filterSet ?? [])) {
-      this.#reported.add(filter.value);
+      const isDetails = filter.value === this.#lists?.detailsFilter.value;
       for (const update of objectSet) {
         this.store.apply(filter, update, changed);
-        if (update.kind === 'leave' && filter.value === this.#details?.filter.value) {
-          this.#tracked.delete(update.obj.value);
-        }
+        if (isDetails && update.kind === 'leave') this.#tracked.delete(update.obj.value);
       }
     }
     return changed;
   }
 
-  async #containerView(container: Ref, type: string[]): Promise<Ref> {
-    const { call, service } = this.#login;
-    const parameters = { _this: service.viewManager, container, type, recursive: true };
-    const view = await call('CreateContainerView', parameters, { signal: this.#failure.signal });
+  #keep(view: Ref): Ref {
     this.#views.push(view);
     return view;
   }
 
-  #addFilter(spec: PropertyFilterSpec): Promise<Ref> {
-    if (!this.#collector) throw new Error('the stream is not open');
-    const parameters = { _this: this.#collector, spec, partialUpdates: false };
-    return this.#login.call('CreateFilter', parameters, { signal: this.#failure.signal });
+  async #containerView(container: Ref, type: string[]): Promise<Ref> {
+    const { call, service } = this.#login;
+    const parameters = { _this: service.viewManager, container, type, recursive: true };
+    return this.#keep(await call('CreateContainerView', parameters, { signal: this.#failure.signal }));
+  }
+
+  /** Gives those that do not exist. */
+  #addTo(list: 'datacenters' | 'details', add: Ref[]): Promise<Ref[]> {
+    if (!this.#lists) throw new Error('the stream is not open');
+    return this.#login.call(
+      'ModifyListView',
+      { _this: this.#lists[list], add },
+      { signal: this.#failure.signal },
+    );
   }
 
   async #addDatacenter(datacenter: Ref): Promise<void> {
     const view = await this.#containerView(datacenter, kindsInDatacenter);
-    this.#datacenterFilters.set(
-      datacenter.value,
-      await this.#addFilter(contentsFilter(view, this.#login.version)),
-    );
+    this.#datacenterViews.set(datacenter.value, view);
+    const unresolved = await this.#addTo('datacenters', [view]);
+    if (unresolved.length > 0) throw new Error(`vCenter would not watch datacenter ${datacenter.value}`);
   }
 
   async #trackSoon(): Promise<void> {
-    const { signal } = this.#failure;
-    await sleep(batchMs, undefined, { signal });
-    if (!this.#details) throw new Error('the stream is not open');
-    const add = this.#toTrack;
+    await sleep(batchMs, undefined, { signal: this.#failure.signal });
+    const batch = this.#toTrack;
     this.#toTrack = [];
-    const unresolved = await this.#login.call(
-      'ModifyListView',
-      { _this: this.#details.view, add },
-      { signal },
-    );
-    for (const ref of unresolved) this.#tracked.delete(ref.value);
+    for (const ref of await this.#addTo('details', batch)) this.#tracked.delete(ref.value);
   }
 }

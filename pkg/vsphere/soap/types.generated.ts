@@ -350,6 +350,7 @@ export interface Methods {
 }
 export interface Properties {
   ComputeResource: { name?: string; parent?: Ref; resourcePool?: Ref; datastore?: Ref[]; network?: Ref[] };
+  ContainerView: { container?: Ref };
   Datacenter: { name?: string; parent?: Ref; vmFolder?: Ref; hostFolder?: Ref; datastoreFolder?: Ref; networkFolder?: Ref };
   Datastore: { name?: string; parent?: Ref };
   DistributedVirtualPortgroup: { key?: string; 'config.distributedVirtualSwitch'?: Ref; 'config.logicalSwitchUuid'?: string; 'config.segmentId'?: string };
