@@ -21,6 +21,8 @@ export const labels = {
 export const annotations = {
   paused: 'cluster.x-k8s.io/paused',
   managedBy: 'cluster.x-k8s.io/managed-by',
+  /** On an object read as v1beta1: its v1beta2 form, as JSON. */
+  conversionData: 'cluster.x-k8s.io/conversion-data',
   topologyDryRun: 'topology.cluster.x-k8s.io/dry-run',
   /** Ours. Proves which VM a VSphereVM owns, and unlike status or a UID survives `clusterctl move`. */
   instanceUuid: `vspherevm.${infrastructureGroup}/instance-uuid`,

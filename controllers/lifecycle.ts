@@ -8,10 +8,11 @@ import type { EventRecorder } from '../pkg/kube/events.ts';
 import { mergePatchBetween } from '../pkg/kube/merge-patch.ts';
 import type { KubeObject } from '../pkg/kube/objects.ts';
 import { conditionTypes, fails, holds, type Why } from './conditions.ts';
+import { type DeprecatedStatus, deprecatedStatus } from './deprecated-status.ts';
 import type { Writer } from './writer.ts';
 
 export interface Reconciled extends KubeObject {
-  status?: { conditions?: Condition[] };
+  status?: { conditions?: Condition[]; deprecated?: DeprecatedStatus };
 }
 
 /** What a run found. Without conditions there is no news, and the status stays. */
@@ -114,7 +115,8 @@ export class Lifecycle<T extends Reconciled> {
   ): Promise<void> {
     const before = object.status ?? {};
     const merged = mergeConditions(before.conditions, conditions, object.metadata.generation, new Date());
-    const patch = mergePatchBetween(before, { ...before, ...status, conditions: merged });
+    const deprecated = deprecatedStatus(merged, before.deprecated);
+    const patch = mergePatchBetween(before, { ...before, ...status, conditions: merged, deprecated });
     if (!patch) return;
     await this.#options.writer.setStatus(object, patch);
     if (!warning) return;

@@ -40,18 +40,18 @@ export const initialization = nonEmpty({
   .optional()
   .describe('Progress of the first provisioning, which Cluster API waits for.');
 
-const v1beta1 = z.object({
+export const v1beta1Status = z.object({
   conditions: z.array(v1beta1Condition).optional().describe('Conditions in their v1beta1 form.'),
 });
 
 export const deprecated = z
-  .object({ v1beta1: v1beta1.optional().describe('Status for v1beta1 clients.') })
+  .object({ v1beta1: v1beta1Status.optional().describe('Status for v1beta1 clients.') })
   .optional()
   .describe('Fields kept for older clients.');
 
 export const deprecatedWithFailure = z
   .object({
-    v1beta1: v1beta1
+    v1beta1: v1beta1Status
       .extend({
         failureReason: z.string().optional().describe('A terminal failure, as one word.'),
         failureMessage: text(10240).optional().describe('A terminal failure, for people.'),

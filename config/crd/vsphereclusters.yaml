@@ -5,7 +5,10 @@ metadata:
   name: vsphereclusters.infrastructure.cluster.x-k8s.io
   labels:
     cluster.x-k8s.io/provider: infrastructure-vsphere
+    cluster.x-k8s.io/v1beta1: v1beta1
     cluster.x-k8s.io/v1beta2: v1beta2
+  annotations:
+    cert-manager.io/inject-ca-from: capv-system/capv-serving-cert
 spec:
   group: infrastructure.cluster.x-k8s.io
   names:
@@ -16,6 +19,16 @@ spec:
     categories:
       - cluster-api
   scope: Namespaced
+  conversion:
+    strategy: Webhook
+    webhook:
+      conversionReviewVersions:
+        - v1
+      clientConfig:
+        service:
+          name: capv-webhook-service
+          namespace: capv-system
+          path: /convert
   versions:
     - name: v1beta2
       served: true
@@ -313,3 +326,254 @@ spec:
               minProperties: 1
           required:
             - spec
+    - name: v1beta1
+      served: true
+      storage: false
+      deprecated: true
+      subresources:
+        status: {}
+      additionalPrinterColumns:
+        - name: Cluster
+          type: string
+          jsonPath: .metadata.labels['cluster\.x-k8s\.io/cluster-name']
+        - name: Ready
+          type: string
+          jsonPath: .status.v1beta2.conditions[?(@.type=="Ready")].status
+        - name: Reason
+          type: string
+          jsonPath: .status.v1beta2.conditions[?(@.type=="Ready")].reason
+        - name: Server
+          type: string
+          jsonPath: .spec.server
+        - name: Endpoint
+          type: string
+          jsonPath: .spec.controlPlaneEndpoint.host
+        - name: vCenter
+          type: string
+          priority: 1
+          jsonPath: .status.vCenterVersion
+        - name: Paused
+          type: string
+          priority: 1
+          jsonPath: .status.v1beta2.conditions[?(@.type=="Paused")].status
+        - name: Message
+          type: string
+          priority: 1
+          jsonPath: .status.v1beta2.conditions[?(@.type=="Ready")].message
+        - name: Age
+          type: date
+          jsonPath: .metadata.creationTimestamp
+      schema:
+        openAPIV3Schema:
+          description: The vSphere side of a Cluster API Cluster.
+          type: object
+          properties:
+            apiVersion:
+              description: Group and version of this object.
+              type: string
+            kind:
+              description: Kind of this object.
+              type: string
+            metadata:
+              type: object
+            spec:
+              type: object
+              properties:
+                server:
+                  type: string
+                  description: Address of vCenter, such as vcenter.example.com.
+                thumbprint:
+                  type: string
+                  description: SHA-1 or SHA-256 fingerprint of vCenter's certificate, in hex. It also covers the cluster's machines.
+                controlPlaneEndpoint:
+                  type: object
+                  properties:
+                    host:
+                      type: string
+                      description: Name or IP address.
+                    port:
+                      type: integer
+                      format: int32
+                      description: TCP port.
+                  description: Where the workload cluster's API server is reached. The provider does not allocate it.
+                identityRef:
+                  type: object
+                  properties:
+                    kind:
+                      type: string
+                      enum:
+                        - VSphereClusterIdentity
+                        - Secret
+                      description: A Secret must be in this namespace.
+                    name:
+                      type: string
+                      minLength: 1
+                      description: Name of the identity or Secret.
+                  required:
+                    - kind
+                    - name
+                  description: "Source of the vCenter user name and password. Default: the manager's credentials file."
+                clusterModules:
+                  type: array
+                  items:
+                    type: object
+                    properties:
+                      controlPlane:
+                        type: boolean
+                        description: Whether the target is the control plane.
+                      targetObjectName:
+                        type: string
+                        description: Name of the control plane or MachineDeployment.
+                      moduleUUID:
+                        type: string
+                        description: Id of the module in vCenter.
+                    required:
+                      - controlPlane
+                      - targetObjectName
+                      - moduleUUID
+                  description: vCenter cluster modules that keep VMs on different hosts.
+                disableClusterModule:
+                  type: boolean
+                  description: Make no cluster modules.
+                failureDomainSelector:
+                  type: object
+                  properties:
+                    matchLabels:
+                      description: Labels that must all be present with these values.
+                      type: object
+                      additionalProperties:
+                        type: string
+                    matchExpressions:
+                      description: Tests that must all pass.
+                      type: array
+                      items:
+                        type: object
+                        properties:
+                          key:
+                            type: string
+                            description: The label to test.
+                          operator:
+                            type: string
+                            description: In, NotIn, Exists or DoesNotExist.
+                          values:
+                            description: The values for In and NotIn.
+                            type: array
+                            items:
+                              type: string
+                            x-kubernetes-list-type: atomic
+                        required:
+                          - key
+                          - operator
+                      x-kubernetes-list-type: atomic
+                  x-kubernetes-map-type: atomic
+                  description: VSphereDeploymentZones that the cluster may use. Absent means none.
+              description: The vCenter to use, and how to log in.
+            status:
+              type: object
+              properties:
+                ready:
+                  type: boolean
+                  description: True once the object is ready for use.
+                conditions:
+                  description: Conditions in their v1beta1 form.
+                  type: array
+                  items:
+                    type: object
+                    properties:
+                      type:
+                        type: string
+                        minLength: 1
+                        maxLength: 256
+                        description: What the condition is about.
+                      status:
+                        type: string
+                        description: True, False or Unknown.
+                      severity:
+                        description: Error, Warning or Info, when status is False.
+                        type: string
+                        maxLength: 32
+                      reason:
+                        description: Why, as one word for programs.
+                        type: string
+                        minLength: 1
+                        maxLength: 256
+                      message:
+                        description: Why, for people.
+                        type: string
+                        minLength: 1
+                        maxLength: 10240
+                      lastTransitionTime:
+                        type: string
+                        format: date-time
+                        description: When status last changed.
+                    required:
+                      - type
+                      - status
+                      - lastTransitionTime
+                v1beta2:
+                  description: Status in its v1beta2 form.
+                  type: object
+                  properties:
+                    conditions:
+                      description: What the provider last saw, and what it waits for.
+                      maxItems: 32
+                      type: array
+                      items:
+                        type: object
+                        properties:
+                          type:
+                            type: string
+                            maxLength: 316
+                            pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?(([A-Za-z0-9][-A-Za-z0-9_.]*)?[A-Za-z0-9])$
+                            description: What the condition is about.
+                          status:
+                            type: string
+                            enum:
+                              - "True"
+                              - "False"
+                              - Unknown
+                            description: Whether it holds.
+                          reason:
+                            type: string
+                            minLength: 1
+                            maxLength: 1024
+                            pattern: ^[A-Za-z]([A-Za-z0-9_,:]*[A-Za-z0-9_])?$
+                            description: Why, as one word for programs.
+                          message:
+                            type: string
+                            maxLength: 32768
+                            description: Why, and what to do about it, for people.
+                          lastTransitionTime:
+                            type: string
+                            format: date-time
+                            description: When status last changed.
+                          observedGeneration:
+                            description: The metadata.generation that was judged.
+                            type: integer
+                            minimum: 0
+                            format: int64
+                        required:
+                          - type
+                          - status
+                          - reason
+                          - message
+                          - lastTransitionTime
+                      x-kubernetes-list-type: map
+                      x-kubernetes-list-map-keys:
+                        - type
+                failureDomains:
+                  type: object
+                  additionalProperties:
+                    type: object
+                    properties:
+                      controlPlane:
+                        type: boolean
+                      attributes:
+                        type: object
+                        additionalProperties:
+                          type: string
+                  description: Zones that machines can be placed in.
+                vCenterVersion:
+                  type: string
+                  description: Version that vCenter reports.
+              description: What the provider last saw.

@@ -5,7 +5,10 @@ metadata:
   name: vsphereclustertemplates.infrastructure.cluster.x-k8s.io
   labels:
     cluster.x-k8s.io/provider: infrastructure-vsphere
+    cluster.x-k8s.io/v1beta1: v1beta1
     cluster.x-k8s.io/v1beta2: v1beta2
+  annotations:
+    cert-manager.io/inject-ca-from: capv-system/capv-serving-cert
 spec:
   group: infrastructure.cluster.x-k8s.io
   names:
@@ -16,6 +19,16 @@ spec:
     categories:
       - cluster-api
   scope: Namespaced
+  conversion:
+    strategy: Webhook
+    webhook:
+      conversionReviewVersions:
+        - v1
+      clientConfig:
+        service:
+          name: capv-webhook-service
+          namespace: capv-system
+          path: /convert
   versions:
     - name: v1beta2
       served: true
@@ -176,3 +189,131 @@ spec:
                   description: What each VSphereCluster starts as.
               required:
                 - template
+    - name: v1beta1
+      served: true
+      storage: false
+      deprecated: true
+      additionalPrinterColumns:
+        - name: Server
+          type: string
+          jsonPath: .spec.template.spec.server
+        - name: Age
+          type: date
+          jsonPath: .metadata.creationTimestamp
+      schema:
+        openAPIV3Schema:
+          description: The pattern from which Cluster API makes VSphereClusters.
+          type: object
+          properties:
+            apiVersion:
+              description: Group and version of this object.
+              type: string
+            kind:
+              description: Kind of this object.
+              type: string
+            metadata:
+              type: object
+            spec:
+              type: object
+              properties:
+                template:
+                  type: object
+                  properties:
+                    spec:
+                      type: object
+                      properties:
+                        server:
+                          type: string
+                          description: Address of vCenter, such as vcenter.example.com.
+                        thumbprint:
+                          type: string
+                          description: SHA-1 or SHA-256 fingerprint of vCenter's certificate, in hex. It also covers the cluster's machines.
+                        controlPlaneEndpoint:
+                          type: object
+                          properties:
+                            host:
+                              type: string
+                              description: Name or IP address.
+                            port:
+                              type: integer
+                              format: int32
+                              description: TCP port.
+                          description: Where the workload cluster's API server is reached. The provider does not allocate it.
+                        identityRef:
+                          type: object
+                          properties:
+                            kind:
+                              type: string
+                              enum:
+                                - VSphereClusterIdentity
+                                - Secret
+                              description: A Secret must be in this namespace.
+                            name:
+                              type: string
+                              minLength: 1
+                              description: Name of the identity or Secret.
+                          required:
+                            - kind
+                            - name
+                          description: "Source of the vCenter user name and password. Default: the manager's credentials file."
+                        clusterModules:
+                          type: array
+                          items:
+                            type: object
+                            properties:
+                              controlPlane:
+                                type: boolean
+                                description: Whether the target is the control plane.
+                              targetObjectName:
+                                type: string
+                                description: Name of the control plane or MachineDeployment.
+                              moduleUUID:
+                                type: string
+                                description: Id of the module in vCenter.
+                            required:
+                              - controlPlane
+                              - targetObjectName
+                              - moduleUUID
+                          description: vCenter cluster modules that keep VMs on different hosts.
+                        disableClusterModule:
+                          type: boolean
+                          description: Make no cluster modules.
+                        failureDomainSelector:
+                          type: object
+                          properties:
+                            matchLabels:
+                              description: Labels that must all be present with these values.
+                              type: object
+                              additionalProperties:
+                                type: string
+                            matchExpressions:
+                              description: Tests that must all pass.
+                              type: array
+                              items:
+                                type: object
+                                properties:
+                                  key:
+                                    type: string
+                                    description: The label to test.
+                                  operator:
+                                    type: string
+                                    description: In, NotIn, Exists or DoesNotExist.
+                                  values:
+                                    description: The values for In and NotIn.
+                                    type: array
+                                    items:
+                                      type: string
+                                    x-kubernetes-list-type: atomic
+                                required:
+                                  - key
+                                  - operator
+                              x-kubernetes-list-type: atomic
+                          x-kubernetes-map-type: atomic
+                          description: VSphereDeploymentZones that the cluster may use. Absent means none.
+                      description: Spec of each VSphereCluster.
+                  required:
+                    - spec
+                  description: What each VSphereCluster starts as.
+              required:
+                - template
+              description: Holds the template.

@@ -5,7 +5,10 @@ metadata:
   name: vspheredeploymentzones.infrastructure.cluster.x-k8s.io
   labels:
     cluster.x-k8s.io/provider: infrastructure-vsphere
+    cluster.x-k8s.io/v1beta1: v1beta1
     cluster.x-k8s.io/v1beta2: v1beta2
+  annotations:
+    cert-manager.io/inject-ca-from: capv-system/capv-serving-cert
 spec:
   group: infrastructure.cluster.x-k8s.io
   names:
@@ -16,6 +19,16 @@ spec:
     categories:
       - cluster-api
   scope: Cluster
+  conversion:
+    strategy: Webhook
+    webhook:
+      conversionReviewVersions:
+        - v1
+      clientConfig:
+        service:
+          name: capv-webhook-service
+          namespace: capv-system
+          path: /convert
   versions:
     - name: v1beta2
       served: true
@@ -186,3 +199,157 @@ spec:
               minProperties: 1
           required:
             - spec
+    - name: v1beta1
+      served: true
+      storage: false
+      deprecated: true
+      subresources:
+        status: {}
+      additionalPrinterColumns:
+        - name: Ready
+          type: string
+          jsonPath: .status.v1beta2.conditions[?(@.type=="Ready")].status
+        - name: Reason
+          type: string
+          jsonPath: .status.v1beta2.conditions[?(@.type=="Ready")].reason
+        - name: Domain
+          type: string
+          jsonPath: .spec.failureDomain
+        - name: Server
+          type: string
+          jsonPath: .spec.server
+        - name: Age
+          type: date
+          jsonPath: .metadata.creationTimestamp
+      schema:
+        openAPIV3Schema:
+          description: A place for VMs that a Machine's failureDomain can name.
+          type: object
+          properties:
+            apiVersion:
+              description: Group and version of this object.
+              type: string
+            kind:
+              description: Kind of this object.
+              type: string
+            metadata:
+              type: object
+            spec:
+              type: object
+              properties:
+                server:
+                  type: string
+                  description: Address of vCenter.
+                failureDomain:
+                  type: string
+                  description: Name of the VSphereFailureDomain.
+                controlPlane:
+                  type: boolean
+                  description: "Whether control plane machines may go here. Default: true."
+                placementConstraint:
+                  type: object
+                  properties:
+                    resourcePool:
+                      type: string
+                      description: "Resource pool: name, inventory path or managed object id."
+                    folder:
+                      type: string
+                      description: "VM folder: name, inventory path or managed object id."
+                  description: Where in the failure domain VMs go.
+              required:
+                - placementConstraint
+              description: The failure domain, and the place in it.
+            status:
+              type: object
+              properties:
+                ready:
+                  type: boolean
+                  description: Whether machines can be placed here.
+                conditions:
+                  description: Conditions in their v1beta1 form.
+                  type: array
+                  items:
+                    type: object
+                    properties:
+                      type:
+                        type: string
+                        minLength: 1
+                        maxLength: 256
+                        description: What the condition is about.
+                      status:
+                        type: string
+                        description: True, False or Unknown.
+                      severity:
+                        description: Error, Warning or Info, when status is False.
+                        type: string
+                        maxLength: 32
+                      reason:
+                        description: Why, as one word for programs.
+                        type: string
+                        minLength: 1
+                        maxLength: 256
+                      message:
+                        description: Why, for people.
+                        type: string
+                        minLength: 1
+                        maxLength: 10240
+                      lastTransitionTime:
+                        type: string
+                        format: date-time
+                        description: When status last changed.
+                    required:
+                      - type
+                      - status
+                      - lastTransitionTime
+                v1beta2:
+                  description: Status in its v1beta2 form.
+                  type: object
+                  properties:
+                    conditions:
+                      description: What the provider last saw, and what it waits for.
+                      maxItems: 32
+                      type: array
+                      items:
+                        type: object
+                        properties:
+                          type:
+                            type: string
+                            maxLength: 316
+                            pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?(([A-Za-z0-9][-A-Za-z0-9_.]*)?[A-Za-z0-9])$
+                            description: What the condition is about.
+                          status:
+                            type: string
+                            enum:
+                              - "True"
+                              - "False"
+                              - Unknown
+                            description: Whether it holds.
+                          reason:
+                            type: string
+                            minLength: 1
+                            maxLength: 1024
+                            pattern: ^[A-Za-z]([A-Za-z0-9_,:]*[A-Za-z0-9_])?$
+                            description: Why, as one word for programs.
+                          message:
+                            type: string
+                            maxLength: 32768
+                            description: Why, and what to do about it, for people.
+                          lastTransitionTime:
+                            type: string
+                            format: date-time
+                            description: When status last changed.
+                          observedGeneration:
+                            description: The metadata.generation that was judged.
+                            type: integer
+                            minimum: 0
+                            format: int64
+                        required:
+                          - type
+                          - status
+                          - reason
+                          - message
+                          - lastTransitionTime
+                      x-kubernetes-list-type: map
+                      x-kubernetes-list-map-keys:
+                        - type
+              description: What the provider last saw.

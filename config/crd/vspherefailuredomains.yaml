@@ -5,7 +5,10 @@ metadata:
   name: vspherefailuredomains.infrastructure.cluster.x-k8s.io
   labels:
     cluster.x-k8s.io/provider: infrastructure-vsphere
+    cluster.x-k8s.io/v1beta1: v1beta1
     cluster.x-k8s.io/v1beta2: v1beta2
+  annotations:
+    cert-manager.io/inject-ca-from: capv-system/capv-serving-cert
 spec:
   group: infrastructure.cluster.x-k8s.io
   names:
@@ -16,6 +19,16 @@ spec:
     categories:
       - cluster-api
   scope: Cluster
+  conversion:
+    strategy: Webhook
+    webhook:
+      conversionReviewVersions:
+        - v1
+      clientConfig:
+        service:
+          name: capv-webhook-service
+          namespace: capv-system
+          path: /convert
   versions:
     - name: v1beta2
       served: true
@@ -296,3 +309,233 @@ spec:
               description: The domain and its tags.
           required:
             - spec
+    - name: v1beta1
+      served: true
+      storage: false
+      deprecated: true
+      additionalPrinterColumns:
+        - name: Region
+          type: string
+          jsonPath: .spec.region.name
+        - name: Zone
+          type: string
+          jsonPath: .spec.zone.name
+        - name: Datacenter
+          type: string
+          jsonPath: .spec.topology.datacenter
+        - name: Age
+          type: date
+          jsonPath: .metadata.creationTimestamp
+      schema:
+        openAPIV3Schema:
+          description: A part of vSphere that can fail on its own.
+          type: object
+          properties:
+            apiVersion:
+              description: Group and version of this object.
+              type: string
+            kind:
+              description: Kind of this object.
+              type: string
+            metadata:
+              type: object
+            spec:
+              type: object
+              properties:
+                region:
+                  type: object
+                  properties:
+                    name:
+                      type: string
+                      description: Name of the vSphere tag.
+                    tagCategory:
+                      type: string
+                      description: Category of the tag.
+                    type:
+                      type: string
+                      enum:
+                        - Datacenter
+                        - ComputeCluster
+                        - HostGroup
+                      description: What carries the tag.
+                    autoConfigure:
+                      description: "Accepted and dropped: v1beta2 has no such field."
+                      type: boolean
+                  required:
+                    - name
+                    - tagCategory
+                    - type
+                  description: The tag that marks the region.
+                zone:
+                  type: object
+                  properties:
+                    name:
+                      type: string
+                      description: Name of the vSphere tag.
+                    tagCategory:
+                      type: string
+                      description: Category of the tag.
+                    type:
+                      type: string
+                      enum:
+                        - Datacenter
+                        - ComputeCluster
+                        - HostGroup
+                      description: What carries the tag.
+                    autoConfigure:
+                      description: "Accepted and dropped: v1beta2 has no such field."
+                      type: boolean
+                  required:
+                    - name
+                    - tagCategory
+                    - type
+                  description: The tag that marks the zone.
+                topology:
+                  type: object
+                  properties:
+                    datacenter:
+                      type: string
+                      description: "Datacenter: name, inventory path or managed object id."
+                    computeCluster:
+                      type: string
+                      description: "Compute cluster: name, inventory path or managed object id."
+                    hosts:
+                      type: object
+                      properties:
+                        vmGroupName:
+                          type: string
+                          description: DRS group that the VMs join.
+                        hostGroupName:
+                          type: string
+                          description: DRS group of the hosts.
+                      required:
+                        - vmGroupName
+                        - hostGroupName
+                      description: Narrows the domain to some hosts of the compute cluster.
+                    datastore:
+                      type: string
+                      description: "Datastore: name, inventory path or managed object id."
+                    networks:
+                      type: array
+                      items:
+                        type: string
+                      description: Networks for a machine's adapters, in order.
+                    networkConfigurations:
+                      type: array
+                      items:
+                        type: object
+                        properties:
+                          networkName:
+                            type: string
+                            description: "Network or port group: name, inventory path or managed object id."
+                          dhcp4:
+                            type: boolean
+                            description: Get an IPv4 address by DHCP.
+                          dhcp6:
+                            type: boolean
+                            description: Get an IPv6 address by DHCP, and accept router advertisements.
+                          dhcp4Overrides:
+                            type: object
+                            properties:
+                              hostname:
+                                type: string
+                                description: Name to send to the DHCP server instead of the guest's own.
+                              routeMetric:
+                                type: integer
+                                description: Metric of the routes that DHCP gives.
+                              sendHostname:
+                                type: boolean
+                                description: Whether to send a host name to the DHCP server.
+                              useDNS:
+                                type: boolean
+                                description: Whether to take DNS servers from DHCP.
+                              useDomains:
+                                type: string
+                                description: 'Whether to take the domain from DHCP: "true", "false", or "route" for query routing only.'
+                              useHostname:
+                                type: boolean
+                                description: Whether to take the host name from DHCP.
+                              useMTU:
+                                type: boolean
+                                description: Whether to take the MTU from DHCP.
+                              useNTP:
+                                type: boolean
+                                description: Whether to take time servers from DHCP.
+                              useRoutes:
+                                type: string
+                                description: 'Whether to take routes from DHCP: "true" or "false".'
+                            description: What to send to and take from the IPv4 DHCP server.
+                          dhcp6Overrides:
+                            type: object
+                            properties:
+                              hostname:
+                                type: string
+                                description: Name to send to the DHCP server instead of the guest's own.
+                              routeMetric:
+                                type: integer
+                                description: Metric of the routes that DHCP gives.
+                              sendHostname:
+                                type: boolean
+                                description: Whether to send a host name to the DHCP server.
+                              useDNS:
+                                type: boolean
+                                description: Whether to take DNS servers from DHCP.
+                              useDomains:
+                                type: string
+                                description: 'Whether to take the domain from DHCP: "true", "false", or "route" for query routing only.'
+                              useHostname:
+                                type: boolean
+                                description: Whether to take the host name from DHCP.
+                              useMTU:
+                                type: boolean
+                                description: Whether to take the MTU from DHCP.
+                              useNTP:
+                                type: boolean
+                                description: Whether to take time servers from DHCP.
+                              useRoutes:
+                                type: string
+                                description: 'Whether to take routes from DHCP: "true" or "false".'
+                            description: What to send to and take from the IPv6 DHCP server.
+                          nameservers:
+                            type: array
+                            items:
+                              type: string
+                            description: Addresses of DNS servers.
+                          searchDomains:
+                            type: array
+                            items:
+                              type: string
+                            description: DNS search domains.
+                          addressesFromPools:
+                            type: array
+                            items:
+                              type: object
+                              properties:
+                                apiGroup:
+                                  type: string
+                                  description: API group of the pool.
+                                kind:
+                                  type: string
+                                  description: Kind of the pool.
+                                name:
+                                  type: string
+                                  description: Name of the pool.
+                              required:
+                                - kind
+                                - name
+                              x-kubernetes-map-type: atomic
+                            description: IPAM pools to claim one address each from.
+                        required:
+                          - networkName
+                      x-kubernetes-list-type: map
+                      x-kubernetes-list-map-keys:
+                        - networkName
+                      description: Like networks, with settings for the guest. Set only one of the two.
+                  required:
+                    - datacenter
+                  description: The vSphere objects that make up the domain.
+              required:
+                - region
+                - zone
+                - topology
+              description: The domain and its tags.

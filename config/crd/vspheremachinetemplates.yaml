@@ -5,7 +5,10 @@ metadata:
   name: vspheremachinetemplates.infrastructure.cluster.x-k8s.io
   labels:
     cluster.x-k8s.io/provider: infrastructure-vsphere
+    cluster.x-k8s.io/v1beta1: v1beta1
     cluster.x-k8s.io/v1beta2: v1beta2
+  annotations:
+    cert-manager.io/inject-ca-from: capv-system/capv-serving-cert
 spec:
   group: infrastructure.cluster.x-k8s.io
   names:
@@ -16,6 +19,16 @@ spec:
     categories:
       - cluster-api
   scope: Namespaced
+  conversion:
+    strategy: Webhook
+    webhook:
+      conversionReviewVersions:
+        - v1
+      clientConfig:
+        service:
+          name: capv-webhook-service
+          namespace: capv-system
+          path: /convert
   versions:
     - name: v1beta2
       served: true
@@ -587,3 +600,472 @@ spec:
                   description: What each VSphereMachine starts as.
               required:
                 - template
+    - name: v1beta1
+      served: true
+      storage: false
+      deprecated: true
+      additionalPrinterColumns:
+        - name: Template
+          type: string
+          jsonPath: .spec.template.spec.template
+        - name: CPUs
+          type: integer
+          jsonPath: .spec.template.spec.numCPUs
+        - name: MemoryMiB
+          type: integer
+          jsonPath: .spec.template.spec.memoryMiB
+        - name: Age
+          type: date
+          jsonPath: .metadata.creationTimestamp
+      schema:
+        openAPIV3Schema:
+          description: The pattern from which Cluster API makes VSphereMachines.
+          type: object
+          properties:
+            apiVersion:
+              description: Group and version of this object.
+              type: string
+            kind:
+              description: Kind of this object.
+              type: string
+            metadata:
+              type: object
+            spec:
+              type: object
+              properties:
+                template:
+                  type: object
+                  properties:
+                    metadata:
+                      type: object
+                      properties:
+                        labels:
+                          type: object
+                          additionalProperties:
+                            type: string
+                          description: Labels for each object made from the template.
+                        annotations:
+                          type: object
+                          additionalProperties:
+                            type: string
+                          description: Annotations for each object made from the template.
+                      description: Metadata for each object made from the template.
+                    spec:
+                      type: object
+                      properties:
+                        template:
+                          type: string
+                          minLength: 1
+                          description: "Template or VM to clone: name, inventory path, managed object id or instance UUID."
+                        cloneMode:
+                          type: string
+                          description: "Default: linkedClone if the template has a snapshot, else fullClone. Only a full clone can grow disks."
+                        snapshot:
+                          type: string
+                          description: "Snapshot that a linked clone starts from. Default: the template's current one."
+                        server:
+                          type: string
+                          description: "Address of vCenter. Default: the VSphereCluster's."
+                        thumbprint:
+                          type: string
+                          description: SHA-1 or SHA-256 fingerprint of vCenter's certificate, in hex.
+                        datacenter:
+                          type: string
+                          description: 'Datacenter: name, inventory path or managed object id. "*" means the only one.'
+                        folder:
+                          type: string
+                          description: "VM folder: name, inventory path or managed object id."
+                        datastore:
+                          type: string
+                          description: "Datastore: name, inventory path or managed object id."
+                        storagePolicyName:
+                          type: string
+                          description: Storage policy of the VM's disks.
+                        resourcePool:
+                          type: string
+                          description: "Resource pool: name, inventory path or managed object id."
+                        network:
+                          type: object
+                          properties:
+                            devices:
+                              type: array
+                              items:
+                                type: object
+                                properties:
+                                  networkName:
+                                    type: string
+                                    description: "Network or port group: name, inventory path or managed object id."
+                                  dhcp4:
+                                    type: boolean
+                                    description: Get an IPv4 address by DHCP.
+                                  dhcp6:
+                                    type: boolean
+                                    description: Get an IPv6 address by DHCP, and accept router advertisements.
+                                  dhcp4Overrides:
+                                    type: object
+                                    properties:
+                                      hostname:
+                                        type: string
+                                        description: Name to send to the DHCP server instead of the guest's own.
+                                      routeMetric:
+                                        type: integer
+                                        description: Metric of the routes that DHCP gives.
+                                      sendHostname:
+                                        type: boolean
+                                        description: Whether to send a host name to the DHCP server.
+                                      useDNS:
+                                        type: boolean
+                                        description: Whether to take DNS servers from DHCP.
+                                      useDomains:
+                                        type: string
+                                        description: 'Whether to take the domain from DHCP: "true", "false", or "route" for query routing only.'
+                                      useHostname:
+                                        type: boolean
+                                        description: Whether to take the host name from DHCP.
+                                      useMTU:
+                                        type: boolean
+                                        description: Whether to take the MTU from DHCP.
+                                      useNTP:
+                                        type: boolean
+                                        description: Whether to take time servers from DHCP.
+                                      useRoutes:
+                                        type: string
+                                        description: 'Whether to take routes from DHCP: "true" or "false".'
+                                    description: What to send to and take from the IPv4 DHCP server.
+                                  dhcp6Overrides:
+                                    type: object
+                                    properties:
+                                      hostname:
+                                        type: string
+                                        description: Name to send to the DHCP server instead of the guest's own.
+                                      routeMetric:
+                                        type: integer
+                                        description: Metric of the routes that DHCP gives.
+                                      sendHostname:
+                                        type: boolean
+                                        description: Whether to send a host name to the DHCP server.
+                                      useDNS:
+                                        type: boolean
+                                        description: Whether to take DNS servers from DHCP.
+                                      useDomains:
+                                        type: string
+                                        description: 'Whether to take the domain from DHCP: "true", "false", or "route" for query routing only.'
+                                      useHostname:
+                                        type: boolean
+                                        description: Whether to take the host name from DHCP.
+                                      useMTU:
+                                        type: boolean
+                                        description: Whether to take the MTU from DHCP.
+                                      useNTP:
+                                        type: boolean
+                                        description: Whether to take time servers from DHCP.
+                                      useRoutes:
+                                        type: string
+                                        description: 'Whether to take routes from DHCP: "true" or "false".'
+                                    description: What to send to and take from the IPv6 DHCP server.
+                                  nameservers:
+                                    type: array
+                                    items:
+                                      type: string
+                                    description: Addresses of DNS servers.
+                                  searchDomains:
+                                    type: array
+                                    items:
+                                      type: string
+                                    description: DNS search domains.
+                                  addressesFromPools:
+                                    type: array
+                                    items:
+                                      type: object
+                                      properties:
+                                        apiGroup:
+                                          type: string
+                                          description: API group of the pool.
+                                        kind:
+                                          type: string
+                                          description: Kind of the pool.
+                                        name:
+                                          type: string
+                                          description: Name of the pool.
+                                      required:
+                                        - kind
+                                        - name
+                                      x-kubernetes-map-type: atomic
+                                    description: IPAM pools to claim one address each from.
+                                  deviceName:
+                                    type: string
+                                    description: "Name of the interface in the guest. Default: eth0, eth1 and so on."
+                                  ipAddrs:
+                                    type: array
+                                    items:
+                                      type: string
+                                    description: Static addresses with prefix length, such as 192.0.2.10/24.
+                                  gateway4:
+                                    type: string
+                                    description: IPv4 default gateway.
+                                  gateway6:
+                                    type: string
+                                    description: IPv6 default gateway.
+                                  mtu:
+                                    type: integer
+                                    format: int64
+                                    description: Largest packet, in bytes.
+                                  macAddr:
+                                    type: string
+                                    description: "MAC address. Default: vCenter picks one."
+                                  routes:
+                                    type: array
+                                    items:
+                                      type: object
+                                      properties:
+                                        to:
+                                          type: string
+                                          description: 'Destination: a CIDR, an address, or "default".'
+                                        via:
+                                          type: string
+                                          description: Address of the next hop.
+                                        metric:
+                                          type: integer
+                                          format: int32
+                                          description: Cost of the route; the lowest wins.
+                                      required:
+                                        - to
+                                        - via
+                                        - metric
+                                    description: Static routes of this interface.
+                                  skipIPAllocation:
+                                    type: boolean
+                                    description: The interface needs no address, so do not wait for one.
+                                required:
+                                  - networkName
+                              description: The VM's network adapters, in order. They replace the template's.
+                            routes:
+                              type: array
+                              items:
+                                type: object
+                                properties:
+                                  to:
+                                    type: string
+                                    description: 'Destination: a CIDR, an address, or "default".'
+                                  via:
+                                    type: string
+                                    description: Address of the next hop.
+                                  metric:
+                                    type: integer
+                                    format: int32
+                                    description: Cost of the route; the lowest wins.
+                                required:
+                                  - to
+                                  - via
+                                  - metric
+                              description: Static routes that belong to no one interface.
+                            preferredAPIServerCidr:
+                              description: "Accepted and dropped: v1beta2 has no such field."
+                              type: string
+                          required:
+                            - devices
+                          description: Network adapters and their settings in the guest.
+                        numCPUs:
+                          type: integer
+                          format: int32
+                          description: Number of virtual CPUs.
+                        numCoresPerSocket:
+                          type: integer
+                          format: int32
+                          description: Virtual CPUs in each socket.
+                        memoryMiB:
+                          type: integer
+                          format: int64
+                          description: Memory in MiB.
+                        resources:
+                          type: object
+                          properties:
+                            requests:
+                              type: object
+                              properties:
+                                cpu:
+                                  anyOf:
+                                    - type: integer
+                                    - type: string
+                                  pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                                  x-kubernetes-int-or-string: true
+                                  description: Hertz, such as 2G; rounded up to MHz.
+                                memory:
+                                  anyOf:
+                                    - type: integer
+                                    - type: string
+                                  pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                                  x-kubernetes-int-or-string: true
+                                  description: Bytes, such as 4Gi; rounded up to MiB.
+                              minProperties: 1
+                              description: What vSphere reserves for the VM.
+                            limits:
+                              type: object
+                              properties:
+                                cpu:
+                                  anyOf:
+                                    - type: integer
+                                    - type: string
+                                  pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                                  x-kubernetes-int-or-string: true
+                                  description: Hertz, such as 2G; rounded up to MHz.
+                                memory:
+                                  anyOf:
+                                    - type: integer
+                                    - type: string
+                                  pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                                  x-kubernetes-int-or-string: true
+                                  description: Bytes, such as 4Gi; rounded up to MiB.
+                              minProperties: 1
+                              description: The most that the VM may use.
+                            shares:
+                              type: object
+                              properties:
+                                cpu:
+                                  type: integer
+                                  minimum: 1
+                                  format: int32
+                                  description: CPU shares.
+                                memory:
+                                  type: integer
+                                  minimum: 1
+                                  format: int32
+                                  description: Memory shares.
+                              minProperties: 1
+                              description: The VM's weight when resources are short.
+                          minProperties: 1
+                          description: Reservations, limits and shares.
+                        diskGiB:
+                          type: integer
+                          format: int32
+                          description: Size in GiB to grow the template's first disk to, in a full clone.
+                        additionalDisksGiB:
+                          type: array
+                          items:
+                            type: integer
+                            format: int32
+                          description: Sizes in GiB to grow the template's other disks to, in order, in a full clone.
+                        dataDisks:
+                          maxItems: 29
+                          type: array
+                          items:
+                            type: object
+                            properties:
+                              name:
+                                type: string
+                                description: Tells the disk from the others in this list.
+                              sizeGiB:
+                                type: integer
+                                format: int32
+                                description: Size in GiB.
+                              provisioningMode:
+                                type: string
+                                enum:
+                                  - Thin
+                                  - Thick
+                                  - EagerlyZeroed
+                                description: "How space is allocated. Default: the datastore's choice."
+                            required:
+                              - name
+                              - sizeGiB
+                          x-kubernetes-list-type: map
+                          x-kubernetes-list-map-keys:
+                            - name
+                          description: Empty disks to add. They are deleted with the VM.
+                        customVMXKeys:
+                          type: object
+                          additionalProperties:
+                            type: string
+                          description: Extra entries for the VM's advanced configuration.
+                        tagIDs:
+                          type: array
+                          items:
+                            type: string
+                          description: Ids (URNs) of vSphere tags to attach to the VM.
+                        pciDevices:
+                          type: array
+                          items:
+                            type: object
+                            properties:
+                              deviceId:
+                                type: integer
+                                format: int32
+                                description: PCI device id, in decimal; goes with vendorId.
+                              vendorId:
+                                type: integer
+                                format: int32
+                                description: PCI vendor id, in decimal; goes with deviceId.
+                              vGPUProfile:
+                                type: string
+                                description: A vGPU profile, instead of the two ids.
+                              customLabel:
+                                type: string
+                                description: Hardware label that the device must have.
+                          description: PCI or vGPU devices to pass through.
+                        os:
+                          type: string
+                          description: Linux (the default) or Windows, whose names are shortened to 15 characters.
+                        hardwareVersion:
+                          type: string
+                          description: Hardware version to upgrade the VM to, such as vmx-19.
+                        nestedHV:
+                          type: boolean
+                          description: Let the guest run a hypervisor.
+                        ftEncryptionMode:
+                          type: string
+                          enum:
+                            - ftEncryptionDisabled
+                            - ftEncryptionOpportunistic
+                            - ftEncryptionRequired
+                          description: Whether Fault Tolerance traffic is encrypted.
+                        migrateEncryption:
+                          type: string
+                          enum:
+                            - disabled
+                            - opportunistic
+                            - required
+                          description: Whether vMotion traffic is encrypted.
+                        cryptoKeyID:
+                          type: string
+                          minLength: 1
+                          maxLength: 128
+                          description: Key provider that encrypts the VM.
+                        cryptoProfile:
+                          type: string
+                          minLength: 1
+                          maxLength: 128
+                          description: Storage policy that encrypts the VM.
+                        powerOffMode:
+                          type: string
+                          enum:
+                            - hard
+                            - soft
+                            - trySoft
+                          default: hard
+                          description: "How the VM stops before deletion: hard (the default) cuts the power, soft waits for the guest to shut down, trySoft waits until a timeout."
+                        guestSoftPowerOffTimeout:
+                          description: "How long trySoft waits, such as 90s or 5m; cut to whole seconds. Default: 5m."
+                          type: string
+                        providerID:
+                          type: string
+                          description: vsphere:// and the BIOS UUID of the VM. The provider sets it.
+                        failureDomain:
+                          description: "Accepted and dropped: v1beta2 has no such field."
+                          type: string
+                        namingStrategy:
+                          description: "How the VM is named. Default: the Machine's name."
+                          type: object
+                          properties:
+                            template:
+                              description: Go template over .machine.name, with trunc and trimSuffix.
+                              type: string
+                      required:
+                        - template
+                        - network
+                      description: Spec of each VSphereMachine.
+                  required:
+                    - spec
+                  description: What each VSphereMachine starts as.
+              required:
+                - template
+              description: Holds the template.

@@ -3,4 +3,5 @@ kind: Kustomization
 resources:
   - service-account.yaml
   - manager-role.yaml
+  - migration-role.yaml
   - leader-election-role.yaml

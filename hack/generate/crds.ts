@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { convertibleKind } from '../../api/conversion/kinds.ts';
 import { labels } from '../../api/names.ts';
 import type { ApiObject, Resource } from '../../api/resource.ts';
 import {
@@ -24,6 +25,9 @@ import {
 } from '../../api/v1beta2/vsphere-machine-template.ts';
 import { vsphereMachines, vsphereMachineSchema } from '../../api/v1beta2/vsphere-machine.ts';
 import { vsphereVMs, vsphereVMSchema } from '../../api/v1beta2/vsphere-vm.ts';
+import { caInjection, clientConfig } from './webhook-service.ts';
+
+type JsonSchema = z.core.JSONSchema.JSONSchema;
 
 interface Column {
   name: string;
@@ -135,12 +139,20 @@ export function customResourceDefinitions(): Record<string, object> {
 
 function definitionOf({ resource, schema, columns }: Kind): object {
   const { group, version, kind, plural, namespaced } = resource;
+  const { v1beta1 } = convertibleKind(kind);
+  const structure = structuralSchemaOf(schema);
+  const age = column('Age', '.metadata.creationTimestamp', 'date');
   return {
     apiVersion: 'apiextensions.k8s.io/v1',
     kind: 'CustomResourceDefinition',
     metadata: {
       name: `${plural}.${group}`,
-      labels: { ...providerLabels, 'cluster.x-k8s.io/v1beta2': version },
+      labels: {
+        ...providerLabels,
+        'cluster.x-k8s.io/v1beta1': 'v1beta1',
+        'cluster.x-k8s.io/v1beta2': version,
+      },
+      annotations: caInjection,
     },
     spec: {
       group,
@@ -152,21 +164,55 @@ function definitionOf({ resource, schema, columns }: Kind): object {
         categories: ['cluster-api'],
       },
       scope: namespaced ? 'Namespaced' : 'Cluster',
+      conversion: {
+        strategy: 'Webhook',
+        webhook: { conversionReviewVersions: ['v1'], clientConfig: clientConfig('/convert') },
+      },
       versions: [
         {
           name: version,
           served: true,
           storage: true,
           ...('status' in schema.shape && { subresources: { status: {} } }),
-          additionalPrinterColumns: [...columns, column('Age', '.metadata.creationTimestamp', 'date')],
-          schema: { openAPIV3Schema: structuralSchemaOf(schema) },
+          additionalPrinterColumns: [...columns, age],
+          schema: { openAPIV3Schema: structure },
+        },
+        {
+          name: 'v1beta1',
+          served: true,
+          storage: false,
+          deprecated: true,
+          ...('status' in v1beta1.shape && { subresources: { status: {} } }),
+          additionalPrinterColumns: [...columns.map(inV1beta1), age],
+          schema: { openAPIV3Schema: describedLike(structuralSchemaOf(v1beta1), structure) },
         },
       ],
     },
   };
 }
 
-function structuralSchemaOf(schema: z.ZodObject): object {
+function inV1beta1({ jsonPath, ...rest }: Column): Column {
+  return { ...rest, jsonPath: jsonPath.replace('.status.conditions', '.status.v1beta2.conditions') };
+}
+
+/** Gives each field that has no description that of its namesake in `model`. */
+function describedLike(schema: JsonSchema, model: JsonSchema = {}): JsonSchema {
+  const { items, properties } = schema;
+  const described = (field: unknown, like: unknown): JsonSchema =>
+    describedLike(field as JsonSchema, like as JsonSchema | undefined);
+  return {
+    ...schema,
+    description: schema.description ?? model.description,
+    ...(items && { items: described(items, model.items) }),
+    ...(properties && {
+      properties: Object.fromEntries(
+        Object.entries(properties).map(([name, field]) => [name, described(field, model.properties?.[name])]),
+      ),
+    }),
+  };
+}
+
+function structuralSchemaOf(schema: z.ZodObject): JsonSchema {
   // Metadata is required in our types, but the API server checks it itself.
   const root = schema.partial({ metadata: true });
   const converted = z.toJSONSchema(root, {

@@ -1,8 +1,7 @@
 import { admissions, webhookPath } from '../../api/admission/admissions.ts';
 import type { ApiObject, Resource } from '../../api/resource.ts';
 import { providerLabels } from './crds.ts';
-
-const namespace = 'capv-system';
+import { caInjection, clientConfig } from './webhook-service.ts';
 
 /** File name to webhook configuration. */
 export function webhookConfigurations(): Record<string, object> {
@@ -25,7 +24,7 @@ function configuration(sort: 'Mutating' | 'Validating', webhooks: object[]): obj
     metadata: {
       name: `capv-${sort.toLowerCase()}-webhook-configuration`,
       labels: providerLabels,
-      annotations: { 'cert-manager.io/inject-ca-from': `${namespace}/capv-serving-cert` },
+      annotations: caInjection,
     },
     webhooks,
   };
@@ -36,9 +35,7 @@ function webhook(action: 'mutate' | 'validate', resource: Resource<ApiObject>): 
   return {
     name: `${action === 'mutate' ? 'default' : 'validation'}.${kind.toLowerCase()}.${group}`,
     admissionReviewVersions: ['v1'],
-    clientConfig: {
-      service: { name: 'capv-webhook-service', namespace, path: webhookPath(action, resource) },
-    },
+    clientConfig: clientConfig(webhookPath(action, resource)),
     failurePolicy: 'Fail',
     matchPolicy: 'Equivalent',
     sideEffects: 'None',

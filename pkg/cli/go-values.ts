@@ -1,16 +1,8 @@
 // Flag values in Go's spelling, so that a Deployment written for Go CAPV keeps working.
 import { InvalidArgumentError } from 'commander';
+import { parseDuration } from '../../api/duration.ts';
 import type { Address } from '../kube/http-server.ts';
 
-const unitMs: Record<string, number> = {
-  ns: 1e-6,
-  us: 1e-3,
-  µs: 1e-3,
-  ms: 1,
-  s: 1000,
-  m: 60_000,
-  h: 3_600_000,
-};
 /** Node's timers fire at once beyond this. */
 const maxDurationMs = 2 ** 31 - 1;
 
@@ -21,10 +13,8 @@ export function boolean(text: string): boolean {
 }
 
 export function durationMs(text: string): number {
-  const parts = [...text.matchAll(/(\d+\.?\d*|\.\d+)(ns|us|µs|ms|s|m|h)/gy)];
-  const total = parts.reduce((sum, [, amount, unit = '']) => sum + Number(amount) * (unitMs[unit] ?? NaN), 0);
-  if (parts.map(([part]) => part).join('') === text && total >= 1 && total <= maxDurationMs)
-    return Math.round(total);
+  const total = parseDuration(text) ?? NaN;
+  if (total >= 1 && total <= maxDurationMs) return Math.round(total);
   throw new InvalidArgumentError('Write a duration from 1ms to 596h, such as 30s, 10m or 1h30m.');
 }
 

@@ -1,4 +1,5 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
+import { type MigrationPhase, migrationPhases } from '../kube/crd-migration.ts';
 import type { Address } from '../kube/http-server.ts';
 import { address, boolean, durationMs, integer, list, positiveNumber } from './go-values.ts';
 
@@ -16,6 +17,7 @@ export interface ManagerFlags {
   leaderElectRetryPeriod: number;
   kubeApiQps: number;
   kubeApiBurst: number;
+  skipCrdMigrationPhases?: MigrationPhase[];
   vsphereclusterConcurrency: number;
   vsphereclusteridentityConcurrency: number;
   vspheremachineConcurrency: number;
@@ -48,7 +50,6 @@ const withoutEffect = [
   'profiler-address',
   'providerserviceaccount-concurrency',
   'servicediscovery-concurrency',
-  'skip-crd-migration-phases',
   'virtualmachinegroup-concurrency',
   'vmodule',
   'vspheredeploymentzone-concurrency',
@@ -66,6 +67,15 @@ function featureGates(text: string): string {
     }
   }
   return text;
+}
+
+function phases(text: string, previous?: MigrationPhase[]): MigrationPhase[] {
+  return list(text, previous).map((name) => {
+    const phase = migrationPhases.find((known) => known === name);
+    if (!phase)
+      throw new InvalidArgumentError(`${name} is not a phase: write ${migrationPhases.join(' or ')}.`);
+    return phase;
+  });
 }
 
 export function addManagerFlags(command: Command): Command {
@@ -141,6 +151,7 @@ export function addManagerFlags(command: Command): Command {
   command.optionsGroup('Kubernetes:');
   flag('--kube-api-qps <rate>', 'requests a second', positiveNumber, '100');
   flag('--kube-api-burst <n>', 'requests at once after a quiet time', count, '200');
+  command.option('--skip-crd-migration-phases <list>', `any of ${migrationPhases.join(', ')}`, phases);
   flag('--vspherecluster-concurrency <n>', 'VSphereClusters reconciled at once', count, '50');
   flag('--vsphereclusteridentity-concurrency <n>', 'identities reconciled at once', count, '10');
   flag('--vspheremachine-concurrency <n>', 'VSphereMachines reconciled at once', count, '100');

@@ -2,8 +2,10 @@ import { randomUUID } from 'node:crypto';
 import { setMaxListeners } from 'node:events';
 import { hostname } from 'node:os';
 import { Registry } from 'prom-client';
+import { convertibleKinds } from '../../api/conversion/kinds.ts';
 import { runControllers } from '../../controllers/run-controllers.ts';
 import { connect, type KubeClient } from '../kube/client.ts';
+import { migrateKinds } from '../kube/crd-migration.ts';
 import type { RunningServer } from '../kube/http-server.ts';
 import { type LeaderWork, runAsLeader } from '../kube/lease.ts';
 import { createLogger, type Logger } from '../kube/log.ts';
@@ -19,6 +21,15 @@ interface Parts {
   registry: Registry;
 }
 
+function migrate(flags: ManagerFlags, parts: Parts, signal: AbortSignal): Promise<void> {
+  const kinds = convertibleKinds.map(({ resource, v1beta1 }) => ({
+    resource,
+    throughStatus: 'status' in v1beta1.shape,
+  }));
+  const { namespace, skipCrdMigrationPhases: skip } = flags;
+  return migrateKinds(kinds, { ...parts, signal, namespace, skip });
+}
+
 async function reconcile(flags: ManagerFlags, parts: Parts, stop: AbortSignal): Promise<void> {
   const managerNamespace = process.env['POD_NAMESPACE'] || 'capv-system';
   const work: LeaderWork = async (signal, isHeld) => {
@@ -26,6 +37,7 @@ async function reconcile(flags: ManagerFlags, parts: Parts, stop: AbortSignal): 
     const defaultCredentials = await CredentialsFile.load(flags.credentialsFile);
     await Promise.all([
       defaultCredentials.run(signal),
+      migrate(flags, parts, signal),
       runControllers({
         ...parts,
         signal,

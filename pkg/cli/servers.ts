@@ -1,6 +1,7 @@
 // The manager's listeners. They run on every replica, leader or not.
 import type { Registry } from 'prom-client';
 import { admissions, webhookPath } from '../../api/admission/admissions.ts';
+import { convert } from '../../api/conversion/convert.ts';
 import { type AdmissionHandler, mutating, validating } from '../kube/admission.ts';
 import { CertificateSource } from '../kube/certificates.ts';
 import type { KubeClient } from '../kube/client.ts';
@@ -51,7 +52,8 @@ export async function* startServers(
   if (flags.webhookPort !== 0) {
     const address = { host: flags.webhookHost, port: flags.webhookPort };
     const certificates = await loadCertificates();
-    yield await startWebhookServer({ address, certificates, tls, routes: admissionRoutes(), log, registry });
+    const routes = admissionRoutes();
+    yield await startWebhookServer({ address, certificates, tls, routes, convert, log, registry });
   }
   if (flags.diagnosticsAddress !== 'off') {
     const security = flags.insecureDiagnostics

@@ -9,11 +9,12 @@ const definitions = Object.values(customResourceDefinitions()) as any[];
 const additions: Record<string, string[]> = { VSphereClusterIdentity: ['thumbprint', 'caBundle'] };
 
 /** Everything in a schema but its descriptions and the order of `required`. */
-function structure({ properties, items, required, ...rest }: any): any {
+function structure({ properties, items, additionalProperties, required, ...rest }: any): any {
   delete rest.description;
   return {
     ...rest,
     ...(required && { required: required.toSorted() }),
+    ...(additionalProperties && { additionalProperties: structure(additionalProperties) }),
     ...(items && { items: structure(items) }),
     ...(properties && {
       properties: Object.fromEntries(
@@ -23,9 +24,24 @@ function structure({ properties, items, required, ...rest }: any): any {
   };
 }
 
-function contract({ group, names, scope, versions }: any) {
-  const { served, storage, subresources = {}, schema } = versions.find(({ name }: any) => name === 'v1beta2');
-  return { group, names, scope, served, storage, subresources, schema: structure(schema.openAPIV3Schema) };
+function contract({ group, names, scope, versions }: any, version = 'v1beta2') {
+  const {
+    served,
+    storage,
+    deprecated,
+    subresources = {},
+    schema,
+  } = versions.find(({ name }: any) => name === version);
+  return {
+    group,
+    names,
+    scope,
+    served,
+    storage,
+    deprecated,
+    subresources,
+    schema: structure(schema.openAPIV3Schema),
+  };
 }
 
 function undescribed(schema: any, path: string): string[] {
@@ -37,8 +53,17 @@ function undescribed(schema: any, path: string): string[] {
 
 describe('CRDs', () => {
   it("describe every field but metadata, which is the API server's", () => {
-    for (const { spec } of definitions)
-      assert.deepEqual(undescribed(spec.versions[0].schema.openAPIV3Schema, ''), ['.metadata']);
+    for (const { schema } of definitions.flatMap(({ spec }) => spec.versions))
+      assert.deepEqual(undescribed(schema.openAPIV3Schema, ''), ['.metadata']);
+  });
+
+  it('name both contracts, and a conversion webhook that gets its CA injected', () => {
+    for (const { metadata, spec } of definitions) {
+      for (const version of ['v1beta1', 'v1beta2'])
+        assert.equal(metadata.labels[`cluster.x-k8s.io/${version}`], version);
+      assert.equal(metadata.annotations['cert-manager.io/inject-ca-from'], 'capv-system/capv-serving-cert');
+      assert.equal(spec.conversion.webhook.clientConfig.service.path, '/convert');
+    }
   });
 
   if (!existsSync(reference)) {
@@ -49,6 +74,10 @@ describe('CRDs', () => {
     const crd = JSON.parse(readFileSync(new URL(file, reference), 'utf8'));
     const theirs = contract(crd.spec);
     const { kind } = theirs.names;
+    it(`match Go CAPV's ${kind} in v1beta1`, () => {
+      const ours = definitions.find(({ spec }) => spec.names.kind === kind);
+      assert.deepEqual(contract(ours.spec, 'v1beta1'), contract(crd.spec, 'v1beta1'));
+    });
     it(`match Go CAPV's ${kind}, but for our additions`, () => {
       const ours = contract(definitions.find(({ spec }) => spec.names.kind === kind).spec);
       const fields = ours.schema.properties.spec.properties;

@@ -1,0 +1,98 @@
+import { isDeepStrictEqual } from 'node:util';
+import { annotations, infrastructureGroup } from '../names.ts';
+import type { ApiObject, ObjectMeta } from '../resource.ts';
+import { defaultPowerOffMode } from '../v1beta1/clone-spec.ts';
+import { type Fields, fieldsOf, fit, isFields, isMeaninglessBlank, isUnsetZero } from './fit.ts';
+import { type ConvertibleKind, convertibleKind } from './kinds.ts';
+import { specToV1beta1, specToV1beta2, statusToV1beta1, statusToV1beta2 } from './renames.ts';
+import { restore } from './restore.ts';
+
+const v1beta1 = `${infrastructureGroup}/v1beta1`;
+const v1beta2 = `${infrastructureGroup}/v1beta2`;
+
+/** Throws an error for users if the object cannot be converted. */
+export function convert(object: ApiObject, apiVersion: string): ApiObject {
+  if (object.apiVersion === apiVersion) return object;
+  const kind = convertibleKind(object.kind);
+  if (object.apiVersion === v1beta2 && apiVersion === v1beta1) return toV1beta1(kind, object);
+  if (object.apiVersion === v1beta1 && apiVersion === v1beta2) return toV1beta2(kind, object);
+  throw new Error(`only ${v1beta1} and ${v1beta2} are served`);
+}
+
+export function toV1beta1(kind: ConvertibleKind, { metadata, ...rest }: ApiObject): ApiObject {
+  const content = contentOf(rest);
+  const older = downgrade(kind, content, metadata.namespace);
+  const needless = kind.annotateSparingly && isDeepStrictEqual(upgrade(kind, older), content);
+  const saved = needless ? undefined : JSON.stringify(rest);
+  return { apiVersion: v1beta1, kind: rest.kind, metadata: withSaved(metadata, saved), ...older };
+}
+
+export function toV1beta2(kind: ConvertibleKind, { metadata, ...rest }: ApiObject): ApiObject {
+  const edited = upgrade(kind, contentOf(rest));
+  const saved = savedIn(kind, metadata);
+  const content = saved
+    ? restore(kind.v1beta2, { saved, unedited: afterRoundTrip(kind, saved), edited })
+    : edited;
+  return {
+    apiVersion: v1beta2,
+    kind: rest.kind,
+    metadata: withSaved(metadata, undefined),
+    ...fieldsOf(content),
+  };
+}
+
+function downgrade(kind: ConvertibleKind, content: Fields, namespace?: string): Fields {
+  const spec = mapSpec(kind, content, (fields) => specToV1beta1(fields, namespace));
+  const status = isFields(content['status']) ? statusToV1beta1(content['status']) : undefined;
+  return fit(kind.v1beta1, { spec, status });
+}
+
+function upgrade(kind: ConvertibleKind, older: Fields): Fields {
+  const content = fit(kind.v1beta1, older, isUnsetZero);
+  const spec = mapSpec(kind, content, specToV1beta2);
+  const status = statusToV1beta2(fieldsOf(content['status']));
+  return fit(kind.v1beta2, { spec, status }, isMeaninglessBlank);
+}
+
+/** The default is part of the trip: taken for an edit, it would be refused on a template, which is frozen. */
+function afterRoundTrip(kind: ConvertibleKind, content: Fields): Fields {
+  const older = downgrade(kind, content);
+  const spec = mapSpec(kind, older, (fields) => ({ powerOffMode: defaultPowerOffMode, ...fields }));
+  return upgrade(kind, { ...older, spec });
+}
+
+/** The new `spec` of an object, or of a template with the change made to the spec that it holds. */
+function mapSpec(
+  kind: ConvertibleKind,
+  content: Fields,
+  change: (spec: Fields, path: string) => Fields,
+): Fields {
+  const spec = fieldsOf(content['spec']);
+  if (!kind.isTemplate) return change(spec, 'spec');
+  const template = fieldsOf(spec['template']);
+  return {
+    ...spec,
+    template: { ...template, spec: change(fieldsOf(template['spec']), 'spec.template.spec') },
+  };
+}
+
+function contentOf({ spec, status }: Fields): Fields {
+  return { ...(spec !== undefined && { spec }), ...(status !== undefined && { status }) };
+}
+
+function savedIn(kind: ConvertibleKind, metadata: ObjectMeta): Fields | undefined {
+  const text = metadata.annotations?.[annotations.conversionData];
+  if (text === undefined) return undefined;
+  try {
+    return fit(kind.v1beta2, contentOf(fieldsOf(JSON.parse(text))));
+  } catch (cause) {
+    throw new Error(`the annotation ${annotations.conversionData} is not JSON: remove it`, { cause });
+  }
+}
+
+function withSaved({ annotations: before, ...metadata }: ObjectMeta, saved: string | undefined): ObjectMeta {
+  const after = { ...before };
+  if (saved === undefined) delete after[annotations.conversionData];
+  else after[annotations.conversionData] = saved;
+  return Object.keys(after).length > 0 ? { ...metadata, annotations: after } : metadata;
+}

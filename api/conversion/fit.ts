@@ -1,0 +1,57 @@
+// Fits JSON to a schema. Nothing here may count on a required field: server-side apply converts fragments.
+import { z } from 'zod';
+import { zeroMeansUnset } from '../v1beta1/fields.ts';
+
+export type Fields = Record<string, unknown>;
+type Omission = (field: z.ZodOptional, value: unknown) => boolean;
+
+export function isFields(value: unknown): value is Fields {
+  return typeof value === 'object' && value !== null && !Array.isArray(value);
+}
+
+export function fieldsOf(value: unknown): Fields {
+  return isFields(value) ? value : {};
+}
+
+export function unwrapped(schema: z.core.$ZodType): z.core.$ZodType {
+  return schema instanceof z.ZodOptional ? schema.unwrap() : schema;
+}
+
+/** A copy with only the fields that the schema has, less the optional ones that `omit` picks. */
+export function fit(schema: z.ZodObject, object: Fields, omit?: Omission): Fields {
+  const fitted: Fields = {};
+  for (const [name, given] of Object.entries(object)) {
+    if (!Object.hasOwn(schema.shape, name)) continue;
+    const field: z.core.$ZodType = schema.shape[name];
+    const value = fitValue(unwrapped(field), given, omit);
+    if (value !== undefined && !(field instanceof z.ZodOptional && omit?.(field, value)))
+      fitted[name] = value;
+  }
+  return fitted;
+}
+
+function fitValue(schema: z.core.$ZodType, value: unknown, omit?: Omission): unknown {
+  if (schema instanceof z.ZodObject) return isFields(value) ? fit(schema, value, omit) : undefined;
+  if (schema instanceof z.ZodArray) {
+    if (!Array.isArray(value)) return undefined;
+    return value.map((item) => fitValue(schema.element, item, omit)).filter((item) => item !== undefined);
+  }
+  return value ?? undefined;
+}
+
+/** For a v1beta1 schema. */
+export const isUnsetZero: Omission = (field, value) => !value && zeroMeansUnset.has(field);
+
+/** For a v1beta2 schema. An empty value stays where it has a meaning of its own, as a selector's has. */
+export const isMeaninglessBlank: Omission = (field, value) => {
+  if (!isBlank(value)) return false;
+  const schema = field.unwrap();
+  const isEmpty = typeof value === 'object' && Object.keys(value ?? {}).length === 0;
+  const mayBeEmpty = schema instanceof z.ZodObject && !schema.meta()?.['minProperties'];
+  return (isEmpty && !mayBeEmpty) || !field.safeParse(value).success;
+};
+
+function isBlank(value: unknown): boolean {
+  if (Array.isArray(value)) return value.length === 0;
+  return isFields(value) ? Object.values(value).every(isBlank) : value === '' || value === 0;
+}

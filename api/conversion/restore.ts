@@ -1,0 +1,64 @@
+// A three-way merge that puts back what v1beta1 cannot hold, without knowing which fields those are.
+import { isDeepStrictEqual } from 'node:util';
+import { z } from 'zod';
+import { fieldsOf, isFields, unwrapped } from './fit.ts';
+
+/** Three forms of one v1beta2 value. */
+export interface Forms {
+  /** As it was when the client read it. */
+  saved: unknown;
+  /** What is left of `saved` after a trip through v1beta1. */
+  unedited: unknown;
+  /** What the client sent. */
+  edited: unknown;
+}
+
+/** The saved value wherever the client changed nothing, and the client's elsewhere. */
+export function restore(field: z.core.$ZodType, forms: Forms): unknown {
+  const { saved, unedited, edited } = forms;
+  if (isDeepStrictEqual(edited, saved)) return edited;
+  // The saved value comes from an annotation, which the API server has not checked against any schema.
+  if (isDeepStrictEqual(edited, unedited) && z.safeParse(field, saved).success) return saved;
+  const schema = unwrapped(field);
+  if (schema instanceof z.ZodObject && isFields(edited)) return restoreFields(schema, forms);
+  if (
+    schema instanceof z.ZodArray &&
+    Array.isArray(edited) &&
+    Array.isArray(unedited) &&
+    Array.isArray(saved)
+  )
+    return restoreItems(schema.element, saved, unedited, edited);
+  return edited;
+}
+
+function restoreFields(schema: z.ZodObject, { saved, unedited, edited }: Forms): unknown {
+  const entries = Object.entries<z.core.$ZodType>(schema.shape).map(([name, field]) => [
+    name,
+    restore(field, {
+      saved: fieldsOf(saved)[name],
+      unedited: fieldsOf(unedited)[name],
+      edited: fieldsOf(edited)[name],
+    }),
+  ]);
+  return Object.fromEntries(entries.filter(([, value]) => value !== undefined));
+}
+
+/** An item is known by its content wherever it moved, and an edited one by its place and name. */
+function restoreItems(
+  schema: z.core.$ZodType,
+  saved: unknown[],
+  unedited: unknown[],
+  edited: unknown[],
+): unknown[] {
+  const unclaimed = new Set(unedited.keys());
+  const origins = edited.map((item) => {
+    const origin = [...unclaimed].find((index) => isDeepStrictEqual(unedited[index], item));
+    if (origin !== undefined) unclaimed.delete(origin);
+    return origin;
+  });
+  return edited.map((item, place) => {
+    const origin = origins[place] ?? (unclaimed.has(place) ? place : undefined);
+    if (origin === undefined || fieldsOf(saved[origin])['name'] !== fieldsOf(item)['name']) return item;
+    return restore(schema, { saved: saved[origin], unedited: unedited[origin], edited: item });
+  });
+}
