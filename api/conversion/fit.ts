@@ -43,13 +43,17 @@ function fitValue(schema: z.core.$ZodType, value: unknown, omit?: Omission): unk
 export const isUnsetZero: Omission = (field, value) => !value && zeroMeansUnset.has(field);
 
 /** For a v1beta2 schema. An empty value stays where it has a meaning of its own, as a selector's has. */
-export const isMeaninglessBlank: Omission = (field, value) => {
-  if (!isBlank(value)) return false;
-  const schema = field.unwrap();
-  const isEmpty = typeof value === 'object' && Object.keys(value ?? {}).length === 0;
-  const mayBeEmpty = schema instanceof z.ZodObject && !schema.meta()?.['minProperties'];
-  return (isEmpty && !mayBeEmpty) || !field.safeParse(value).success;
-};
+export const isMeaninglessBlank: Omission = (field, value) =>
+  isBlank(value) && (isTooEmpty(field, value) || !field.safeParse(value).success);
+
+/** An empty list or map, or an object with fewer fields than the API server wants, which zod does not check. */
+function isTooEmpty(field: z.core.$ZodType, value: unknown): boolean {
+  const schema = unwrapped(field);
+  if (!(schema instanceof z.ZodObject)) return typeof value === 'object';
+  const members = Object.entries(fieldsOf(value));
+  if (members.length === 0) return Boolean(schema.meta()?.['minProperties']);
+  return members.some(([name, member]) => isTooEmpty(schema.shape[name], member));
+}
 
 function isBlank(value: unknown): boolean {
   if (Array.isArray(value)) return value.length === 0;

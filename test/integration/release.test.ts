@@ -129,6 +129,7 @@ describe('a release, as clusterctl renders it', function () {
       const ours = (await components()).filter(
         ({ apiVersion }) => !/^(cert-manager|admissionregistration)/.test(apiVersion),
       );
+      for (const { spec } of ours) delete spec?.conversion;
       await apply([...ours, ...theirs], '--server-side');
       await plane.kubectl(['wait', 'crd', '--all', '--for=condition=Established', '--timeout=60s']);
     });

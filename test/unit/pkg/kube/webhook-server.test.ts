@@ -59,6 +59,10 @@ describe('webhook server', () => {
       certificates,
       tls: settings,
       routes: { ...routes, ...moreRoutes },
+      convert(object, apiVersion) {
+        if (object.metadata.name === 'bad') throw new Error('size: write a number');
+        return { ...object, apiVersion };
+      },
       log,
       registry,
     });
@@ -94,6 +98,31 @@ describe('webhook server', () => {
       assert.deepEqual(await review('/mutate', { object }), { uid: 'u1', allowed: true });
     }
     assert.match(await registry.metrics(), /webhook_requests_total\{webhook="\/mutate",code="200"\} 3/);
+  });
+
+  it('converts all objects of a review, or says which one it cannot', async () => {
+    const { post } = await start();
+    const envelope = { apiVersion: 'apiextensions.k8s.io/v1', kind: 'ConversionReview' };
+    const ask = (objects: unknown) =>
+      post(
+        '/convert',
+        JSON.stringify({ ...envelope, request: { uid: 'u1', desiredAPIVersion: 'x.io/v2', objects } }),
+      );
+    const thing = (name: string) => ({ kind: 'Thing', metadata: { name } });
+    const convertedObjects = [
+      { ...thing('a'), apiVersion: 'x.io/v2' },
+      { metadata: {}, apiVersion: 'x.io/v2' },
+    ];
+    assert.deepEqual(JSON.parse((await ask([thing('a'), {}])).text), {
+      ...envelope,
+      response: { uid: 'u1', result: { status: 'Success' }, convertedObjects },
+    });
+    assert.deepEqual(JSON.parse((await ask([thing('a'), thing('bad')])).text).response, {
+      uid: 'u1',
+      result: { status: 'Failure', message: 'cannot convert Thing "bad" to x.io/v2: size: write a number' },
+    });
+    for (const objects of [undefined, [null]])
+      assert.match((await ask(objects)).text, /send one ConversionReview/);
   });
 
   it('refuses with 422 and causes, and passes on warnings', async () => {
