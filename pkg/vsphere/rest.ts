@@ -82,10 +82,12 @@ export class RestClient {
   #send<T>(request: HttpRequest, shape: z.ZodType<T>): Promise<T> {
     return this.#options.http.exchange(request, async (reply) => {
       // Errors from a proxy, and some of vCenter's own, are not JSON.
-      const body = parseJson(await reply.body.text());
+      const text = await reply.body.text();
+      const body = parseJson(text);
       if (reply.statusCode >= 300) throw new RestError(request.action, reply.statusCode, body);
       const parsed = shape.safeParse((body as { value?: unknown } | null | undefined)?.value);
-      if (!parsed.success) throw new Error('the reply is not of the expected form');
+      if (!parsed.success || (text !== '' && body === undefined))
+        throw new Error('the reply is not of the expected form');
       return parsed.data;
     });
   }

@@ -230,22 +230,20 @@ export class Finder {
   #networksBehind(segments: readonly string[]): Entity[] {
     const tree = this.#tree;
     const starts = ['root', this.#datacenter.properties.networkFolder ?? 'root'] as const;
-    const isNamed = (owner: Entity, network: Entity): boolean =>
-      segments.some(
-        (_, depth) =>
-          matchesName(segments.slice(depth).join('/'), network.properties.name) &&
-          starts.some((start) => leadsTo(tree, start, segments.slice(0, depth), owner)),
+    // The network's own name may hold slashes, so it can begin at any segment.
+    return segments.flatMap((_, depth) => {
+      const [path, name] = [segments.slice(0, depth), segments.slice(depth).join('/')];
+      const isNamed = (owner: Entity): boolean => starts.some((start) => leadsTo(tree, start, path, owner));
+      const clusters = tree.all('ComputeResource').filter(isNamed);
+      const ofClusters = new Set(
+        clusters.flatMap(({ properties }) => properties.network ?? []).map(({ value }) => value),
       );
-    const clusters = tree.all('ComputeResource');
-    return tree.all('Network').filter((network) => {
-      const { properties } = network as Managed<'DistributedVirtualPortgroup'>;
-      const itsSwitch = tree.get<'Folder'>(properties['config.distributedVirtualSwitch']?.value ?? '');
-      if (itsSwitch && isNamed(itsSwitch, network)) return true;
-      return clusters.some(
-        (cluster) =>
-          isNamed(cluster, network) &&
-          cluster.properties.network?.some(({ value }) => value === network.ref.value),
-      );
+      return tree.all('Network').filter((network) => {
+        if (!matchesName(name, network.properties.name)) return false;
+        const { properties } = network as Managed<'DistributedVirtualPortgroup'>;
+        const itsSwitch = tree.get<'Folder'>(properties['config.distributedVirtualSwitch']?.value ?? '');
+        return ofClusters.has(network.ref.value) || (itsSwitch !== undefined && isNamed(itsSwitch));
+      });
     });
   }
 

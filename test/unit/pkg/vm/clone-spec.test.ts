@@ -1,0 +1,177 @@
+import assert from 'node:assert/strict';
+import type { CloneSpec } from '../../../../api/v1beta2/clone-spec.ts';
+import { buildCloneSpec, type CloneSource, snapshotToLink } from '../../../../pkg/vm/clone-spec.ts';
+import { encodeRequest } from '../../../../pkg/vsphere/soap/encode.ts';
+import { ref } from '../vsphere/support.ts';
+import { controller, disk, nic, specWith, vmWith } from './support.ts';
+
+const network = (deviceName: string) =>
+  ({ _type: 'VirtualEthernetCardNetworkBackingInfo', deviceName }) as const;
+const source: CloneSource = {
+  template: ref('VirtualMachine', 'vm-9'),
+  devices: [{ ...controller(), sharedBus: 'noSharing' }, disk(0, 'ubuntu', 'u'), nic(4000, 'old')],
+  folder: ref('Folder', 'f'),
+  pool: ref('ResourcePool', 'p'),
+  datastore: ref('Datastore', 'd'),
+  networks: [network('a'), network('b')],
+};
+
+function build(fields: Partial<CloneSpec> = {}, from: Partial<CloneSource> = {}) {
+  const identity = { owner: 'ns/node', instanceUuid: 'i' };
+  const spec = buildCloneSpec(specWith(fields), { ...source, ...from }, identity, {
+    'guestinfo.userdata': 'data',
+  });
+  const config = spec.config!;
+  return {
+    spec,
+    config,
+    settings: Object.fromEntries(config.extraConfig!.map(({ key, value }) => [key, value])),
+    changes: config.deviceChange!.map(({ operation, fileOperation, device }) =>
+      [operation, fileOperation, device._type].filter(Boolean).join(' '),
+    ),
+  };
+}
+
+describe('buildCloneSpec', () => {
+  const dataDisks = [{ name: 'etcd', sizeGiB: 1 }];
+
+  it('makes a full clone that is off, marked, and fit for vSphere 6.7', () => {
+    const { spec, config, settings, changes } = build({ diskGiB: 30, dataDisks });
+    assert.deepEqual([spec.powerOn, spec.template, spec.snapshot], [false, false, undefined]);
+    assert.deepEqual(
+      [config.instanceUuid, config.flags, config.vAppConfigRemoved],
+      ['i', { diskUuidEnabled: true }, true],
+    );
+    assert.equal(spec.location.diskMoveType, 'moveAllDiskBackingsAndConsolidate');
+    assert.deepEqual(changes, [
+      'edit VirtualDisk',
+      'add create VirtualDisk',
+      'remove VirtualVmxnet3',
+      'add VirtualVmxnet3',
+    ]);
+    assert.deepEqual(settings, {
+      'guestinfo.userdata': 'data',
+      'capv-ts.owner': 'ns/node',
+      'capv-ts.disks': '1000:0,1000:1',
+      'capv-ts.snapshot': 'none',
+    });
+    const xml = encodeRequest(
+      'CloneVM_Task',
+      { _this: source.template, folder: source.folder, name: 'n', spec },
+      '6.7',
+    );
+    assert.match(
+      xml,
+      /<diskId>2000<\/diskId><datastore type="Datastore">d<\/datastore><diskMoveType>moveAllDiskBackingsAndDisallowSharing</,
+    );
+  });
+
+  it('resizes nothing in a linked clone', () => {
+    const snapshot = ref('VirtualMachineSnapshot', 'snapshot-1');
+    const { spec, settings, changes } = build({ diskGiB: 1, dataDisks }, { snapshot });
+    assert.deepEqual([spec.snapshot, settings['capv-ts.snapshot']], [snapshot, 'snapshot-1']);
+    assert.deepEqual(
+      [spec.location.diskMoveType, spec.location.disk![0]!.diskMoveType],
+      Array(2).fill('createNewChildDiskBacking'),
+    );
+    assert.deepEqual(changes, ['add create VirtualDisk', 'remove VirtualVmxnet3', 'add VirtualVmxnet3']);
+  });
+
+  it('gives each device its network, MAC and key', () => {
+    const { config } = build({
+      network: { devices: [{ networkName: 'a' }, { networkName: 'b', macAddr: '00:50:56:00:00:01' }] },
+      dataDisks,
+    });
+    const devices = config.deviceChange!.map(({ device }): any => device);
+    assert.deepEqual(
+      devices
+        .slice(-2)
+        .map(({ backing, addressType, macAddress, connectable }) => [
+          backing.deviceName,
+          addressType,
+          macAddress,
+          connectable.startConnected,
+        ]),
+      [
+        ['a', 'generated', undefined, true],
+        ['b', 'manual', '00:50:56:00:00:01', true],
+      ],
+    );
+    assert.equal(new Set(devices.map(({ key }) => key)).size, 4);
+  });
+
+  it('lets no custom key replace a mark', () => {
+    const { settings } = build({ customVMXKeys: { 'capv-ts.owner': 'x', 'capv-ts.disks': 'x', mine: 'x' } });
+    assert.deepEqual(
+      [settings['capv-ts.owner'], settings['capv-ts.disks'], settings['mine']],
+      ['ns/node', '1000:0', 'x'],
+    );
+  });
+
+  it("has Go CAPV's defaults", () => {
+    const sizes = [{}, { numCPUs: 1, memoryMiB: 0 }, { numCPUs: 8, memoryMiB: 512 }].map(
+      (fields) => build(fields).config,
+    );
+    assert.deepEqual(
+      sizes.map(({ numCPUs, memoryMB }) => [numCPUs, memoryMB]),
+      [
+        [2, 2048n],
+        [2, 2048n],
+        [8, 512n],
+      ],
+    );
+  });
+
+  it('converts resources, and takes zero as unset', () => {
+    const { config } = build({
+      resources: {
+        requests: { cpu: '2G', memory: '1Gi' },
+        limits: { cpu: '0', memory: '2Gi' },
+        shares: { cpu: 500 },
+      },
+    });
+    assert.deepEqual(config.cpuAllocation, {
+      reservation: 2000n,
+      limit: undefined,
+      shares: { shares: 500, level: 'custom' },
+    });
+    assert.deepEqual(config.memoryAllocation, { reservation: 1024n, limit: 2048n, shares: undefined });
+    assert.equal(build().config.cpuAllocation, undefined);
+  });
+
+  it('refuses a template without a disk', () => {
+    assert.throws(() => build({}, { devices: [] }), {
+      message: 'template "ubuntu" has no disk: correct spec.template',
+    });
+  });
+});
+
+describe('snapshotToLink', () => {
+  const template = vmWith({
+    snapshots: ['base', 'base/new', 'base/new/new'].map((path, index) => ({
+      ref: ref('VirtualMachineSnapshot', `s${index}`),
+      name: path.split('/').at(-1)!,
+      path,
+      current: index === 1,
+    })),
+  });
+
+  for (const [fields, expected] of [
+    [{}, 's1'],
+    [{ snapshot: 'base' }, 's0'],
+    [{ snapshot: 'base/new/new' }, 's2'],
+    [{ snapshot: 's2' }, 's2'],
+    [{ snapshot: 'missing' }, undefined],
+    [{ snapshot: 'base', cloneMode: 'fullClone' }, undefined],
+  ] as const) {
+    it(`links ${JSON.stringify(fields)} to ${expected}`, () =>
+      assert.equal(snapshotToLink(specWith(fields), template)?.ref.value, expected));
+  }
+
+  it('lists namesakes', () => {
+    assert.throws(
+      () => snapshotToLink(specWith({ snapshot: 'new' }), template),
+      /one: "base\/new" \(s1\), "base\/new\/new" \(s2\)$/,
+    );
+  });
+});

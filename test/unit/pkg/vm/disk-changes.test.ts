@@ -1,0 +1,79 @@
+import assert from 'node:assert/strict';
+import { dataDisks, grownDisks } from '../../../../pkg/vm/disk-changes.ts';
+import { controller, disk, specWith } from './support.ts';
+
+describe('grownDisks', () => {
+  const disks = [disk(0, 'a', 'u', { capacityInBytes: 21_474_836_480n }), disk(1, 'b')];
+
+  it('edits only the disks that grow, in both units', () => {
+    assert.deepEqual(grownDisks(specWith({ diskGiB: 25, additionalDisksGiB: [20] }), disks), [
+      { ...disks[0], capacityInKB: 26_214_400n, capacityInBytes: 26_843_545_600n },
+    ]);
+    assert.deepEqual(
+      grownDisks(specWith({ additionalDisksGiB: [21] }), disks).map(({ key }) => key),
+      [2001],
+    );
+  });
+
+  it('refuses to shrink a disk, or to size one that is not there', () => {
+    assert.throws(() => grownDisks(specWith({ diskGiB: 19 }), disks), {
+      message: "spec.diskGiB is 19, but a disk cannot shrink: set it to 20 or more, the template's size",
+    });
+    assert.throws(() => grownDisks(specWith({ additionalDisksGiB: [0, 5] }), disks), {
+      message:
+        'spec.additionalDisksGiB[1] sizes disk 3, but the template has 2: use spec.dataDisks for new disks',
+    });
+  });
+});
+
+describe('dataDisks', () => {
+  const wanted = (length: number) =>
+    Array.from({ length }, (_, index) => ({ name: `d${index}`, sizeGiB: 1 }));
+
+  it("skips taken units and the SCSI controller's own", () => {
+    const added = dataDisks(wanted(7), [controller(), disk(0, 'a'), disk(2, 'b')]);
+    assert.deepEqual(
+      added.map(({ unitNumber }) => unitNumber),
+      [1, 3, 4, 5, 6, 8, 9],
+    );
+    assert.equal(new Set(added.map(({ key }) => key).filter((key) => key < 0)).size, 7);
+  });
+
+  for (const [type, room] of Object.entries({
+    VirtualIDEController: 1,
+    VirtualLsiLogicController: 14,
+    VirtualNVMEController: 14,
+    VirtualAHCIController: 29,
+    ParaVirtualSCSIController: 62,
+  })) {
+    it(`has room for ${room} on a ${type}`, () => {
+      const devices = [controller(type), disk(0, 'a')];
+      assert.equal(dataDisks(wanted(room), devices).length, room);
+      assert.throws(
+        () => dataDisks(wanted(room + 1), devices),
+        new RegExp(`has room for ${room}: list fewer`),
+      );
+    });
+  }
+
+  it('provisions as asked', () => {
+    const modes = [undefined, 'Thin', 'Thick', 'EagerlyZeroed'] as const;
+    const added = dataDisks(
+      modes.map((provisioningMode) => ({ name: 'd', sizeGiB: 2, provisioningMode })),
+      [controller(), disk(0, 'a')],
+    );
+    assert.deepEqual(
+      added.map(({ capacityInKB, backing }: any) => [
+        capacityInKB,
+        backing.thinProvisioned,
+        backing.eagerlyScrub,
+      ]),
+      [
+        [2_097_152n, undefined, undefined],
+        [2_097_152n, true, undefined],
+        [2_097_152n, false, undefined],
+        [2_097_152n, false, true],
+      ],
+    );
+  });
+});

@@ -1,0 +1,87 @@
+import assert from 'node:assert/strict';
+import fc from 'fast-check';
+import type { Disk } from '../../../../pkg/vm/devices.ts';
+import { foreignDisks, recordOf, sealedRecord } from '../../../../pkg/vm/own-disks.ts';
+import { backing, disk, vmWith } from './support.ts';
+
+const recorded = (record: string, devices: Disk[]) =>
+  vmWith({ settings: { 'capv-ts.disks': record }, devices });
+const firstClass = { vDiskId: { id: 'fcd' } };
+
+describe('own disks', () => {
+  it('records slots, and seals them once', () => {
+    const disks = [
+      disk(0, 'node', 'u0'),
+      disk(1, 'a,b=c'),
+      disk(2, 'volume', 'u2', firstClass),
+      disk(3, 'gone'),
+    ];
+    assert.equal(recordOf(disks), '1000:0,1000:1,1000:2,1000:3');
+    const sealed = sealedRecord(recorded(recordOf(disks), disks.slice(0, 3)));
+    assert.equal(sealed, '1000:0=u0,1000:1=file:%5Bds%5D%20folder%2Fa%2Cb%3Dc.vmdk,1000:2=none,1000:3=none');
+    assert.equal(sealedRecord(recorded(sealed, disks)), undefined);
+    assert.equal(sealedRecord(vmWith({ devices: disks })), undefined);
+  });
+
+  it('goes by slot until then', () => {
+    const disks = [disk(0, 'node'), disk(1, 'volume', 'u', firstClass), disk(2, 'node_2')];
+    assert.deepEqual(foreignDisks(recorded('1000:0,1000:1', disks), disks), disks.slice(1));
+  });
+
+  it('knows its disk after Storage vMotion', () => {
+    const disks = [disk(0, 'moved', 'u0')];
+    assert.deepEqual(foreignDisks(recorded('1000:0=u0', disks), disks), []);
+  });
+
+  it('once sealed, keeps its own disks and takes no later one, whatever its slot or name', () => {
+    const flag = fc.boolean();
+    const slot = fc.record({
+      born: flag,
+      hasUuid: flag,
+      fate: fc.constantFrom('kept', 'snapshot', 'empty', 'volume'),
+    });
+    fc.assert(
+      fc.property(fc.array(slot, { maxLength: 5 }), flag, (slots, volumesHaveUuids) => {
+        const original = (unit: number) =>
+          disk(unit, `node_${unit}`, slots[unit]?.hasUuid ? `own-${unit}` : undefined);
+        const born = [...slots.flatMap((each, unit) => (each.born ? original(unit) : [])), original(9)];
+        const record = sealedRecord(recorded(recordOf(born), born))!;
+        const [own, volumes]: [Disk[], Disk[]] = [[], []];
+        for (const [unit, { born: wasBorn, fate }] of slots.entries()) {
+          const delta = backing(`node_${unit}-000001`, 'delta', original(unit).backing as any);
+          if (fate === 'volume')
+            volumes.push(disk(unit, `node_1${unit}`, volumesHaveUuids ? `later-${unit}` : undefined));
+          else if (wasBorn && fate === 'kept') own.push(original(unit));
+          else if (wasBorn && fate === 'snapshot') own.push({ ...original(unit), backing: delta });
+        }
+        const devices = [...own, ...volumes];
+        assert.deepEqual(foreignDisks(recorded(record, devices), devices), volumes);
+      }),
+      { seed: 5, numRuns: 500 },
+    );
+  });
+
+  describe('of a VM that someone else made', () => {
+    const sata = { key: 16_000, controllerKey: 15_000 };
+    const cases: [string, Disk[], number[]][] = [
+      ['the boot disk', [disk(0, 'node')], [2000]],
+      ["a linked clone's boot disk", [disk(0, 'node_2-000001')], [2000]],
+      ['not a volume that Storage vMotion renamed', [disk(0, 'node'), disk(1, 'node_1')], [2000]],
+      ['not a volume on another controller', [disk(0, 'node'), disk(0, 'pvc', 'u', sata)], [2000]],
+      ["not another VM's disk", [disk(0, 'node2')], []],
+      ['not a volume that shares the prefix', [disk(0, 'node-dynamic-pvc-1')], []],
+      ['not a first-class disk', [disk(0, 'node', 'u', firstClass)], []],
+      ['not a disk that is first because the boot disk is gone', [disk(1, 'node_1')], []],
+      ['neither of two that could be the boot disk', [disk(0, 'node'), disk(0, 'node_1', 'u', sata)], []],
+    ];
+    for (const [name, devices, own] of cases) {
+      it(name, () => {
+        const foreign = foreignDisks(vmWith({ devices }), devices);
+        assert.deepEqual(
+          devices.filter((each) => !foreign.includes(each)).map(({ key }) => key),
+          own,
+        );
+      });
+    }
+  });
+});

@@ -1,0 +1,318 @@
+import assert from 'node:assert/strict';
+import fc from 'fast-check';
+import { Finder } from '../../../../../pkg/vsphere/inventory/finder.ts';
+import { backingOf } from '../../../../../pkg/vsphere/inventory/network-backing.ts';
+import { matchesName } from '../../../../../pkg/vsphere/inventory/paths.ts';
+import { Store } from '../../../../../pkg/vsphere/inventory/store.ts';
+import type { Tree } from '../../../../../pkg/vsphere/inventory/view.ts';
+import { ref } from '../support.ts';
+
+const folder = (id: string) => ref('Folder', id);
+const portgroup = 'DistributedVirtualPortgroup';
+
+/** /east and /emea/west have contents; /emea/empty has none. */
+function inventory() {
+  const store = new Store();
+  const add = (type: string, id: string, name: string, parent?: string, rest = {}) => {
+    const values = { name, parent: parent && store.get(parent)!.ref, ...rest };
+    const changeSet = Object.entries(values).map(([path, val]) => ({
+      name: path,
+      op: 'assign' as const,
+      val,
+    }));
+    store.apply(ref('PropertyFilter', 'f'), { kind: 'enter', obj: ref(type, id), changeSet }, new Set());
+  };
+  const datacenter = (name: string, parent: string) => {
+    const kinds = ['vm', 'host', 'datastore', 'network'];
+    add(
+      'Datacenter',
+      `dc-${name}`,
+      name,
+      parent,
+      Object.fromEntries(kinds.map((kind) => [`${kind}Folder`, folder(`${name}-${kind}`)])),
+    );
+    for (const kind of kinds) add('Folder', `${name}-${kind}`, kind, `dc-${name}`);
+  };
+  const cluster = (name: string, parent: string, datastores: string[], networks: string[]) => {
+    add('ClusterComputeResource', `domain-${name}`, name, parent, {
+      resourcePool: ref('ResourcePool', `root-${name}`),
+      datastore: datastores.map((id) => ref('Datastore', id)),
+      network: networks.map((id) => ref('Network', id)),
+    });
+    add('ResourcePool', `root-${name}`, 'Resources', `domain-${name}`, {
+      owner: ref('ClusterComputeResource', `domain-${name}`),
+    });
+  };
+  const template = { 'config.template': true };
+  add('Folder', 'root', 'Datacenters');
+  add('Folder', 'f-emea', 'emea', 'root');
+  datacenter('east', 'root');
+  datacenter('west', 'f-emea');
+  datacenter('empty', 'f-emea');
+
+  add('Folder', 'f-images', 'images', 'east-vm');
+  add('Folder', 'f-old', 'old', 'f-images');
+  add('Folder', 'f-racks', 'racks', 'east-host');
+  add('VirtualMachine', 'vm-1', 'ubuntu', 'f-images', { ...template, 'config.instanceUuid': '50AA-1' });
+  add('VirtualMachine', 'vm-2', 'ubuntu', 'east-vm');
+  add('VirtualMachine', 'vm-3', 'flatcar', 'f-images', template);
+  add('VirtualMachine', 'vm-4', 'flatcar', 'f-old', template);
+  add('VirtualMachine', 'vm-5', 'k8s%2fv1 100%25', 'f-images', template);
+  add('VirtualMachine', 'vm-6', 'photon', 'west-vm', template);
+  cluster('main', 'east-host', ['ds-1'], ['pg-1', 'net-2']);
+  cluster('spare', 'f-racks', ['ds-1', 'ds-2'], ['pg-2']);
+  cluster('w1', 'west-host', [], []);
+  cluster('w2', 'west-host', [], []);
+  add('ResourcePool', 'rp-1', 'k8s', 'root-main', { owner: ref('ClusterComputeResource', 'domain-main') });
+  add('StoragePod', 'pod-1', 'pod', 'east-datastore');
+  add('Datastore', 'ds-1', 'fast', 'east-datastore');
+  add('Datastore', 'ds-2', 'slow', 'pod-1');
+  add('Network', 'net-1', 'VM Network', 'east-network');
+  // vCenter does not escape the names of standard port groups.
+  add('Network', 'net-2', '10.0.0.0/24', 'east-network');
+  const onSwitch = (id: number) => ({
+    key: `key-${id}`,
+    'config.distributedVirtualSwitch': ref('VmwareDistributedVirtualSwitch', `dvs-${id}`),
+  });
+  add('VmwareDistributedVirtualSwitch', 'dvs-1', 'one', 'east-network', { uuid: '50 01' });
+  add('VmwareDistributedVirtualSwitch', 'dvs-2', 'two', 'east-network', { uuid: '50 02' });
+  add(portgroup, 'pg-1', 'nodes', 'east-network', onSwitch(1));
+  add(portgroup, 'pg-2', 'nodes', 'east-network', {
+    ...onSwitch(2),
+    'config.segmentId': '/infra/segments/Web',
+    'config.logicalSwitchUuid': 'ab-12',
+  });
+  add(portgroup, 'pg-3', '10.1.0.0%2f16', 'east-network', onSwitch(3));
+  add('OpaqueNetwork', 'nsx-1', 'overlay', 'east-network', {
+    summary: { _type: 'OpaqueNetworkSummary', opaqueNetworkId: 'id', opaqueNetworkType: 'nsx.LogicalSwitch' },
+  });
+
+  const required: string[] = [];
+  const tree: Tree = {
+    get: (id) => store.get(id),
+    all: (kind) => store.all(kind),
+    require: ({ value }) => void required.push(value),
+  };
+  return { tree, required };
+}
+
+type Field = 'template' | 'folder' | 'resourcePool' | 'datastore' | 'network';
+
+function find(
+  field: Field,
+  value: string | undefined,
+  { datacenter = 'east', pool = 'main', tree = inventory().tree } = {},
+) {
+  const finder = new Finder(tree, { field: 'spec.datacenter', value: datacenter || undefined });
+  const found = finder[field]({ field: `spec.${field}`, value }, tree.get<'ResourcePool'>(`root-${pool}`)!);
+  return 'ref' in found ? found.ref.value : found.value;
+}
+
+describe('Finder', () => {
+  const found: [Field, string, ...(string | undefined)[]][] = [
+    [
+      'template',
+      'vm-1',
+      'ubuntu',
+      'ubu*',
+      'ub?ntu',
+      'images/ubuntu',
+      './images/ubuntu',
+      'vm/images/ubuntu',
+      'east/vm/images/ubuntu',
+    ],
+    [
+      'template',
+      'vm-1',
+      '/east/vm/images/ubuntu',
+      '//east/vm/images/ubuntu/',
+      '/*/vm/*/ubuntu',
+      'vm-1',
+      'VirtualMachine:vm-1',
+      '50aa-1',
+    ],
+    ['template', 'vm-2', '/east/vm/ubuntu', './ubuntu'],
+    [
+      'template',
+      'vm-5',
+      'k8s/v1 100%',
+      'k8s%2fv1 100%25',
+      'images/k8s%2Fv1 100%25',
+      'images/k8s/v1 100%',
+      '/east/vm/images/k8s/v1 100%',
+    ],
+    ['template', 'vm-6', '/emea/west/vm/photon'],
+    ['folder', 'east-vm', undefined, 'vm', '/east/vm'],
+    ['folder', 'f-old', 'old', 'images/old', 'vm/images/old', '/east/vm/images/old/', 'Folder:f-old'],
+    [
+      'resourcePool',
+      'root-main',
+      undefined,
+      '*/Resources',
+      'main',
+      'main/Resources',
+      '/east/host/main',
+      '/east/host/main/Resources',
+    ],
+    ['resourcePool', 'root-spare', 'spare', 'racks/spare/Resources'],
+    ['resourcePool', 'rp-1', 'k8s', '*/Resources/k8s', '/east/host/main//Resources/k8s'],
+    ['datastore', 'ds-1', undefined, 'fast', '/east/datastore/fast'],
+    ['datastore', 'ds-2', 'slow', 'pod/slow', '/east/datastore/pod/slow'],
+    ['network', 'net-1', 'VM Network', '/east/network/VM Network'],
+    ['network', 'net-2', '10.0.0.0/24', '/east/network/10.0.0.0/24', '/east/host/main/10.0.0.0/24'],
+    ['network', 'pg-1', 'nodes', '/east/network/nodes', 'one/nodes'],
+    [
+      'network',
+      'pg-2',
+      'two/nodes',
+      '/east/network/two/nodes',
+      '/east/host/racks/spare/nodes',
+      '/infra/segments/Web',
+      'AB-12',
+      'pg-2',
+    ],
+    [
+      'network',
+      'pg-3',
+      '10.1.0.0/16',
+      '10.1.0.0%2f16',
+      '/east/network/10.1.0.0/16',
+      '/east/network/10.1.0.0%2f16',
+    ],
+  ];
+  for (const [field, id, ...values] of found) {
+    it(`finds ${field} ${id} as ${values.map((value) => value ?? '(unset)').join(', ')}`, () => {
+      for (const value of values) assert.equal(find(field, value), id, value);
+    });
+  }
+
+  it('finds a datacenter within a folder', () => {
+    for (const datacenter of ['west', 'emea/west', '/emea/west', 'dc-west', 'w*']) {
+      assert.equal(find('template', 'photon', { datacenter }), 'vm-6');
+    }
+  });
+
+  it("settles a tie by the pool's cluster", () =>
+    assert.equal(find('network', 'nodes', { pool: 'spare' }), 'pg-2'));
+
+  it('asks for the contents of just the datacenters that are named', () => {
+    const { tree, required } = inventory();
+    find('template', '/*/vm/images/ubuntu', { tree });
+    assert.deepEqual(required.splice(0), ['dc-east']);
+    find('template', '/emea/west/vm/photon', { tree });
+    assert.deepEqual(required, ['dc-east', 'dc-west']);
+  });
+
+  it('does not guess', () => {
+    for (const value of [
+      'photon',
+      'Ubuntu',
+      '/ubuntu',
+      'old/ubuntu',
+      '/east/images/ubuntu',
+      '/west/vm/photon',
+      'images',
+      '/',
+    ]) {
+      assert.throws(() => find('template', value), { reason: 'TemplateNotFound' }, value);
+    }
+    for (const value of ['/east/host/main/VM Network', 'one/overlay']) {
+      assert.throws(() => find('network', value), { reason: 'NetworkNotFound' }, value);
+    }
+  });
+
+  const orCreate = 'or create it and let the account see it.';
+  const choose = 'Set it to the path or id of one:';
+  const errors: [Parameters<typeof find>, string, string | RegExp][] = [
+    [
+      ['template', 'flatcar'],
+      'TemplateAmbiguous',
+      `spec.template "flatcar" matches 2 templates in datacenter /east. ${choose} "/east/vm/images/flatcar" (vm-3), "/east/vm/images/old/flatcar" (vm-4)`,
+    ],
+    [['template', 'Ubunto'], 'TemplateNotFound', /Closest: "\/east\/vm\/images\/ubuntu", /],
+    [
+      ['datastore', 'sloe', { pool: 'spare' }],
+      'DatastoreNotFound',
+      `no datastore "sloe" in datacenter /east: correct spec.datastore, ${orCreate} Closest: "/east/datastore/pod/slow", "/east/datastore/fast"`,
+    ],
+    [['network', 'node'], 'NetworkNotFound', /Closest: "\/east\/network\/nodes", /],
+    [
+      ['datastore', undefined, { pool: 'spare' }],
+      'DatastoreAmbiguous',
+      `spec.datastore is not set, and there are 2 datastores in datacenter /east. ${choose} "/east/datastore/fast" (ds-1), "/east/datastore/pod/slow" (ds-2)`,
+    ],
+    [
+      ['resourcePool', undefined, { datacenter: 'west' }],
+      'ResourcePoolAmbiguous',
+      /is not set, and there are 2 resource pools/,
+    ],
+    [
+      ['resourcePool', undefined, { datacenter: 'empty' }],
+      'ResourcePoolNotFound',
+      `no resource pool in datacenter /emea/empty: correct spec.resourcePool, ${orCreate} The account sees none at all`,
+    ],
+    [
+      ['folder', '/east/host/racks'],
+      'FolderNotFound',
+      'spec.folder "/east/host/racks" is not a folder for VMs: choose one below the datacenter\'s "vm" folder',
+    ],
+    [
+      ['folder', 'vm', { datacenter: '' }],
+      'DatacenterAmbiguous',
+      /^spec.datacenter is not set, and there are 3 datacenters\. /,
+    ],
+    [
+      ['folder', 'vm', { datacenter: 'East' }],
+      'DatacenterNotFound',
+      /^no datacenter "East": correct spec.datacenter, .* Closest: "\/east", /,
+    ],
+  ];
+  for (const [query, reason, message] of errors) {
+    it(`explains ${reason} for ${JSON.stringify(query)}`, () =>
+      assert.throws(() => find(...query), { reason, message }));
+  }
+});
+
+describe('matchesName', () => {
+  it('treats wildcards as a regular expression would', () => {
+    const of = (letters: string) => fc.string({ unit: fc.constantFrom(...letters.split('')), maxLength: 6 });
+    fc.assert(
+      fc.property(of('ab*?'), of('ab'), (pattern, name) => {
+        const expression = new RegExp(`^${pattern.replaceAll('?', '.').replaceAll('*', '.*')}$`);
+        assert.equal(matchesName(pattern, name), expression.test(name));
+      }),
+      { seed: 4, numRuns: 2000 },
+    );
+  });
+});
+
+describe('backingOf', () => {
+  const { tree } = inventory();
+  const backing = (id: string) => backingOf(tree, tree.get<'Network'>(id)!);
+
+  it('refers to each kind of network in its own way', () => {
+    assert.deepEqual(['net-1', 'pg-2', 'nsx-1'].map(backing), [
+      {
+        _type: 'VirtualEthernetCardNetworkBackingInfo',
+        deviceName: 'VM Network',
+        network: ref('Network', 'net-1'),
+      },
+      {
+        _type: 'VirtualEthernetCardDistributedVirtualPortBackingInfo',
+        port: { switchUuid: '50 02', portgroupKey: 'key-2' },
+      },
+      {
+        _type: 'VirtualEthernetCardOpaqueNetworkBackingInfo',
+        opaqueNetworkId: 'id',
+        opaqueNetworkType: 'nsx.LogicalSwitch',
+      },
+    ]);
+  });
+
+  it('says so when the account cannot see the switch', () => {
+    assert.throws(() => backing('pg-3'), {
+      reason: 'PermissionDenied',
+      message: /read-only role on that switch/,
+    });
+  });
+});

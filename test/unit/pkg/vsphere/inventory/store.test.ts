@@ -1,0 +1,107 @@
+import assert from 'node:assert/strict';
+import { Store } from '../../../../../pkg/vsphere/inventory/store.ts';
+import type { ObjectUpdate } from '../../../../../pkg/vsphere/soap/types.generated.ts';
+import { ref } from '../support.ts';
+
+const vm = ref('VirtualMachine', 'vm-1');
+
+describe('Store', () => {
+  let store: Store;
+  beforeEach(() => (store = new Store()));
+
+  /** Gives the topics that changed. */
+  function apply(
+    kind: ObjectUpdate['kind'],
+    values = {},
+    { filter = 'a', ...rest }: Partial<ObjectUpdate> & { filter?: string } = {},
+  ) {
+    const changed = new Set<string>();
+    const changeSet = Object.entries(values).map(([name, val]) => ({ name, op: 'assign' as const, val }));
+    store.apply(ref('PropertyFilter', filter), { kind, obj: vm, changeSet, ...rest }, changed);
+    return [...changed].sort();
+  }
+
+  it('keeps an object until it has left every filter', () => {
+    apply('enter', { name: 'n', 'config.uuid': 'u' });
+    apply('enter', { 'runtime.powerState': 'poweredOn' }, { filter: 'b' });
+    apply('leave');
+    assert.deepEqual(store.get('vm-1')?.properties, {
+      name: 'n',
+      'config.uuid': 'u',
+      'runtime.powerState': 'poweredOn',
+    });
+    assert.deepEqual(
+      ['a', 'b'].map((filter) => store.isIn(ref('PropertyFilter', filter), 'vm-1')),
+      [false, true],
+    );
+    assert.deepEqual(apply('leave', {}, { filter: 'b' }), ['tree', 'u', 'vm-1']);
+    assert.deepEqual(
+      [store.get('vm-1'), store.all('VirtualMachine'), store.withUuid('u')],
+      [undefined, [], []],
+    );
+  });
+
+  it('wakes readers of the tree for a new name, and not for a new state', () => {
+    assert.deepEqual(apply('enter', { name: 'n' }), ['tree', 'vm-1']);
+    assert.deepEqual(apply('modify', { name: 'n', 'runtime.powerState': 'poweredOn' }), ['vm-1']);
+    assert.deepEqual(apply('modify', { name: 'm' }), ['tree', 'vm-1']);
+  });
+
+  it("wakes readers of a task's subject", () => {
+    assert.deepEqual(apply('enter', { 'info.entity': vm }, { obj: ref('Task', 'task-1') }), [
+      'task-1',
+      'tasks:vm-1',
+    ]);
+  });
+
+  it('finds VMs by either UUID in any case, and follows a change', () => {
+    const copy = ref('VirtualMachine', 'vm-2');
+    apply('enter', { 'config.uuid': 'BIOS', 'config.instanceUuid': 'old' });
+    apply('enter', { 'config.uuid': 'bios' }, { obj: copy });
+    assert.deepEqual(store.withUuid('Bios'), [vm, copy]);
+    assert.deepEqual(apply('modify', { 'config.instanceUuid': 'new' }), [
+      'bios',
+      'new',
+      'old',
+      'tree',
+      'vm-1',
+    ]);
+    assert.deepEqual([store.withUuid('old'), store.withUuid('new')], [[], [vm]]);
+  });
+
+  it('lists subtypes under their kind', () => {
+    const networks = ['Network', 'OpaqueNetwork', 'DistributedVirtualPortgroup'].map((type) =>
+      ref(type, `${type}-1`),
+    );
+    for (const obj of networks) apply('enter', {}, { obj });
+    assert.deepEqual(
+      store.all('Network').map((network) => network.ref),
+      networks,
+    );
+  });
+
+  it('unsets a removed property, and keeps no bootstrap data', () => {
+    const option = (key: string) => ({ key, value: 'v' });
+    apply('enter', {
+      name: 'n',
+      'config.extraConfig': ['guestinfo.userdata', 'guestinfo.metadata', 'x'].map(option),
+    });
+    apply('modify', {}, { changeSet: [{ name: 'name', op: 'indirectRemove' }] });
+    assert.deepEqual(store.get('vm-1')?.properties, {
+      name: undefined,
+      'config.extraConfig': ['guestinfo.metadata', 'x'].map(option),
+    });
+  });
+
+  it('holds the fault of an unreadable property until it is read, and throws on a lost session', () => {
+    const missing = (_type: 'NoPermission' | 'NotAuthenticated') => ({
+      missingSet: [{ path: 'name', fault: { fault: { _type } } }],
+    });
+    apply('enter', {}, missing('NoPermission'));
+    apply('modify', { 'config.template': false });
+    assert.equal(store.faultOf('vm-1')?.reason, 'PermissionDenied');
+    apply('modify', { name: 'n' });
+    assert.equal(store.faultOf('vm-1'), undefined);
+    assert.throws(() => apply('modify', {}, missing('NotAuthenticated')), /NotAuthenticated/);
+  });
+});
