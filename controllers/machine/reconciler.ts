@@ -81,7 +81,7 @@ export class MachineReconciler implements Reconciler<VSphereMachine> {
     } catch (error) {
       if (!(error instanceof KubeError) || error.reason !== 'Invalid') throw error;
       const why = { reason: 'InvalidConfiguration', message: error.message };
-      return { ...notProvisioned(why), warning: why };
+      return { ...(vm?.status?.ready ? mirror(vm, [why.message]) : notProvisioned(why)), warning: why };
     }
   }
 

@@ -1,3 +1,4 @@
+import type { WantedCondition } from '../../pkg/kube/conditions.ts';
 import type { Logger } from '../../pkg/kube/log.ts';
 import type { Ref } from '../../pkg/vsphere/soap/schema.ts';
 import type { Why } from '../conditions.ts';
@@ -19,6 +20,8 @@ export class Memo {
   wasForcedOff = false;
   /** Where the last removal stopped. */
   removal: 'gone' | (Why & { recheckAt: number }) | undefined;
+  /** They hold for as long as the operation that began with them runs. */
+  lastConditions: WantedCondition[] | undefined;
   #sightings: { refs: readonly Ref[]; until: number } | undefined;
 
   constructor(options: { uid: string | undefined; mayHaveCloned: boolean; wake: () => void; log: Logger }) {

@@ -41,6 +41,8 @@ export class Operations {
   readonly #wake: () => void;
   readonly #log: Logger;
   #last: Operation | undefined;
+  /** So that a job's back-off survives another job in between, as a clone's does the search after it. */
+  readonly #byName = new Map<string, Operation>();
 
   constructor(wake: () => void, log: Logger) {
     this.#wake = wake;
@@ -53,11 +55,13 @@ export class Operations {
 
   /** Queues the job, unless one is running, or the same one is queued or has only just ended. */
   ensure(job: Job): Operation {
-    const last = this.#last;
-    const isSame =
-      last?.job.name === job.name && last.job.inputs === job.inputs && last.job.connection === job.connection;
-    if (last && (last.phase === 'running' || (isSame && remainingMs(last) !== 0))) return last;
-    const retried = isSame && last.phase === 'failed' ? last : undefined;
+    if (this.#last?.phase === 'running') return this.#last;
+    const earlier = this.#byName.get(job.name);
+    const isSame = earlier?.job.inputs === job.inputs && earlier.job.connection === job.connection;
+    if (isSame && earlier === this.#last && earlier.phase === 'queued') return earlier;
+    this.cancel();
+    if (isSame && remainingMs(earlier)) return earlier;
+    const retried = isSame && earlier.phase !== 'succeeded' ? earlier : undefined;
     const operation: Operation = {
       job,
       phase: 'queued',
@@ -66,6 +70,7 @@ export class Operations {
       repeatAt: 0,
     };
     this.#last = operation;
+    this.#byName.set(job.name, operation);
     const run = (): Promise<void> => this.#run(operation);
     void (job.lane ? job.lane.add(run) : run());
     return operation;
@@ -78,7 +83,9 @@ export class Operations {
 
   /** For when the goal is reached: the same job may be needed again at once. */
   reset(): void {
-    if (!this.isRunning) this.#last = undefined;
+    if (this.isRunning) return;
+    this.#last = undefined;
+    this.#byName.clear();
   }
 
   async #run(operation: Operation): Promise<void> {

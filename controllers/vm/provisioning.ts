@@ -47,7 +47,11 @@ export async function provision(dependencies: CloningDependencies, run: Run): Pr
   const { claim, memo, view } = run;
   // A clone that is still running can already show a half-made VM, so the cache is not asked until it has ended.
   if (memo.mayHaveCloned && !claim.biosUuid && memo.sightings.length === 0) {
-    return awaiting(ensureSearch(run, 0), stages.cloning);
+    const operation = ensureSearch(run, 0);
+    // The status may say why the clone failed, which is worth more than that a search is on.
+    return operation.failure || !memo.lastConditions
+      ? awaiting(operation, stages.cloning)
+      : { conditions: memo.lastConditions };
   }
   const ownership = identify(
     claim,

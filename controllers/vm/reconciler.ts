@@ -104,25 +104,27 @@ export class VmReconciler implements Reconciler<VSphereVM> {
     const { pool, relations, wake } = this.#with;
     const key = keyOf(object);
     const memo = this.#memoOf(object, log);
-    let target: Target;
+    let joined: ReturnType<ConnectionPool['use']>;
     try {
-      target = await this.#targetOf(object);
+      joined = pool.use({ id: `VSphereVM/${key}`, wake: () => wake(key) }, await this.#targetOf(object));
     } catch (error) {
       if (!isForUsers(error)) throw error;
       this.rest(key);
       return unreachable(object, error);
     }
-    const { connection, view } = pool.use({ id: `VSphereVM/${key}`, wake: () => wake(key) }, target);
+    const { connection, view } = joined;
     if (!view) {
       // What was decided from a cache that has since been lost is decided again.
       memo.operations.cancel();
       return connection.state.kind === 'failed' ? unreachable(object, connection.state.error) : {};
     }
-    if (memo.operations.isRunning) return {};
+    if (memo.operations.isRunning) return { conditions: memo.lastConditions };
 
     const claim = claimOf(object, relations.vmsWithBiosUuid(object.spec.biosUUID?.toLowerCase() ?? ''));
     try {
-      return await act({ object, claim, memo, connection, view, log });
+      const report = await act({ object, claim, memo, connection, view, log });
+      memo.lastConditions = report.conditions;
+      return report;
     } catch (error) {
       if (error instanceof NotCached) return { requeueAfterMs: settleMs };
       if (!isForUsers(error)) throw error;

@@ -132,11 +132,13 @@ export class Connection {
       return await stream.run(this.signal, (changed) => {
         if (this.#synced !== stream) {
           this.#synced = stream;
-          this.#enter({ kind: 'ready', version: login.service.about.apiVersion });
+          this.#enter({ kind: 'ready', version: login.service.about.version });
         }
-        for (const { user, topics } of this.#readers.values()) {
-          if ([...topics].some((topic) => changed.has(topic))) user.wake();
-        }
+        const concerned = [...this.#readers.values()].filter(({ topics }) =>
+          [...topics].some((topic) => changed.has(topic)),
+        );
+        for (const { user } of concerned) user.wake();
+        return concerned.length > 0;
       });
     } catch (error) {
       if (!this.signal.aborted && !isFault(error, 'NotAuthenticated')) {

@@ -16,6 +16,9 @@ const longPollSeconds = 90;
 const longPollGraceMs = 30_000;
 /** Changes and additions are gathered for this long, so that a burst of machines shares its calls. */
 const batchMs = 200;
+/** Other people's tasks can keep a stream busy all day. After this many updates that concern nobody, it slows down. */
+const unconcernedLimit = 10;
+const unconcernedBatchMs = 2000;
 const maxObjectUpdates = 500;
 const cleanUpTimeoutMs = 5000;
 
@@ -37,8 +40,11 @@ export class Stream {
     this.#login = login;
   }
 
-  /** Runs until it fails or is stopped. `onChange` sees only whole updates; its first call means "synced". */
-  async run(stop: AbortSignal, onChange: (topics: ReadonlySet<string>) => void): Promise<never> {
+  /**
+   * Runs until it fails or is stopped. `onChange` sees only whole updates, and says whether they concerned
+   * anyone. Its first call means "synced".
+   */
+  async run(stop: AbortSignal, onChange: (topics: ReadonlySet<string>) => boolean): Promise<never> {
     const { signal } = this.#failure;
     const onStop = (): void => this.#failure.abort(stop.reason);
     stop.throwIfAborted();
@@ -46,12 +52,14 @@ export class Stream {
     try {
       const collector = await this.#open();
       let version = '';
+      let unconcerned = 0;
       // An account that sees nothing gets no first update, so the first call must not wait for one.
       for (let waitSeconds = 0; ; waitSeconds = longPollSeconds) {
         const updates = await this.#nextUpdates(collector, version, waitSeconds);
         version = updates.at(-1)?.version ?? version;
-        onChange(this.#apply(updates));
-        await sleep(batchMs, undefined, { signal });
+        const concernedAnyone = onChange(this.#apply(updates));
+        unconcerned = concernedAnyone || updates.length === 0 ? 0 : unconcerned + 1;
+        await sleep(unconcerned < unconcernedLimit ? batchMs : unconcernedBatchMs, undefined, { signal });
       }
     } catch (error) {
       // The first failure is the cause; the others are calls that it cancelled.
