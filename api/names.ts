@@ -6,6 +6,7 @@ export const finalizers = {
   cluster: `vspherecluster.${infrastructureGroup}`,
   machine: `vspheremachine.${infrastructureGroup}`,
   vm: `vspherevm.${infrastructureGroup}`,
+  ipClaim: `vspherevm.${infrastructureGroup}/ip-claim-protection`,
   identity: `vsphereclusteridentity/${infrastructureGroup}`,
   credentialsSecret: `vspherecluster/${infrastructureGroup}`,
 } as const;

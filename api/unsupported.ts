@@ -15,18 +15,12 @@ const unsupported = {
     cryptoProfile: withoutEncryption,
     pciDevices: 'remove it',
   },
-  networkDevice: { addressesFromPools: 'remove it and use dhcp4, dhcp6 or ipAddrs' },
   cluster: { failureDomainSelector: `remove it and ${withoutZones}`, clusterModules: 'remove it' },
   kinds: { VSphereFailureDomain: withoutZones, VSphereDeploymentZone: withoutZones },
 };
 
 export function unsupportedMachineFields(spec: CloneSpec, path = 'spec'): FieldError[] {
-  return [
-    ...fieldsInUse(spec, unsupported.machine, path),
-    ...spec.network.devices.flatMap((device, index) =>
-      fieldsInUse(device, unsupported.networkDevice, `${path}.network.devices[${index}]`),
-    ),
-  ];
+  return fieldsInUse(spec, unsupported.machine, path);
 }
 
 export function unsupportedClusterFields(spec: VSphereClusterSpec, path = 'spec'): FieldError[] {

@@ -1,4 +1,5 @@
 import { type Cluster, clusters, type Machine, machines } from '../api/cluster-api.ts';
+import { type IPAddress, type IPAddressClaim, ipAddressClaims, ipAddresses } from '../api/ipam.ts';
 import { type VSphereCluster, vsphereClusters } from '../api/v1beta2/vsphere-cluster.ts';
 import {
   vsphereClusterIdentities,
@@ -18,6 +19,8 @@ export interface Caches {
   identities: Cache<VSphereClusterIdentity>;
   vsphereMachines: Cache<VSphereMachine>;
   vms: Cache<VSphereVM>;
+  ipClaims: Cache<IPAddressClaim>;
+  ipAddresses: Cache<IPAddress>;
   /** Metadata only, like the next two. */
   namespaces: Cache<Namespace>;
   secrets: Cache<Secret>;
@@ -39,6 +42,8 @@ export function createCaches(
     identities: new Cache(client, vsphereClusterIdentities, { log }),
     vsphereMachines: new Cache(client, vsphereMachines, scoped),
     vms: new Cache(client, vsphereVMs, scoped),
+    ipClaims: new Cache(client, ipAddressClaims, scoped),
+    ipAddresses: new Cache(client, ipAddresses, scoped),
     namespaces: new Cache(client, namespaces, { log, metadataOnly: true }),
     secrets: secretCache,
     managerSecrets: namespace

@@ -7,8 +7,8 @@ import type { Access } from './access.ts';
 import type { Caches } from './caches.ts';
 import { conditionTypes, fails, isForUsers, vCenterCondition, type Why, withReady } from './conditions.ts';
 import type { Reconciler, Report } from './lifecycle.ts';
-import { besides, isPaused, ownerKey, type Relations } from './relations.ts';
-import { referenceTo, type SecretKeeper } from './secret-keeper.ts';
+import { besides, isPaused, ownerKey, referenceTo, type Relations } from './relations.ts';
+import type { SecretKeeper } from './secret-keeper.ts';
 
 export interface ClusterDependencies {
   caches: Caches;

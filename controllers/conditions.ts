@@ -15,6 +15,7 @@ export const conditionTypes = {
   provisioned: 'VirtualMachineProvisioned',
   vCenter: 'VCenterAvailable',
   softPowerOff: 'GuestSoftPowerOffSucceeded',
+  ipClaims: 'IPAddressClaimsFulfilled',
   tags: 'TagsAttached',
 } as const;
 

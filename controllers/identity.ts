@@ -9,8 +9,8 @@ import type { Access } from './access.ts';
 import type { Caches } from './caches.ts';
 import { conditionTypes, fails, holds, isForUsers } from './conditions.ts';
 import type { Reconciler } from './lifecycle.ts';
-import { isPaused, type Relations } from './relations.ts';
-import { isCredentialsOwner, referenceTo, type SecretKeeper } from './secret-keeper.ts';
+import { isPaused, referenceTo, type Relations } from './relations.ts';
+import { isCredentialsOwner, type SecretKeeper } from './secret-keeper.ts';
 
 export interface IdentityDependencies {
   caches: Caches;

@@ -1,10 +1,11 @@
 import type { Cluster, Machine } from '../api/cluster-api.ts';
+import type { IPAddressClaim } from '../api/ipam.ts';
 import { annotations, labels } from '../api/names.ts';
 import type { VSphereCluster } from '../api/v1beta2/vsphere-cluster.ts';
 import type { VSphereMachine } from '../api/v1beta2/vsphere-machine.ts';
 import type { VSphereVM } from '../api/v1beta2/vsphere-vm.ts';
 import type { Secret } from '../pkg/kube/core.ts';
-import { type KubeObject, keyOf } from '../pkg/kube/objects.ts';
+import { type KubeObject, keyOf, type OwnerReference, type Resource } from '../pkg/kube/objects.ts';
 import type { Caches } from './caches.ts';
 
 /** The key of an object in the same namespace. */
@@ -15,12 +16,19 @@ export function besides({ metadata }: KubeObject, name: string | undefined): str
 /** By name: `clusterctl move` changes UIDs. */
 export function ownerKey(
   object: KubeObject,
-  kind: 'Cluster' | 'Machine' | 'VSphereMachine',
+  kind: 'Cluster' | 'Machine' | 'VSphereMachine' | 'VSphereVM',
 ): string | undefined {
   const owner = object.metadata.ownerReferences?.find(
     (reference) => reference.kind === kind && /(^|\.)cluster\.x-k8s\.io\//.test(reference.apiVersion),
   );
   return besides(object, owner?.name);
+}
+
+export function referenceTo(
+  { group, version, kind }: Resource<unknown>,
+  { metadata }: KubeObject,
+): OwnerReference {
+  return { apiVersion: `${group}/${version}`, kind, name: metadata.name, uid: metadata.uid ?? '' };
 }
 
 export function clusterKeyOf(object: KubeObject): string | undefined {
@@ -42,6 +50,8 @@ export class Relations {
   readonly vsphereClustersOwnedBy: (cluster: string) => VSphereCluster[];
   readonly clustersUsingSecret: (secret: string) => VSphereCluster[];
   readonly clustersUsingIdentity: (name: string) => VSphereCluster[];
+  readonly ipClaimsOf: (vm: string) => IPAddressClaim[];
+  readonly ipClaimsGranted: (address: string) => IPAddressClaim[];
   readonly secretsOwnedBy: (uid: string) => Secret[];
   readonly #caches: Caches;
 
@@ -63,6 +73,8 @@ export class Relations {
     this.clustersUsingIdentity = vsphereClusters.index((cluster) =>
       identityNamed('VSphereClusterIdentity', cluster),
     );
+    this.ipClaimsOf = caches.ipClaims.index((claim) => ownerKey(claim, 'VSphereVM'));
+    this.ipClaimsGranted = caches.ipClaims.index((claim) => besides(claim, claim.status?.addressRef?.name));
     const byOwner = [...new Set([caches.secrets, caches.managerSecrets])].map((cache) =>
       cache.index((secret) => secret.metadata.ownerReferences?.map((owner) => owner.uid)),
     );

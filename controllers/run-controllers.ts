@@ -1,5 +1,6 @@
 import type { Registry } from 'prom-client';
 import { machines } from '../api/cluster-api.ts';
+import { ipAddressClaims } from '../api/ipam.ts';
 import { vsphereClusters } from '../api/v1beta2/vsphere-cluster.ts';
 import { vsphereClusterIdentities } from '../api/v1beta2/vsphere-cluster-identity.ts';
 import { vsphereMachines } from '../api/v1beta2/vsphere-machine.ts';
@@ -21,6 +22,7 @@ import { MachineReconciler } from './machine/reconciler.ts';
 import { Relations } from './relations.ts';
 import { SecretKeeper } from './secret-keeper.ts';
 import { connectTriggers, enqueueAll, type Queues } from './triggers.ts';
+import { IpClaims } from './vm/ip-claims.ts';
 import { VmReconciler } from './vm/reconciler.ts';
 import { Writer } from './writer.ts';
 
@@ -83,7 +85,13 @@ function createControllers(
     keeper: keeperOf(caches.secrets),
     wake: (key) => queues.clusters.enqueue(key),
   });
-  const vm = new VmReconciler({ ...shared, writer: writers.vms, wake: (key) => queues.vms.enqueue(key) });
+  const ipClaims = new IpClaims(caches, relations, writerOf(ipAddressClaims, caches.ipClaims));
+  const vm = new VmReconciler({
+    ...shared,
+    ipClaims,
+    writer: writers.vms,
+    wake: (key) => queues.vms.enqueue(key),
+  });
   const queues: Record<keyof Queues, Controller> = {
     identities: controllerOf('identities', vsphereClusterIdentities, caches.identities, identity),
     clusters: controllerOf('clusters', vsphereClusters, caches.vsphereClusters, cluster),

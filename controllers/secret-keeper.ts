@@ -1,16 +1,9 @@
 // A credentials Secret must outlive the VMs that need it, and move with its owner in `clusterctl move`.
 import { finalizers, infrastructureGroup } from '../api/names.ts';
 import type { Secret } from '../pkg/kube/core.ts';
-import { type KubeObject, keyOf, type OwnerReference, type Resource } from '../pkg/kube/objects.ts';
+import { keyOf, type OwnerReference } from '../pkg/kube/objects.ts';
 import type { Relations } from './relations.ts';
 import type { Writer } from './writer.ts';
-
-export function referenceTo(
-  { group, version, kind }: Resource<unknown>,
-  { metadata }: KubeObject,
-): OwnerReference {
-  return { apiVersion: `${group}/${version}`, kind, name: metadata.name, uid: metadata.uid ?? '' };
-}
 
 export function isCredentialsOwner({ apiVersion, kind }: OwnerReference): boolean {
   return (

@@ -105,6 +105,11 @@ export function connectTriggers({
     enqueue(queues.machines, [ownerKey(vm, 'VSphereMachine')]);
     memberChanged(vm);
   });
+  // By name and not by owner, since a VM also waits for another's claim of that name to go.
+  const claimChanged = (claim: KubeObject): void =>
+    enqueue(queues.vms, [besides(claim, /^(.+)-\d+-\d+$/.exec(claim.metadata.name)?.[1])]);
+  onEither(caches.ipClaims, claimChanged);
+  onEither(caches.ipAddresses, (address) => relations.ipClaimsGranted(keyOf(address)).forEach(claimChanged));
   onEither(caches.secrets, (secret) => {
     relations.clustersUsingSecret(keyOf(secret)).forEach(accessChanged);
     enqueue(queues.vms, relations.vmsBootstrappedBy(keyOf(secret)));

@@ -29,6 +29,12 @@ rules:
   - apiGroups: [cluster.x-k8s.io]
     resources: [machines]
     verbs: [patch]
+  - apiGroups: [ipam.cluster.x-k8s.io]
+    resources: [ipaddressclaims]
+    verbs: [get, list, watch, create, patch, delete]
+  - apiGroups: [ipam.cluster.x-k8s.io]
+    resources: [ipaddresses]
+    verbs: [get, list, watch]
   # Credentials and bootstrap data are read; a credentials Secret is kept for as long as it is needed.
   - apiGroups: ['']
     resources: [secrets]

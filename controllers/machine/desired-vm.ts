@@ -8,7 +8,7 @@ import type { VSphereVM, VSphereVMSpec } from '../../api/v1beta2/vsphere-vm.ts';
 import { findCondition } from '../../pkg/kube/conditions.ts';
 import { mergePatchBetween } from '../../pkg/kube/merge-patch.ts';
 import { conditionTypes } from '../conditions.ts';
-import { referenceTo } from '../secret-keeper.ts';
+import { referenceTo } from '../relations.ts';
 import { recordedInstanceUuid } from '../vm/claim.ts';
 
 export const providerIdPrefix = 'vsphere://';

@@ -14,8 +14,9 @@ export function wasNeverCloned({ metadata, spec, status }: VSphereVM): boolean {
   return isUnrecorded && !spec.biosUUID && !status?.taskRef && !status?.vmRef;
 }
 
+/** One that has already recorded its VM goes first, so that a newcomer cannot take it by being older. */
 function seniority(vm: VSphereVM): string {
-  return `${vm.metadata.creationTimestamp} ${recordedInstanceUuid(vm) ? 0 : 1} ${keyOf(vm)}`;
+  return `${recordedInstanceUuid(vm) ? 0 : 1} ${vm.metadata.creationTimestamp} ${keyOf(vm)}`;
 }
 
 /** `namesakes` are the VSphereVMs with the same BIOS UUID. */

@@ -1,5 +1,6 @@
 import { annotations } from '../../api/names.ts';
 import { unsupportedMachineFields } from '../../api/unsupported.ts';
+import type { NetworkSpec } from '../../api/v1beta2/network.ts';
 import type { VSphereVM } from '../../api/v1beta2/vsphere-vm.ts';
 import type { KubeClient } from '../../pkg/kube/client.ts';
 import { secrets } from '../../pkg/kube/core.ts';
@@ -12,8 +13,10 @@ import { backingOf } from '../../pkg/vsphere/inventory/network-backing.ts';
 import type { Ref } from '../../pkg/vsphere/soap/schema.ts';
 import { runTask } from '../../pkg/vsphere/tasks.ts';
 import type { Caches } from '../caches.ts';
+import type { Why } from '../conditions.ts';
 import { besides } from '../relations.ts';
 import type { Writer } from '../writer.ts';
+import type { IpClaims } from './ip-claims.ts';
 import { finderOf } from './locate.ts';
 import { settleMs } from './memo.ts';
 import type { Run } from './run.ts';
@@ -23,6 +26,7 @@ export interface CloningDependencies {
   client: KubeClient;
   caches: Caches;
   writer: Writer<VSphereVM>;
+  ipClaims: IpClaims;
 }
 
 function resolveSource(run: Run): CloneSource {
@@ -71,6 +75,15 @@ function refuseNamesake({ object: { metadata }, view }: Run, folder: Ref): void 
   );
 }
 
+function missingInput(network: NetworkSpec, missingSecret: string | undefined): Why | undefined {
+  if (missingSecret)
+    return { reason: 'WaitingForBootstrapData', message: `Waiting for Secret ${missingSecret}` };
+  const index = deviceWithoutAddress(network);
+  if (index < 0) return undefined;
+  const message = `spec.network.devices[${index}] has no address yet: set ipAddrs, addressesFromPools, dhcp4, dhcp6 or skipIPAllocation`;
+  return { reason: 'WaitingForStaticIPAllocation', message };
+}
+
 async function readBootstrap(
   client: KubeClient,
   { object: { metadata, spec }, connection }: Run,
@@ -90,7 +103,10 @@ async function readBootstrap(
 }
 
 /** For a VSphereVM whose VM is known not to exist. */
-export async function clone({ client, caches, writer }: CloningDependencies, run: Run): Promise<VmReport> {
+export async function clone(
+  { client, caches, writer, ipClaims }: CloningDependencies,
+  run: Run,
+): Promise<VmReport> {
   const { object, claim, memo, connection, log } = run;
   const { spec, metadata } = object;
   const unsupported = unsupportedMachineFields(spec).map(({ field, message }) => `${field}: ${message}`);
@@ -98,17 +114,13 @@ export async function clone({ client, caches, writer }: CloningDependencies, run
   const source = resolveSource(run);
   refuseNamesake(run, source.folder);
 
-  const unaddressed = deviceWithoutAddress(spec.network);
+  const network = await ipClaims.claim(object);
   const secretKey = besides(object, spec.bootstrapRef?.name);
   const secret = caches.secrets.get(secretKey ?? '');
-  if (unaddressed >= 0 || (secretKey && !secret)) {
+  const awaited = 'reason' in network ? network : missingInput(network, secret ? undefined : secretKey);
+  if (awaited) {
     memo.operations.cancel();
-    const message = `spec.network.devices[${unaddressed}] has no address yet: set ipAddrs, dhcp4, dhcp6 or skipIPAllocation`;
-    return waiting(
-      unaddressed >= 0
-        ? { reason: 'WaitingForStaticIPAllocation', message }
-        : { reason: 'WaitingForBootstrapData', message: `Waiting for Secret ${secretKey}` },
-    );
+    return waiting(awaited);
   }
 
   const identity = { owner: claim.owner, instanceUuid: claim.instanceUuid ?? claim.uid };

@@ -61,7 +61,7 @@ export async function provision(dependencies: CloningDependencies, run: Run): Pr
     case 'owned':
       await recordUuids(dependencies, run, ownership.vm);
       memo.saw([]);
-      return keepRunning(run, ownership.vm);
+      return keepRunning(dependencies.ipClaims, run, ownership.vm);
     case 'foreign':
     case 'ambiguous':
       memo.operations.cancel();

@@ -48,12 +48,19 @@ export class VmReconciler implements Reconciler<VSphereVM> {
     return clusterKey && !cluster ? 'ignored' : 'active';
   }
 
-  apply(object: VSphereVM, { log }: ReconcileContext): Promise<VmReport> {
-    return this.#connected(object, log, (run) => provision(this.#with, run));
+  async apply(object: VSphereVM, { log }: ReconcileContext): Promise<VmReport> {
+    const report = await this.#connected(object, log, (run) => provision(this.#with, run));
+    const { conditions } = report;
+    return conditions
+      ? { ...report, conditions: [...conditions, ...this.#with.ipClaims.conditionsOf(object)] }
+      : report;
   }
 
   async cleanup(object: VSphereVM, { log }: ReconcileContext): Promise<VmReport | 'done'> {
-    if (wasNeverCloned(object) || this.#memoOf(object, log).removal === 'gone') return 'done';
+    if (wasNeverCloned(object) || this.#memoOf(object, log).removal === 'gone') {
+      await this.#with.ipClaims.releaseAll(object);
+      return 'done';
+    }
     return this.#connected(object, log, (run) => deleteVm(this.#with, run));
   }
 

@@ -5,13 +5,14 @@ import { networkStatusOf } from '../../pkg/vm/addresses.ts';
 import { cloneRemarks, cloneStatusOf } from '../../pkg/vm/clone-outcome.ts';
 import { optionsOf } from '../../pkg/vm/clone-spec.ts';
 import { marks } from '../../pkg/vm/marks.ts';
-import { nextStep, type Step } from '../../pkg/vm/next-step.ts';
+import { nextStep, type Step, takesMetadata } from '../../pkg/vm/next-step.ts';
 import { inaccessible } from '../../pkg/vm/removal-step.ts';
 import type { Connection } from '../../pkg/vsphere/connection.ts';
 import { attachTags } from '../../pkg/vsphere/tags.ts';
 import { runTask } from '../../pkg/vsphere/tasks.ts';
 import type { Vm } from '../../pkg/vsphere/vm.ts';
 import { conditionTypes, fails, holds } from '../conditions.ts';
+import type { IpClaims } from './ip-claims.ts';
 import { settleMs } from './memo.ts';
 import { remainingMs } from './operations.ts';
 import type { Run } from './run.ts';
@@ -88,12 +89,18 @@ function tag({ object, memo, connection }: Run, vm: Vm): VmReport {
   };
 }
 
-export function keepRunning(run: Run, vm: Vm): VmReport {
+export async function keepRunning(ipClaims: IpClaims, run: Run, vm: Vm): Promise<VmReport> {
   if (!vm.readable) {
     run.memo.operations.cancel();
     return blocked(inaccessible(vm.name));
   }
-  const step = nextStep(run.object.metadata.name, run.object.spec, vm);
+  const { metadata, spec } = run.object;
+  const network = takesMetadata(vm) ? await ipClaims.claim(run.object) : spec.network;
+  if ('reason' in network) {
+    run.memo.operations.cancel();
+    return waiting(network);
+  }
+  const step = nextStep(metadata.name, { ...spec, network }, vm);
   if (!step) run.memo.operations.reset();
   const report = step ? start(run, vm, step) : describe(run, vm);
   const tags = tag(run, vm);

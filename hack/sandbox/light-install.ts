@@ -7,7 +7,12 @@ import { clusterApiRelease } from './cluster-api-release.ts';
 import { waitFor } from './processes.ts';
 import { type AnyObject, crds, type CustomResourceDefinition, resourceOf } from './resources.ts';
 
-const CORE_CRDS = new Set(['clusters.cluster.x-k8s.io', 'machines.cluster.x-k8s.io']);
+const CORE_CRDS = new Set([
+  'clusters.cluster.x-k8s.io',
+  'machines.cluster.x-k8s.io',
+  'ipaddressclaims.ipam.cluster.x-k8s.io',
+  'ipaddresses.ipam.cluster.x-k8s.io',
+]);
 
 export async function installLight(client: KubeClient, variables: Record<string, string>): Promise<void> {
   const core = await coreCrds();

@@ -14,12 +14,15 @@ function numberOf(hardwareVersion: string | undefined): number {
   return Number(hardwareVersion?.slice('vmx-'.length));
 }
 
+/** A VM that someone else set up only gets started: Go CAPV's metadata is equivalent but not equal to ours. */
+export function takesMetadata({ powerState, settings }: Vm): boolean {
+  return powerState === 'poweredOff' && (settings[marks.owner] !== undefined || !settings[metadataKey]);
+}
+
 /** What an existing VM still needs in order to run. One that runs needs nothing, and is never changed. */
 export function nextStep(hostname: string, spec: CloneSpec, vm: Vm): Step | undefined {
   if (vm.powerState === 'poweredOn') return undefined;
-  const madeByUs = vm.settings[marks.owner] !== undefined;
-  // A VM that someone else set up only gets started; Go CAPV's metadata is equivalent but not equal to ours.
-  if (vm.powerState === 'suspended' || (!madeByUs && vm.settings[metadataKey])) return { kind: 'powerOn' };
+  if (!takesMetadata(vm)) return { kind: 'powerOn' };
 
   if (spec.hardwareVersion && numberOf(vm.hardwareVersion) < numberOf(spec.hardwareVersion)) {
     return { kind: 'upgrade', version: spec.hardwareVersion };

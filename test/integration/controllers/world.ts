@@ -9,7 +9,7 @@ import { type Sandbox, type SandboxOptions, startSandbox } from '../../../hack/s
 import { events } from '../../../pkg/kube/events.ts';
 import type { ObjectName, Resource } from '../../../pkg/kube/objects.ts';
 
-const patienceMs = Number(process.env.P ?? 40_000);
+const patienceMs = 40_000;
 
 export function conditionOf(object: any, type: string) {
   return object?.status?.conditions?.find((condition: any) => condition.type === type);

@@ -44,7 +44,6 @@ describe('admission', () => {
       ['network.devices[0].nameservers[0]', device({ nameservers: ['dns.example.com'] })],
       ['network.devices[0].routes[0].to', device({ routes: [{ to: '10.0.0.0/33', via: '10.0.0.1' }] })],
       ['network.routes[0].via', { network: { devices: [], routes: [{ to: 'default', via: '10.0.0' }] } }],
-      ['network.devices[0].addressesFromPools', device({ addressesFromPools: [{ name: 'pool' }] })],
       ['storagePolicyName', { storagePolicyName: 'gold' }],
       ['cryptoKeyID', { cryptoKeyID: 'kms' }],
       ['cryptoProfile', { cryptoProfile: 'secret' }],

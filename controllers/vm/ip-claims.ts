@@ -1,0 +1,122 @@
+import type { IPAddressClaim } from '../../api/ipam.ts';
+import { finalizers, labels } from '../../api/names.ts';
+import type { NetworkSpec } from '../../api/v1beta2/network.ts';
+import { type VSphereVM, vsphereVMs } from '../../api/v1beta2/vsphere-vm.ts';
+import { findCondition, type WantedCondition } from '../../pkg/kube/conditions.ts';
+import { sameJson } from '../../pkg/kube/json.ts';
+import { keyOf } from '../../pkg/kube/objects.ts';
+import { type Grant, type WantedClaim, wantedClaims, withGrants } from '../../pkg/vm/ip-pools.ts';
+import type { Caches } from '../caches.ts';
+import { conditionTypes, fails, holds, type Why } from '../conditions.ts';
+import { besides, ownerKey, referenceTo, type Relations } from '../relations.ts';
+import type { Writer } from '../writer.ts';
+
+/** Addresses from IP pools. A claim is kept for as long as a VM could be using its address. */
+export class IpClaims {
+  readonly #caches: Caches;
+  readonly #relations: Relations;
+  readonly #writer: Writer<IPAddressClaim>;
+
+  constructor(caches: Caches, relations: Relations, writer: Writer<IPAddressClaim>) {
+    this.#caches = caches;
+    this.#relations = relations;
+    this.#writer = writer;
+  }
+
+  /** Makes the claims that are missing. Gives the network with their addresses, or what it waits for. */
+  async claim(vm: VSphereVM): Promise<NetworkSpec | Why> {
+    const wanted = wantedClaims(vm.metadata.name, vm.spec.network);
+    if (!vm.spec.biosUUID) {
+      // The spec can still be corrected, and a claim's pool cannot.
+      const isWanted = ({ metadata, spec }: IPAddressClaim): boolean =>
+        wanted.some(({ name, pool }) => name === metadata.name && sameJson(pool, spec.poolRef));
+      await this.#release(this.#relations.ipClaimsOf(keyOf(vm)).filter((claim) => !isWanted(claim)));
+    }
+    for (const each of wanted) await this.#hold(vm, each);
+    const { grants, pending } = this.#grantsOf(vm, wanted);
+    return pending ?? withGrants(vm.spec.network, grants);
+  }
+
+  /** None for a VM that uses no pool. */
+  conditionsOf(vm: VSphereVM): WantedCondition[] {
+    const wanted = wantedClaims(vm.metadata.name, vm.spec.network);
+    if (wanted.length === 0 && !findCondition(vm.status?.conditions, conditionTypes.ipClaims)) return [];
+    const { pending } = this.#grantsOf(vm, wanted);
+    return [pending ? fails(conditionTypes.ipClaims, pending) : holds(conditionTypes.ipClaims, 'Fulfilled')];
+  }
+
+  /** Only once the VM is gone. */
+  releaseAll(vm: VSphereVM): Promise<void> {
+    return this.#release(this.#relations.ipClaimsOf(keyOf(vm)));
+  }
+
+  #stored(vm: VSphereVM, { name }: WantedClaim): IPAddressClaim | undefined {
+    return this.#caches.ipClaims.get(besides(vm, name) ?? '');
+  }
+
+  #grantsOf(vm: VSphereVM, wanted: readonly WantedClaim[]): { grants: Grant[]; pending?: Why } {
+    const results = wanted.map((each) => this.#grantOf(vm, each));
+    const waits = results.filter((result) => typeof result === 'string');
+    const grants = results.filter((result) => typeof result !== 'string');
+    return waits.length > 0
+      ? { grants, pending: { reason: 'WaitingForIPAddress', message: waits.join('; ') } }
+      : { grants };
+  }
+
+  #grantOf(vm: VSphereVM, wanted: WantedClaim): Grant | string {
+    const claim = this.#stored(vm, wanted);
+    const subject = `IPAddressClaim ${wanted.name}`;
+    if (claim && ownerKey(claim, 'VSphereVM') !== keyOf(vm))
+      return `${subject} belongs to something else: remove it, or rename the machine`;
+    // Without our finalizer, its address can go to another VM at any moment.
+    if (claim && !claim.metadata.finalizers?.includes(finalizers.ipClaim))
+      return `${subject} is being released`;
+    const address = this.#caches.ipAddresses.get(besides(vm, claim?.status?.addressRef?.name) ?? '');
+    if (address) return { ...address.spec, ...wanted };
+    const cause = findCondition(claim?.status?.conditions, conditionTypes.ready)?.message;
+    return `${subject} has no address from ${wanted.pool.kind} ${wanted.pool.name} yet${cause ? `: ${cause}` : ''}`;
+  }
+
+  async #hold(vm: VSphereVM, wanted: WantedClaim): Promise<void> {
+    const claim = this.#stored(vm, wanted);
+    if (!claim) return this.#create(vm, wanted);
+    const { finalizers: present = [], deletionTimestamp } = claim.metadata;
+    if (
+      deletionTimestamp ||
+      present.includes(finalizers.ipClaim) ||
+      ownerKey(claim, 'VSphereVM') !== keyOf(vm)
+    )
+      return;
+    await this.#writer.update(claim, { metadata: { finalizers: [...present, finalizers.ipClaim] } });
+  }
+
+  async #create(vm: VSphereVM, { name, pool }: WantedClaim): Promise<void> {
+    const { namespace, labels: vmLabels = {} } = vm.metadata;
+    const inherited = Object.entries(vmLabels).filter(
+      ([key]) => key === labels.clusterName || key === labels.watchFilter,
+    );
+    await this.#writer.create({
+      metadata: {
+        namespace,
+        name,
+        labels: Object.fromEntries(inherited),
+        finalizers: [finalizers.ipClaim],
+        ownerReferences: [referenceTo(vsphereVMs, vm)],
+      },
+      // With its cluster named, the claim pauses and moves with it.
+      spec: { clusterName: vmLabels[labels.clusterName], poolRef: pool },
+    });
+  }
+
+  async #release(claims: readonly IPAddressClaim[]): Promise<void> {
+    for (const claim of claims) {
+      const present = claim.metadata.finalizers ?? [];
+      if (present.includes(finalizers.ipClaim)) {
+        await this.#writer.update(claim, {
+          metadata: { finalizers: present.filter((name) => name !== finalizers.ipClaim) },
+        });
+      }
+      if (!claim.metadata.deletionTimestamp) await this.#writer.delete(claim);
+    }
+  }
+}

@@ -1,0 +1,59 @@
+import ipaddr from 'ipaddr.js';
+import type { ContractReference } from '../../api/cluster-api.ts';
+import type { IPAddress } from '../../api/ipam.ts';
+import type { NetworkDevice, NetworkSpec } from '../../api/v1beta2/network.ts';
+import { Problem } from './problem.ts';
+
+export interface WantedClaim {
+  name: string;
+  device: number;
+  pool: ContractReference;
+}
+
+export type Grant = WantedClaim & IPAddress['spec'];
+
+/** Named as Go CAPV names them, so that its claims are found again. */
+export function wantedClaims(vmName: string, { devices }: NetworkSpec): WantedClaim[] {
+  return devices.flatMap(({ addressesFromPools = [] }, device) =>
+    addressesFromPools.map((pool, index) => ({ name: `${vmName}-${device}-${index}`, device, pool })),
+  );
+}
+
+function parse(text: string): ipaddr.IPv4 | ipaddr.IPv6 | undefined {
+  return ipaddr.IPv4.isValidFourPartDecimal(text) || ipaddr.IPv6.isValid(text)
+    ? ipaddr.parse(text)
+    : undefined;
+}
+
+function granted(device: NetworkDevice, grant: Grant): NetworkDevice {
+  const refuse = (fault: string): Problem =>
+    new Problem(
+      'InvalidIPAddress',
+      `IPAddressClaim ${grant.name} was given ${fault}: correct ${grant.pool.kind} ${grant.pool.name}`,
+    );
+  const family = parse(grant.address)?.kind();
+  const cidr = `${grant.address}/${grant.prefix}`;
+  if (!family || !ipaddr.isValidCIDR(cidr)) throw refuse(`${JSON.stringify(cidr)}, which is not an address`);
+  const ipAddrs = [...new Set([...(device.ipAddrs ?? []), cidr])];
+  if (!grant.gateway) return { ...device, ipAddrs };
+
+  const gateway = parse(grant.gateway);
+  if (gateway?.kind() !== family)
+    throw refuse(`the gateway ${JSON.stringify(grant.gateway)}, which does not fit ${cidr}`);
+  const field = family === 'ipv4' ? 'gateway4' : 'gateway6';
+  const existing = device[field];
+  if (existing && parse(existing)?.toString() !== gateway.toString()) {
+    throw refuse(
+      `the gateway ${grant.gateway}, but spec.network.devices[${grant.device}] already has ${existing}`,
+    );
+  }
+  return { ...device, ipAddrs, [field]: grant.gateway };
+}
+
+/** The network as if the addresses from pools had been written into it. */
+export function withGrants(network: NetworkSpec, grants: readonly Grant[]): NetworkSpec {
+  const devices = network.devices.map((device, index) =>
+    grants.filter((grant) => grant.device === index).reduce(granted, device),
+  );
+  return { ...network, devices };
+}

@@ -1,0 +1,112 @@
+import assert from 'node:assert/strict';
+import { ipAddressClaims, ipAddresses } from '../../../api/ipam.ts';
+import { finalizers, labels } from '../../../api/names.ts';
+import { vsphereMachines } from '../../../api/v1beta2/vsphere-machine.ts';
+import { vsphereVMs } from '../../../api/v1beta2/vsphere-vm.ts';
+import {
+  type ClusterFixture,
+  createCluster,
+  createMachine,
+  deleteMachine,
+} from '../../../hack/sandbox/fixtures.ts';
+import { metadataOf, useWorld } from './world.ts';
+
+const pool = (name: string) => ({ apiGroup: 'ipam.cluster.x-k8s.io', kind: 'InClusterIPPool', name });
+const networkOf = (...devices: string[][]) => ({
+  devices: devices.map((pools) => ({ networkName: 'VM Network', addressesFromPools: pools.map(pool) })),
+});
+
+describe('addresses from IP pools', function () {
+  const world = useWorld(this);
+  let cluster: ClusterFixture;
+  before(async () => {
+    cluster = await createCluster(world);
+  });
+
+  const claimOf = (machine: { name: string }, suffix: string) => ({
+    namespace: cluster.namespace,
+    name: `${machine.name}-${suffix}`,
+  });
+
+  /** Plays the IPAM provider. */
+  async function grant(claim: { namespace: string; name: string }, cidr: string, gateway?: string) {
+    const { poolRef } = (await world.until(ipAddressClaims, claim, () => true)).spec;
+    const [address, prefix] = cidr.split('/');
+    const spec = { address, prefix: Number(prefix), gateway, poolRef, claimRef: { name: claim.name } };
+    await world.client.create(ipAddresses, { metadata: claim, spec } as any);
+    await world.client.patchStatus(ipAddressClaims, claim, { status: { addressRef: { name: claim.name } } });
+  }
+
+  it('gives several NICs theirs, in both families, and releases them only after the VM is gone', async () => {
+    const machine = await createMachine(world, cluster, {
+      spec: { network: networkOf(['v4', 'v6'], ['storage']) },
+    });
+    const claims = ['0-0', '0-1', '1-0'].map((suffix) => claimOf(machine, suffix));
+    await grant(claims[0]!, '192.0.2.5/24', '192.0.2.1');
+    await grant(claims[1]!, '2001:db8::5/64', '2001:db8::1');
+    assert.match(
+      await world.reports(machine, 'WaitingForIPAddress'),
+      /no address from InClusterIPPool storage yet/,
+    );
+    assert.deepEqual(await world.mutationsOf(machine), []);
+    await grant(claims[2]!, '198.51.100.5/28');
+    await world.ready(machine);
+    await world.reports(machine, 'Fulfilled', 'IPAddressClaimsFulfilled', vsphereVMs);
+    const { id0, id1 } = metadataOf((await world.simulator.vm(machine.name))!).network.ethernets;
+    assert.deepEqual(
+      [id0.addresses, id0.gateway4, id0.gateway6],
+      [['192.0.2.5/24', '2001:db8::5/64'], '192.0.2.1', '2001:db8::1'],
+    );
+    assert.deepEqual([id1.addresses, id1.gateway4], [['198.51.100.5/28'], undefined]);
+    const { metadata, spec } = (await world.client.get(ipAddressClaims, claims[0]!))!;
+    assert.deepEqual([spec.clusterName, metadata.labels![labels.clusterName]], [cluster.name, cluster.name]);
+
+    const hold = await world.simulator.inject({ match: 'Destroy_Task', effect: 'holdTask' });
+    await world.client.delete(ipAddressClaims, claims[0]!);
+    await world.client.delete(vsphereMachines, machine);
+    await world.called(machine, 'Destroy_Task');
+    for (const claim of claims) {
+      assert.deepEqual((await world.client.get(ipAddressClaims, claim))!.metadata.finalizers, [
+        finalizers.ipClaim,
+      ]);
+    }
+    await world.simulator.clear(hold);
+    await world.gone(vsphereMachines, machine);
+    for (const claim of claims) assert.equal(await world.client.get(ipAddressClaims, claim), undefined);
+  });
+
+  it('claims anew when a wrong pool is corrected', async () => {
+    const machine = await createMachine(world, cluster, { spec: { network: networkOf(['typo', 'extra']) } });
+    await world.reports(machine, 'WaitingForIPAddress');
+    await world.client.patch(vsphereMachines, machine, { spec: { network: networkOf(['nodes']) } });
+    await world.until(ipAddressClaims, claimOf(machine, '0-0'), ({ spec }) => spec.poolRef.name === 'nodes');
+    await grant(claimOf(machine, '0-0'), '192.0.2.6/24');
+    assert.equal((await world.ready(machine)).status!.addresses![0]!.address, '192.0.2.6');
+    assert.equal(await world.client.get(ipAddressClaims, claimOf(machine, '0-1')), undefined);
+  });
+
+  it('builds no VM on pools whose gateways disagree', async () => {
+    const machine = await createMachine(world, cluster, { spec: { network: networkOf(['a', 'b']) } });
+    await grant(claimOf(machine, '0-0'), '192.0.2.7/24', '192.0.2.1');
+    await grant(claimOf(machine, '0-1'), '198.51.100.7/24', '198.51.100.1');
+    assert.match(
+      await world.reports(machine, 'InvalidIPAddress'),
+      /198.51.100.1.*already has 192.0.2.1: correct InClusterIPPool b/,
+    );
+    await deleteMachine(world, machine);
+    assert.deepEqual(await world.mutationsOf(machine), []);
+  });
+
+  it("neither uses nor releases someone else's claim of the same name", async () => {
+    const claim = claimOf({ name: 'squatted' }, '0-0');
+    await world.client.create(ipAddressClaims, { metadata: claim, spec: { poolRef: pool('nodes') } });
+    await grant(claim, '192.0.2.9/24');
+    const machine = await createMachine(world, cluster, {
+      name: 'squatted',
+      spec: { network: networkOf(['nodes']) },
+    });
+    assert.match(await world.reports(machine, 'WaitingForIPAddress'), /belongs to something else/);
+    await deleteMachine(world, machine);
+    assert.equal((await world.client.get(ipAddressClaims, claim))!.metadata.deletionTimestamp, undefined);
+  });
+});

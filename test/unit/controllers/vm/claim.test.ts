@@ -1,0 +1,43 @@
+import assert from 'node:assert/strict';
+import { annotations } from '../../../../api/names.ts';
+import { claimOf, wasNeverCloned } from '../../../../controllers/vm/claim.ts';
+
+function vm(name: string, second: number, recorded?: string, rest: object = {}): any {
+  const creationTimestamp = `2026-01-01T00:00:0${second}Z`;
+  const marks = recorded && { [annotations.instanceUuid]: recorded };
+  return { metadata: { namespace: 'ns', name, creationTimestamp, annotations: marks }, spec: {}, ...rest };
+}
+
+describe('wasNeverCloned', () => {
+  const cases = [
+    ['no UUID was recorded', vm('a', 0, 'none'), true],
+    ['a UUID was recorded', vm('a', 0, 'u'), false],
+    ['Go CAPV made it', vm('a', 0), false],
+    ['it names a VM', vm('a', 0, 'none', { spec: { biosUUID: 'b' } }), false],
+    ['Go CAPV has since begun a task', vm('a', 0, 'none', { status: { taskRef: 'task-1' } }), false],
+  ] as const;
+  for (const [when, object, expected] of cases)
+    it(`is ${expected} when ${when}`, () => assert.equal(wasNeverCloned(object), expected));
+});
+
+describe('claimOf', () => {
+  const cases = [
+    ['the older one', vm('z', 1), vm('a', 2)],
+    ['the one with a record, though younger', vm('z', 2, 'u'), vm('a', 1)],
+    ['the first by name, all else equal', vm('a', 1), vm('z', 1)],
+  ] as const;
+  for (const [who, winner, loser] of cases) {
+    it(`gives a contested VM to ${who}`, () => {
+      assert.equal(claimOf(winner, [winner, loser]).rival, undefined);
+      assert.equal(claimOf(loser, [winner, loser]).rival, `ns/${winner.metadata.name}`);
+    });
+  }
+
+  it('sees no contest between two VMs that share a BIOS UUID', () => {
+    const both = [vm('a', 1, 'u1'), vm('b', 2, 'u2')];
+    assert.deepEqual(
+      both.map((each) => claimOf(each, both).rival),
+      [undefined, undefined],
+    );
+  });
+});
