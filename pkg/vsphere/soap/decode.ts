@@ -95,6 +95,10 @@ export class ResponseDecoder<M extends keyof Methods> {
       const frame = this.#stack.at(-1);
       if (this.#skipping === 0 && frame && !frame.fields) frame.text += text;
     };
+    // Guests and annotations can put characters in a reply that XML forbids. One VM must not blind us to all.
+    this.#parser.on('error', (error) => {
+      if (!/^(disallowed character|malformed character entity)\.$/.test(error.message)) throw error;
+    });
     this.#parser.on('text', append);
     this.#parser.on('cdata', append);
     this.#parser.on('opentag', ({ name, attributes }) => this.#open(localName(name), attributes));

@@ -25,6 +25,8 @@ const devices = (type: string, content: string) =>
 describe('ResponseDecoder', () => {
   const values: [string, string, unknown][] = [
     ['text, untrimmed', val('xsd:string', ' 007 &lt;&#34;<![CDATA[<&>]]>\n'), ' 007 <"<&>\n'],
+    ['a control character', val('xsd:string', 'a\u001bb'), 'a\u001bb'],
+    ['a reference to a control character', val('xsd:string', 'a&#27;b'), 'a&#27;b'],
     ['empty text', '<val xsi:type="xsd:string"/>', ''],
     ['an int', val('xsd:int', '-5'), -5],
     ['a long beyond a double', val('xsd:long', '9007199254740993'), 9007199254740993n],
