@@ -61,7 +61,7 @@ spec:
             initialDelaySeconds: 10
             timeoutSeconds: 5
           resources:
-            requests: { cpu: 50m, memory: 192Mi }
+            requests: { cpu: 50m, memory: 256Mi }
           securityContext:
             allowPrivilegeEscalation: false
             readOnlyRootFilesystem: true
