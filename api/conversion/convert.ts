@@ -4,6 +4,7 @@ import type { ApiObject, ObjectMeta } from '../resource.ts';
 import { defaultPowerOffMode } from '../v1beta1/clone-spec.ts';
 import { type Fields, fieldsOf, fit, isFields, isMeaninglessBlank, isUnsetZero } from './fit.ts';
 import { type ConvertibleKind, convertibleKind } from './kinds.ts';
+import { markerOf, markerPrefix, pathsOnlyIn, withoutPath } from './markers.ts';
 import { specToV1beta1, specToV1beta2, statusToV1beta1, statusToV1beta2 } from './renames.ts';
 import { restore } from './restore.ts';
 
@@ -23,8 +24,16 @@ export function toV1beta1(kind: ConvertibleKind, { metadata, ...rest }: ApiObjec
   const content = contentOf(rest);
   const older = downgrade(kind, content, metadata.namespace);
   const needless = kind.annotateSparingly && isDeepStrictEqual(upgrade(kind, older), content);
-  const saved = needless ? undefined : JSON.stringify(rest);
-  return { apiVersion: v1beta1, kind: rest.kind, metadata: withSaved(metadata, saved), ...older };
+  const record = {
+    [annotations.conversionData]: JSON.stringify(rest),
+    ...Object.fromEntries(addedPaths(kind, content).map((path) => [markerOf(path), path.join('.')])),
+  };
+  return {
+    apiVersion: v1beta1,
+    kind: rest.kind,
+    metadata: withRecord(metadata, needless ? {} : record),
+    ...older,
+  };
 }
 
 export function toV1beta2(kind: ConvertibleKind, { metadata, ...rest }: ApiObject): ApiObject {
@@ -36,7 +45,7 @@ export function toV1beta2(kind: ConvertibleKind, { metadata, ...rest }: ApiObjec
   return {
     apiVersion: v1beta2,
     kind: rest.kind,
-    metadata: withSaved(metadata, undefined),
+    metadata: withRecord(metadata, {}),
     ...fieldsOf(content),
   };
 }
@@ -80,19 +89,37 @@ function contentOf({ spec, status }: Fields): Fields {
   return { ...(spec !== undefined && { spec }), ...(status !== undefined && { status }) };
 }
 
-function savedIn(kind: ConvertibleKind, metadata: ObjectMeta): Fields | undefined {
-  const text = metadata.annotations?.[annotations.conversionData];
+/** Where spec has fields that v1beta1 lacks under any name. */
+function addedPaths(kind: ConvertibleKind, { spec }: Fields): (readonly string[])[] {
+  const namesakes = fit(kind.v1beta1, { spec })['spec'];
+  return pathsOnlyIn(spec, [namesakes, afterRoundTrip(kind, { spec })['spec']], ['spec']);
+}
+
+function savedIn(kind: ConvertibleKind, { annotations: record = {} }: ObjectMeta): Fields | undefined {
+  const text = record[annotations.conversionData];
   if (text === undefined) return undefined;
+  const saved = fit(kind.v1beta2, contentOf(parseSaved(text)));
+  return addedPaths(kind, saved)
+    .filter((path) => record[markerOf(path)] === undefined)
+    .reduce(withoutPath, saved);
+}
+
+function parseSaved(text: string): Fields {
   try {
-    return fit(kind.v1beta2, contentOf(fieldsOf(JSON.parse(text))));
+    return fieldsOf(JSON.parse(text));
   } catch (cause) {
     throw new Error(`the annotation ${annotations.conversionData} is not JSON: remove it`, { cause });
   }
 }
 
-function withSaved({ annotations: before, ...metadata }: ObjectMeta, saved: string | undefined): ObjectMeta {
-  const after = { ...before };
-  if (saved === undefined) delete after[annotations.conversionData];
-  else after[annotations.conversionData] = saved;
+/** Replaces the annotations that conversion owns. */
+function withRecord(
+  { annotations: before = {}, ...metadata }: ObjectMeta,
+  record: Record<string, string>,
+): ObjectMeta {
+  const others = Object.entries(before).filter(
+    ([name]) => name !== annotations.conversionData && !name.startsWith(markerPrefix),
+  );
+  const after = { ...Object.fromEntries(others), ...record };
   return Object.keys(after).length > 0 ? { ...metadata, annotations: after } : metadata;
 }

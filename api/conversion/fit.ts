@@ -49,8 +49,8 @@ export const isMeaninglessBlank: Omission = (field, value) =>
 /** An empty list or map, or an object with fewer fields than the API server wants, which zod does not check. */
 function isTooEmpty(field: z.core.$ZodType, value: unknown): boolean {
   const schema = unwrapped(field);
-  if (!(schema instanceof z.ZodObject)) return typeof value === 'object';
   const members = Object.entries(fieldsOf(value));
+  if (!(schema instanceof z.ZodObject)) return typeof value === 'object' && members.length === 0;
   if (members.length === 0) return Boolean(schema.meta()?.['minProperties']);
   return members.some(([name, member]) => isTooEmpty(schema.shape[name], member));
 }

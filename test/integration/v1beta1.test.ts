@@ -134,6 +134,28 @@ describe('v1beta1', function () {
     assert.deepEqual(await specNow(), { secretName: 'd', thumbprint });
   });
 
+  it('lets an apply in v1beta2 remove such a field while a v1beta1 client owns another', async () => {
+    const kind = 'VSphereClusterIdentity';
+    const metadata = { name: 'shared' };
+    const apply = (spec: object) =>
+      sandbox.kubectl(
+        ['apply', '--server-side', '--filename=-'],
+        JSON.stringify({ apiVersion: `${group}/v1beta2`, kind, metadata, spec }),
+      );
+    const specNow = async () => (await sandbox.client.get(newer(kind), metadata)).spec;
+    const caBundle = sandbox.controlPlane.authority.cert;
+    await apply({ secretName: 'a', thumbprint });
+    await sandbox.client.patch(older(kind), metadata, { metadata: { labels: { a: 'b' } } });
+    for (const spec of [
+      { secretName: 'b', thumbprint },
+      { secretName: 'b', caBundle },
+      { secretName: 'b' },
+    ]) {
+      await apply(spec);
+      assert.deepEqual(await specNow(), spec);
+    }
+  });
+
   it('lets a frozen template take a label, and nothing else', async () => {
     const metadata = { namespace, name: 'frozen' };
     const spec = { template: { spec: { ...clone, numCoresPerSocket: 0 } } };

@@ -232,6 +232,28 @@ describe('conversion', () => {
       );
     });
 
+    it('lets such a field go with its marker, as server-side apply removes it', () => {
+      const spec = { secretName: 's', thumbprint: 'AA', caBundle: 'pem' };
+      const object = edited('VSphereClusterIdentity', { spec }, ({ metadata: { annotations } }) => {
+        delete annotations[Object.keys(annotations).find((name) => annotations[name] === 'spec.thumbprint')!];
+      });
+      assert.deepEqual(
+        object,
+        objectOf(v1beta2, 'VSphereClusterIdentity', { spec: { secretName: 's', caBundle: 'pem' } }),
+      );
+    });
+
+    it("tells false and 0 from unset by Go CAPV's annotation alone", () => {
+      const spec = { ...clone, numCoresPerSocket: 0, naming: { template: 'x' } };
+      const saved = JSON.stringify({ spec, status: { initialization: { provisioned: false } } });
+      const older = objectOf(v1beta1, 'VSphereMachine', {
+        metadata: { ...metadata, annotations: { [annotation]: saved } },
+        spec: { ...clone, namingStrategy: { template: 'x' } },
+        status: { ready: false },
+      });
+      assert.deepEqual(up(older), objectOf(v1beta2, 'VSphereMachine', JSON.parse(saved)));
+    });
+
     it('keeps an explicit false with its device, wherever that moves', () => {
       const devices = [
         { networkName: 'a', dhcp4: false },
@@ -282,14 +304,13 @@ describe('conversion', () => {
 
     for (const saved of ['null', '[]', '{"spec":7}', '{"spec":{"secretName":"s","caBundle":5,"other":1}}']) {
       it(`takes nothing invalid from the annotation ${saved}`, () => {
-        const content = { spec: { secretName: 's' } };
         assert.deepEqual(
           edited(
             'VSphereClusterIdentity',
-            content,
+            { spec: { secretName: 's', caBundle: 'pem' } },
             (older) => (older.metadata.annotations[annotation] = saved),
           ),
-          objectOf(v1beta2, 'VSphereClusterIdentity', content),
+          objectOf(v1beta2, 'VSphereClusterIdentity', { spec: { secretName: 's' } }),
         );
       });
     }

@@ -168,9 +168,10 @@ describe('webhook server', () => {
   it('follows a symlink swap, keeps the old pair while the new is broken, and keeps its TLS settings', async () => {
     const { first, second } = await testPki();
     const { handshake, mount, log } = await start(tlsSettings('VersionTLS13'));
+    // Both have the first key, so that a poll which straddles the swap cannot find a good pair either.
     for (const broken of [
       { ...second, key: first.key },
-      { ...second, cert: second.cert.slice(0, 300) },
+      { ...first, cert: second.cert.slice(0, 300) },
     ]) {
       mount(broken);
       log.lines.length = 0;

@@ -1,0 +1,40 @@
+// Server-side apply removes a field by comparing which fields exist, in every version that has an owner. The
+// conversion annotation exists either way and would bring the field back. So each field of spec that
+// v1beta1 lacks also has an annotation of its own, which goes when the field does.
+import { createHash } from 'node:crypto';
+import { infrastructureGroup } from '../names.ts';
+import { type Fields, fieldsOf, isFields } from './fit.ts';
+
+type Path = readonly string[];
+
+export const markerPrefix = `conversion.${infrastructureGroup}/`;
+
+/** The paths of values that none of `others` has. A list counts as one value. */
+export function pathsOnlyIn(value: unknown, others: unknown[], path: Path): Path[] {
+  const members = Object.entries(fieldsOf(value));
+  if (members.length === 0)
+    return value !== undefined && others.every((other) => other === undefined) ? [path] : [];
+  return members.flatMap(([name, member]) =>
+    pathsOnlyIn(
+      member,
+      others.map((other) => memberOf(other, name)),
+      [...path, name],
+    ),
+  );
+}
+
+function memberOf(value: unknown, name: string): unknown {
+  return isFields(value) && Object.hasOwn(value, name) ? value[name] : undefined;
+}
+
+/** Hashed, because a path can be longer than an annotation's name. */
+export function markerOf(path: Path): string {
+  return markerPrefix + createHash('sha256').update(JSON.stringify(path)).digest('hex').slice(0, 12);
+}
+
+/** Also without the objects that this leaves empty. */
+export function withoutPath(object: Fields, [name = '', ...rest]: Path): Fields {
+  const { [name]: member, ...others } = object;
+  const left = rest.length > 0 ? withoutPath(fieldsOf(member), rest) : {};
+  return Object.keys(left).length > 0 ? { ...others, [name]: left } : others;
+}
