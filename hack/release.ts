@@ -1,11 +1,19 @@
+import { writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
 import { program } from 'commander';
+import { stringify } from 'yaml';
 import { writeRelease } from './generate/release.ts';
 
 await program
   .name('npm run release --')
-  .description('Writes a clusterctl repository and prints the path of its components file.')
+  .description(
+    'Writes a clusterctl repository, and a clusterctl.yaml for it. Prints the path of the components.',
+  )
   .argument('[directory]', 'where to write it', 'out')
   .action(async (directory: string) => {
-    console.log((await writeRelease(directory)).componentsPath);
+    const { componentsPath } = await writeRelease(directory);
+    const providers = [{ name: 'vsphere', type: 'InfrastructureProvider', url: componentsPath }];
+    await writeFile(join(directory, 'clusterctl.yaml'), stringify({ providers }, { lineWidth: 0 }));
+    console.log(componentsPath);
   })
   .parseAsync();
