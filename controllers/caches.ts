@@ -5,6 +5,10 @@ import {
   type VSphereClusterIdentity,
 } from '../api/v1beta2/vsphere-cluster-identity.ts';
 import { type VSphereMachine, vsphereMachines } from '../api/v1beta2/vsphere-machine.ts';
+import {
+  type VSphereMachineTemplate,
+  vsphereMachineTemplates,
+} from '../api/v1beta2/vsphere-machine-template.ts';
 import { type VSphereVM, vsphereVMs } from '../api/v1beta2/vsphere-vm.ts';
 import { Cache } from '../pkg/kube/cache.ts';
 import type { KubeClient } from '../pkg/kube/client.ts';
@@ -16,6 +20,7 @@ export interface Caches {
   machines: Cache<Machine>;
   vsphereClusters: Cache<VSphereCluster>;
   identities: Cache<VSphereClusterIdentity>;
+  machineTemplates: Cache<VSphereMachineTemplate>;
   vsphereMachines: Cache<VSphereMachine>;
   vms: Cache<VSphereVM>;
   /** Metadata only, like the next two. */
@@ -37,6 +42,7 @@ export function createCaches(
     machines: new Cache(client, machines, scoped),
     vsphereClusters: new Cache(client, vsphereClusters, scoped),
     identities: new Cache(client, vsphereClusterIdentities, { log }),
+    machineTemplates: new Cache(client, vsphereMachineTemplates, scoped),
     vsphereMachines: new Cache(client, vsphereMachines, scoped),
     vms: new Cache(client, vsphereVMs, scoped),
     namespaces: new Cache(client, namespaces, { log, metadataOnly: true }),

@@ -2,6 +2,7 @@ import type { Cluster, Machine } from '../api/cluster-api.ts';
 import { annotations, labels } from '../api/names.ts';
 import type { VSphereCluster } from '../api/v1beta2/vsphere-cluster.ts';
 import type { VSphereMachine } from '../api/v1beta2/vsphere-machine.ts';
+import type { VSphereMachineTemplate } from '../api/v1beta2/vsphere-machine-template.ts';
 import type { VSphereVM } from '../api/v1beta2/vsphere-vm.ts';
 import type { Secret } from '../pkg/kube/core.ts';
 import { type KubeObject, keyOf } from '../pkg/kube/objects.ts';
@@ -27,6 +28,11 @@ export function clusterKeyOf(object: KubeObject): string | undefined {
   return besides(object, object.metadata.labels?.[labels.clusterName]);
 }
 
+/** Cluster API makes a Cluster the owner of the templates that it uses, but does not always label them. */
+export function templateClusterKey(template: KubeObject): string | undefined {
+  return ownerKey(template, 'Cluster') ?? clusterKeyOf(template);
+}
+
 export function isPaused(object: KubeObject, cluster: Cluster | undefined): boolean {
   return cluster?.spec?.paused === true || object.metadata.annotations?.[annotations.paused] !== undefined;
 }
@@ -38,6 +44,7 @@ export class Relations {
   readonly vmsWithBiosUuid: (uuid: string) => VSphereVM[];
   readonly vmsBootstrappedBy: (secret: string) => VSphereVM[];
   readonly machinesOfCluster: (cluster: string) => VSphereMachine[];
+  readonly templatesOfCluster: (cluster: string) => VSphereMachineTemplate[];
   readonly machinesOwnedBy: (machine: string) => VSphereMachine[];
   readonly vsphereClustersOwnedBy: (cluster: string) => VSphereCluster[];
   readonly clustersUsingSecret: (secret: string) => VSphereCluster[];
@@ -53,6 +60,7 @@ export class Relations {
     this.vmsWithBiosUuid = vms.index((vm) => vm.spec.biosUUID?.toLowerCase());
     this.vmsBootstrappedBy = vms.index((vm) => besides(vm, vm.spec.bootstrapRef?.name));
     this.machinesOfCluster = vsphereMachines.index(clusterKeyOf);
+    this.templatesOfCluster = caches.machineTemplates.index(templateClusterKey);
     this.machinesOwnedBy = vsphereMachines.index((machine) => ownerKey(machine, 'Machine'));
     this.vsphereClustersOwnedBy = vsphereClusters.index((cluster) => ownerKey(cluster, 'Cluster'));
     const identityNamed = (kind: string, { spec }: VSphereCluster): string | undefined =>

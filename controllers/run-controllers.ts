@@ -3,6 +3,7 @@ import { machines } from '../api/cluster-api.ts';
 import { vsphereClusters } from '../api/v1beta2/vsphere-cluster.ts';
 import { vsphereClusterIdentities } from '../api/v1beta2/vsphere-cluster-identity.ts';
 import { vsphereMachines } from '../api/v1beta2/vsphere-machine.ts';
+import { vsphereMachineTemplates } from '../api/v1beta2/vsphere-machine-template.ts';
 import { vsphereVMs } from '../api/v1beta2/vsphere-vm.ts';
 import type { Cache } from '../pkg/kube/cache.ts';
 import type { KubeClient } from '../pkg/kube/client.ts';
@@ -18,6 +19,7 @@ import { clusterReconciler } from './cluster.ts';
 import { identityReconciler } from './identity.ts';
 import { Lifecycle, type Reconciled, type Reconciler } from './lifecycle.ts';
 import { MachineReconciler } from './machine/reconciler.ts';
+import { machineTemplateReconciler } from './machine-template.ts';
 import { Relations } from './relations.ts';
 import { SecretKeeper } from './secret-keeper.ts';
 import { connectTriggers, enqueueAll, type Queues } from './triggers.ts';
@@ -93,6 +95,16 @@ function createControllers(
       caches.vsphereMachines,
       new MachineReconciler({ ...shared, writers }),
     ),
+    machineTemplates: new Controller({
+      name: vsphereMachineTemplates.kind.toLowerCase(),
+      concurrency: options.concurrency.machineTemplates,
+      reconcile: machineTemplateReconciler({
+        ...shared,
+        writer: writerOf(vsphereMachineTemplates, caches.machineTemplates),
+      }),
+      log,
+      registry,
+    }),
     vms: controllerOf('vms', vsphereVMs, caches.vms, vm),
   };
   connectTriggers({ ...shared, queues });

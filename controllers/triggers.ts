@@ -7,7 +7,10 @@ import type { DefaultCredentials } from './access.ts';
 import type { Caches } from './caches.ts';
 import { besides, clusterKeyOf, ownerKey, type Relations } from './relations.ts';
 
-export type Queues = Record<'clusters' | 'identities' | 'machines' | 'vms', { enqueue(key: string): void }>;
+export type Queues = Record<
+  'clusters' | 'identities' | 'machines' | 'machineTemplates' | 'vms',
+  { enqueue(key: string): void }
+>;
 
 export interface TriggerOptions {
   caches: Caches;
@@ -45,6 +48,7 @@ export function enqueueAll(caches: Caches, queues: Queues): void {
   enqueue(queues.clusters, caches.vsphereClusters.list());
   enqueue(queues.vms, caches.vms.list());
   enqueue(queues.machines, caches.vsphereMachines.list());
+  enqueue(queues.machineTemplates, caches.machineTemplates.list());
 }
 
 export function connectTriggers({
@@ -84,8 +88,10 @@ export function connectTriggers({
     const cluster = next ?? previous;
     if (!cluster || essenceOf(next) === essenceOf(previous)) return;
     enqueue(queues.clusters, relations.vsphereClustersOwnedBy(keyOf(cluster)));
+    enqueue(queues.machineTemplates, relations.templatesOfCluster(keyOf(cluster)));
     membersOf(keyOf(cluster));
   });
+  caches.machineTemplates.onChange((template) => enqueue(queues.machineTemplates, [template]));
   onEither(caches.vsphereClusters, (cluster) => {
     accessChanged(cluster);
     const { identityRef } = cluster.spec;

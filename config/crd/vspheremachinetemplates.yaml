@@ -20,6 +20,8 @@ spec:
     - name: v1beta2
       served: true
       storage: true
+      subresources:
+        status: {}
       additionalPrinterColumns:
         - name: Template
           type: string
@@ -587,3 +589,35 @@ spec:
                   description: What each VSphereMachine starts as.
               required:
                 - template
+            status:
+              description: What the cluster autoscaler needs to scale up from zero.
+              type: object
+              properties:
+                capacity:
+                  description: "Resources of each machine: cpu, memory and, where the spec fixes it, ephemeral-storage."
+                  type: object
+                  additionalProperties:
+                    anyOf:
+                      - type: integer
+                      - type: string
+                    pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                    x-kubernetes-int-or-string: true
+                nodeInfo:
+                  description: The platform of each machine.
+                  type: object
+                  properties:
+                    architecture:
+                      description: CPU architecture.
+                      type: string
+                      enum:
+                        - amd64
+                        - arm64
+                        - s390x
+                        - ppc64le
+                    operatingSystem:
+                      description: linux or windows.
+                      type: string
+                      minLength: 1
+                      maxLength: 128
+                  minProperties: 1
+              minProperties: 1

@@ -22,6 +22,13 @@ rules:
   - apiGroups: [infrastructure.cluster.x-k8s.io]
     resources: [vspherevms]
     verbs: [create, delete]
+  # To publish the capacity of a template.
+  - apiGroups: [infrastructure.cluster.x-k8s.io]
+    resources: [vspheremachinetemplates]
+    verbs: [get, list, watch]
+  - apiGroups: [infrastructure.cluster.x-k8s.io]
+    resources: [vspheremachinetemplates/status]
+    verbs: [patch]
   - apiGroups: [cluster.x-k8s.io]
     resources: [clusters, machines]
     verbs: [get, list, watch]

@@ -19,6 +19,7 @@ export interface ManagerFlags {
   vsphereclusterConcurrency: number;
   vsphereclusteridentityConcurrency: number;
   vspheremachineConcurrency: number;
+  vspheremachinetemplateConcurrency: number;
   vspherevmConcurrency: number;
   webhookHost?: string;
   webhookPort: number;
@@ -52,7 +53,6 @@ const withoutEffect = [
   'virtualmachinegroup-concurrency',
   'vmodule',
   'vspheredeploymentzone-concurrency',
-  'vspheremachinetemplate-concurrency',
 ].map((name) => new Option(`--${name} [value]`).hideHelp());
 
 /** These tune controller-runtime's queue; every other gate turns on something that this release lacks. */
@@ -144,6 +144,7 @@ export function addManagerFlags(command: Command): Command {
   flag('--vspherecluster-concurrency <n>', 'VSphereClusters reconciled at once', count, '50');
   flag('--vsphereclusteridentity-concurrency <n>', 'identities reconciled at once', count, '10');
   flag('--vspheremachine-concurrency <n>', 'VSphereMachines reconciled at once', count, '100');
+  flag('--vspheremachinetemplate-concurrency <n>', 'machine templates reconciled at once', count, '10');
   flag('--vspherevm-concurrency <n>', 'VSphereVMs reconciled at once', count, '100');
 
   command.optionsGroup('Servers and logs:');

@@ -40,6 +40,7 @@ async function reconcile(flags: ManagerFlags, parts: Parts, stop: AbortSignal): 
           clusters: flags.vsphereclusterConcurrency,
           identities: flags.vsphereclusteridentityConcurrency,
           machines: flags.vspheremachineConcurrency,
+          machineTemplates: flags.vspheremachinetemplateConcurrency,
           vms: flags.vspherevmConcurrency,
         },
       }),

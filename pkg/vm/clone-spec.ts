@@ -17,6 +17,7 @@ import { dataDisks, grownDisks } from './disk-changes.ts';
 import { marks, noSnapshot } from './marks.ts';
 import { recordOf } from './own-disks.ts';
 import { Problem } from './problem.ts';
+import { sizeOf } from './size.ts';
 
 /** The names of a spec, resolved. */
 export interface CloneSource {
@@ -32,8 +33,6 @@ export interface CloneSource {
   networks: readonly AnyVirtualDeviceBackingInfo[];
 }
 
-const minCpus = 2;
-const defaultMemoryMiB = 2048;
 const firstNicKey = -100;
 
 /** As in Go CAPV, a clone is linked when it can be, and full otherwise. */
@@ -128,6 +127,7 @@ export function buildCloneSpec(
   }
   const grown = source.snapshot ? [] : grownDisks(spec, inherited);
   const added = dataDisks(spec.dataDisks ?? [], source.devices);
+  const { cpus, memoryMiB } = sizeOf(spec);
   return {
     location: locationOf(source, inherited),
     template: false,
@@ -139,9 +139,9 @@ export function buildCloneSpec(
       flags: { diskUuidEnabled: true },
       // cloud-init would prefer vApp properties to guestinfo.
       vAppConfigRemoved: true,
-      numCPUs: Math.max(spec.numCPUs ?? 0, minCpus),
+      numCPUs: cpus,
       numCoresPerSocket: spec.numCoresPerSocket,
-      memoryMB: BigInt(spec.memoryMiB || defaultMemoryMiB),
+      memoryMB: BigInt(memoryMiB),
       cpuAllocation: allocation(spec, 'cpu', toMHz),
       memoryAllocation: allocation(spec, 'memory', toMiB),
       nestedHVEnabled: spec.nestedHV,

@@ -8,6 +8,9 @@ const definitions = Object.values(customResourceDefinitions()) as any[];
 /** Fields of spec that Go CAPV lacks. docs/api.md lists them too. */
 const additions: Record<string, string[]> = { VSphereClusterIdentity: ['thumbprint', 'caBundle'] };
 
+/** Kinds that have no status in Go CAPV. */
+const addedStatus = ['VSphereMachineTemplate'];
+
 /** Everything in a schema but its descriptions and the order of `required`. */
 function structure({ properties, items, required, ...rest }: any): any {
   delete rest.description;
@@ -55,6 +58,11 @@ describe('CRDs', () => {
       for (const name of additions[kind] ?? []) {
         assert.ok(name in fields, `spec.${name} is listed as an addition`);
         delete fields[name];
+      }
+      if (addedStatus.includes(kind)) {
+        assert.deepEqual(ours.subresources, { status: {} });
+        delete ours.schema.properties.status;
+        ours.subresources = {};
       }
       assert.deepEqual(ours, theirs);
     });

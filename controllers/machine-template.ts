@@ -1,0 +1,60 @@
+// Tells the cluster autoscaler what a node would be like, so that it can scale a group up from zero.
+import { labels } from '../api/names.ts';
+import type { CloneSpec } from '../api/v1beta2/clone-spec.ts';
+import type {
+  VSphereMachineTemplate,
+  VSphereMachineTemplateStatus,
+} from '../api/v1beta2/vsphere-machine-template.ts';
+import type { ReconcileResult } from '../pkg/kube/controller.ts';
+import { isNotFound } from '../pkg/kube/errors.ts';
+import { mergePatchBetween } from '../pkg/kube/merge-patch.ts';
+import { sizeOf } from '../pkg/vm/size.ts';
+import type { Caches } from './caches.ts';
+import { isPaused, type Relations, templateClusterKey } from './relations.ts';
+import type { Writer } from './writer.ts';
+
+export interface MachineTemplateDependencies {
+  caches: Caches;
+  relations: Relations;
+  writer: Writer<VSphereMachineTemplate>;
+  watchFilter?: string;
+}
+
+export function templateStatusOf(spec: CloneSpec): VSphereMachineTemplateStatus {
+  const { cpus, memoryMiB } = sizeOf(spec);
+  // Any other clone may be linked, and then keeps a disk size that only vCenter knows.
+  const diskGiB = spec.cloneMode === 'fullClone' ? spec.diskGiB : undefined;
+  return {
+    capacity: {
+      cpu: String(cpus),
+      memory: `${memoryMiB}Mi`,
+      ...(diskGiB && { 'ephemeral-storage': `${diskGiB}Gi` }),
+    },
+    nodeInfo: { architecture: 'amd64', operatingSystem: spec.os === 'Windows' ? 'windows' : 'linux' },
+  };
+}
+
+/** A template holds nothing that needs cleaning up, so it has no finalizer and no Lifecycle. */
+export function machineTemplateReconciler({
+  caches,
+  relations,
+  writer,
+  watchFilter,
+}: MachineTemplateDependencies): (key: string) => Promise<ReconcileResult> {
+  return async (key) => {
+    const template = caches.machineTemplates.get(key);
+    const spec = template?.spec?.template.spec;
+    if (!template || !spec || template.metadata.deletionTimestamp) return {};
+    if (watchFilter && template.metadata.labels?.[labels.watchFilter] !== watchFilter) return {};
+    if (isPaused(template, relations.cluster(templateClusterKey(template)))) return {};
+
+    const before = template.status ?? {};
+    const patch = mergePatchBetween(before, { ...before, ...templateStatusOf(spec) });
+    try {
+      if (patch) await writer.setStatus(template, patch);
+    } catch (error) {
+      if (!isNotFound(error)) throw error;
+    }
+    return {};
+  };
+}
