@@ -1,7 +1,8 @@
-import { copyFile, mkdir, readFile, writeFile } from 'node:fs/promises';
+import { mkdir, readFile, writeFile } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
 import { stringify } from 'yaml';
 import { renderComponents } from '../../pkg/cli/manifests.ts';
+import { templateFiles } from './templates.ts';
 
 const root = new URL('../../', import.meta.url);
 
@@ -20,9 +21,6 @@ export async function writeRelease(directory: string): Promise<{ version: string
   await mkdir(folder, { recursive: true });
   await writeFile(componentsPath, renderComponents());
   await writeFile(join(folder, 'metadata.yaml'), stringify(metadata));
-  await copyFile(
-    new URL('config/templates/cluster-template.yaml', root),
-    join(folder, 'cluster-template.yaml'),
-  );
+  for (const [name, content] of Object.entries(templateFiles())) await writeFile(join(folder, name), content);
   return { version, componentsPath };
 }

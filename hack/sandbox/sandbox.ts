@@ -19,6 +19,8 @@ export interface SandboxOptions {
   readonly profile?: 'light' | 'full';
   readonly simulator?: Omit<SimulatorOptions, 'binary' | 'directory'>;
   readonly manager?: ManagerDefaults;
+  /** For clusterctl, such as CLUSTER_TOPOLOGY, which turns on a feature of Cluster API. */
+  readonly variables?: Readonly<Record<string, string>>;
   /** Of the two API servers; free ones unless given. */
   readonly ports?: { readonly management?: number; readonly workload?: number };
   /** Hears of each step as it begins. */
@@ -65,7 +67,7 @@ export async function startSandbox(options: SandboxOptions = {}): Promise<Sandbo
     });
     workspace.onClose(() => controlPlane.stop());
     const { client, kubectl } = controlPlane;
-    const variables = vsphereVariables(simulator);
+    const variables = { ...vsphereVariables(simulator), ...options.variables };
     const clusterctl = await configureClusterctl(workspace, controlPlane, variables);
 
     if (profile === 'full') {

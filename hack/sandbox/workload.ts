@@ -10,6 +10,12 @@ import type { Simulator } from './simulator.ts';
 import { KUBERNETES_VERSION } from './tools.ts';
 import type { Workspace } from './workspace.ts';
 
+export interface WorkloadOptions {
+  readonly controlPlanes: number;
+  readonly workers: number;
+  readonly flavour?: string;
+}
+
 export interface Workload {
   /** Of the Cluster. */
   readonly name: string;
@@ -17,7 +23,7 @@ export interface Workload {
   readonly controlPlane: ControlPlane;
   readonly guests: Guests;
   /** Applies what `clusterctl generate cluster` makes of our template. Does not wait for Machines. */
-  create(size: { controlPlanes: number; workers: number }): Promise<void>;
+  create(options: WorkloadOptions): Promise<void>;
 }
 
 interface Management {
@@ -44,12 +50,13 @@ export async function startWorkload(
   { client, kubectl, clusterctl, simulator }: Management,
   port?: number,
 ): Promise<Workload> {
-  const controlPlane = await startControlPlane({ port });
+  // As kubeadm sets it: the CSI driver's node pods are privileged.
+  const controlPlane = await startControlPlane({ port, flags: ['--allow-privileged'] });
   workspace.onClose(() => controlPlane.stop());
   const guests = startGuests(simulator, client, controlPlane);
   workspace.onClose(() => guests.stop());
 
-  async function create(size: { controlPlanes: number; workers: number }): Promise<void> {
+  async function create({ controlPlanes, workers, flavour }: WorkloadOptions): Promise<void> {
     await provideCertificates(client, controlPlane);
     const manifest = await clusterctl.run(
       [
@@ -59,8 +66,9 @@ export async function startWorkload(
         `--infrastructure=${clusterctl.provider}`,
         `--target-namespace=${NAMESPACE}`,
         `--kubernetes-version=v${KUBERNETES_VERSION}`,
-        `--control-plane-machine-count=${size.controlPlanes}`,
-        `--worker-machine-count=${size.workers}`,
+        `--control-plane-machine-count=${controlPlanes}`,
+        `--worker-machine-count=${workers}`,
+        ...(flavour ? [`--flavor=${flavour}`] : []),
       ],
       {
         CONTROL_PLANE_ENDPOINT_IP: '127.0.0.1',
@@ -93,8 +101,10 @@ async function provideCertificates(client: KubeClient, { authority }: ControlPla
 
 function withExternalEtcd(manifest: string): string {
   const documents = parseAllDocuments(manifest);
-  documents
-    .find((document) => document.get('kind') === 'KubeadmControlPlane')
-    ?.setIn(['spec', 'kubeadmConfigSpec', 'clusterConfiguration', 'etcd'], { external: EXTERNAL_ETCD });
+  const etcd = ['spec', 'kubeadmConfigSpec', 'clusterConfiguration', 'etcd'];
+  const paths = { KubeadmControlPlane: etcd, KubeadmControlPlaneTemplate: ['spec', 'template', ...etcd] };
+  for (const [kind, path] of Object.entries(paths)) {
+    documents.find((document) => document.get('kind') === kind)?.setIn(path, { external: EXTERNAL_ETCD });
+  }
   return JSON.stringify({ apiVersion: 'v1', kind: 'List', items: documents });
 }

@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { parse, parseAllDocuments, stringify } from 'yaml';
 import { admissions } from '../../api/admission/admissions.ts';
 import { writeRelease } from '../../hack/generate/release.ts';
+import { flavours } from '../../hack/generate/templates.ts';
 import { CLUSTER_API_PROVIDERS, clusterApiRelease } from '../../hack/sandbox/cluster-api-release.ts';
 import { PROJECT_ROOT } from '../../hack/sandbox/command.ts';
 import { type ControlPlane, startControlPlane } from '../../hack/sandbox/control-plane.ts';
@@ -28,12 +29,16 @@ const required = {
   VSPHERE_TEMPLATE: 'ubuntu',
   CONTROL_PLANE_ENDPOINT_IP: '127.0.0.1',
   CPI_IMAGE_K8S_VERSION: 'v1.34.0',
+  NODE_IPAM_POOL_NAME: 'nodes',
+  NAMESERVER: '127.0.0.53',
 };
 const optional = {
   VSPHERE_TLS_THUMBPRINT: Array(20).fill('12').join(':'),
   VSPHERE_SSH_AUTHORIZED_KEY: 'ssh-ed25519 AAAA+/= user@example.com',
   CONTROL_PLANE_ENDPOINT_PORT: '8443',
   VIP_NETWORK_INTERFACE: 'eth1',
+  NODE_IPAM_POOL_API_GROUP: 'ipam.example.com',
+  NODE_IPAM_POOL_KIND: 'Subnet',
 };
 
 describe('a release, as clusterctl renders it', function () {
@@ -68,13 +73,36 @@ describe('a release, as clusterctl renders it', function () {
     );
   }
   const components = (variables = {}) => generate(['provider'], variables);
-  const cluster = (variables = {}) =>
-    generate(['cluster', 'demo', '--target-namespace=default', '--kubernetes-version=v1.34.3'], variables);
+  const cluster = (variables = {}, flavour = 'default') =>
+    generate(
+      [
+        'cluster',
+        'demo',
+        '--target-namespace=default',
+        '--kubernetes-version=v1.34.3',
+        ...(flavour === 'default' ? [] : [`--flavor=${flavour}`]),
+      ],
+      variables,
+    );
   const addOns = (objects: any[]) =>
     objects
-      .filter(({ metadata }) => metadata.name === 'demo-cloud-provider')
+      .filter(({ metadata }) => ['demo-cloud-provider', 'demo-csi'].includes(metadata.name))
       .flatMap(({ data, stringData }) => Object.values<string>(data ?? stringData ?? {}).flatMap(objectsOf));
   const secretOf = (objects: any[]) => objects.find(({ kind }) => kind === 'Secret').stringData;
+  const ofKind = (objects: any[], wanted: string) => objects.filter(({ kind }) => kind === wanted);
+  const staticPods = (objects: any[]) =>
+    ofKind(objects, 'KubeadmControlPlane')
+      .flatMap(({ spec }) => spec.kubeadmConfigSpec.files ?? [])
+      .filter(({ path }) => path.startsWith('/etc/kubernetes/manifests/'))
+      .map(({ content }) => parse(content));
+  const variablesOf = (objects: any[]) =>
+    Object.fromEntries(
+      ofKind(objects, 'Cluster')[0].spec.topology.variables.map(({ name, value }: any) => [name, value]),
+    );
+  const kubeadmSpecs = (objects: any[]) => [
+    ofKind(objects, 'KubeadmControlPlane')[0].spec.kubeadmConfigSpec,
+    ofKind(objects, 'KubeadmConfigTemplate')[0].spec.template.spec,
+  ];
 
   for (const password of [
     `it's "quoted"`,
@@ -91,11 +119,58 @@ describe('a release, as clusterctl renders it', function () {
       const variables = { VSPHERE_PASSWORD: password };
       const credentials = { username: required.VSPHERE_USERNAME, password };
       assert.deepEqual(parse(secretOf(await components(variables))['credentials.yaml']), credentials);
-      const objects = await cluster(variables);
-      assert.deepEqual(secretOf(objects), credentials);
-      assert.equal(secretOf(addOns(objects)).password_0, password);
+      for (const flavour of ['default', 'topology']) {
+        const objects = await cluster(variables, flavour);
+        assert.deepEqual(secretOf(objects), credentials);
+        const copies = Object.assign(
+          {},
+          ...ofKind(addOns(objects), 'Secret').map(({ stringData }) => stringData),
+        );
+        assert.deepEqual({ username: copies.username_0, password: copies.password_0 }, credentials);
+        assert.deepEqual({ username: copies.VSPHERE_USER, password: copies.VSPHERE_PASSWORD }, credentials);
+      }
     });
   }
+
+  it("has Go CAPV's flavours", () => {
+    assert.deepEqual(flavours, ['default', 'external-loadbalancer', 'ignition', 'node-ipam', 'topology']);
+  });
+
+  it('gives kube-vip the endpoint, on whose port the API servers listen', async () => {
+    const objects = await cluster(optional);
+    const env = Object.fromEntries(
+      staticPods(objects)[0].spec.containers[0].env.map(({ name, value }: any) => [name, value]),
+    );
+    assert.deepEqual([env.address, env.port, env.vip_interface], ['127.0.0.1', '8443', 'eth1']);
+    assert.equal(kubeadmSpecs(objects)[0].initConfiguration.localAPIEndpoint.bindPort, 8443);
+  });
+
+  it('has no kube-vip behind an external load balancer, and API servers on 6443', async () => {
+    const objects = await cluster(optional, 'external-loadbalancer');
+    assert.doesNotMatch(JSON.stringify(objects), /kube-vip/);
+    assert.equal(ofKind(objects, 'VSphereCluster')[0].spec.controlPlaneEndpoint.port, 8443);
+    assert.equal(kubeadmSpecs(objects)[0].initConfiguration.localAPIEndpoint.bindPort, 6443);
+  });
+
+  it('leaves nothing for cloud-init to fill in with Ignition', async () => {
+    for (const spec of kubeadmSpecs(await cluster({}, 'ignition'))) {
+      assert.equal(spec.format, 'ignition');
+      assert.doesNotMatch(JSON.stringify(spec), /\{\{/);
+    }
+  });
+
+  it('takes every address from the pool with node-ipam', async () => {
+    const templates = ofKind(await cluster(optional, 'node-ipam'), 'VSphereMachineTemplate');
+    const device = {
+      networkName: 'VM Network',
+      addressesFromPools: [{ apiGroup: 'ipam.example.com', kind: 'Subnet', name: 'nodes' }],
+      nameservers: ['127.0.0.53'],
+    };
+    assert.deepEqual(
+      templates.map(({ spec }) => spec.template.spec.network.devices),
+      [[device], [device]],
+    );
+  });
 
   it('has the same objects as kustomize builds', async () => {
     const built = await run({
@@ -116,10 +191,11 @@ describe('a release, as clusterctl renders it', function () {
       );
 
     before(async () => {
-      plane = await startControlPlane();
+      // As kubeadm sets it: the CSI driver's node pods are privileged.
+      plane = await startControlPlane({ flags: ['--allow-privileged'] });
       const release = await clusterApiRelease();
       const needed =
-        /^(clusters|machinedeployments|clusterresourcesets|kubeadmcontrolplanes|kubeadmconfigtemplates)\./;
+        /^(clusters|clusterclasses|machinedeployments|clusterresourcesets|kubeadmcontrolplane(template)?s|kubeadmconfigtemplates)\./;
       const theirs = CLUSTER_API_PROVIDERS.flatMap(({ label }) =>
         objectsOf(readFileSync(release.componentsPath(label), 'utf8')),
       )
@@ -134,41 +210,43 @@ describe('a release, as clusterctl renders it', function () {
     });
     after(() => plane?.stop());
 
-    for (const [title, variables] of [
-      ['required', {}],
-      ['optional', optional],
-    ] as const) {
-      it(`gives a valid cluster with the ${title} variables`, async () => {
-        const objects = (await cluster(variables)).map(
-          (object) => admissionOf(object)?.defaults?.(object, {}) ?? object,
-        );
-        for (const flags of [[], ['--server-side']]) {
-          const { items } = JSON.parse(
-            await apply([...objects, ...addOns(objects)], '--dry-run=server', ...flags),
+    for (const flavour of flavours) {
+      for (const [title, variables] of [
+        ['required', {}],
+        ['optional', optional],
+      ] as const) {
+        it(`gives a valid ${flavour} cluster with the ${title} variables`, async () => {
+          const objects = (await cluster(variables, flavour)).map(
+            (object) => admissionOf(object)?.defaults?.(object, {}) ?? object,
           );
-          const ours = items.filter(({ kind }: any) => kind.startsWith('VSphere'));
-          assert.deepEqual(
-            ours.map(({ kind }: any) => kind),
-            ['VSphereCluster', 'VSphereMachineTemplate', 'VSphereMachineTemplate'],
-          );
-          assert.equal(
-            ours[0].spec.thumbprint,
-            title === 'optional' ? optional.VSPHERE_TLS_THUMBPRINT : undefined,
-          );
-          assert.equal(ours[1].spec.template.spec.folder, required.VSPHERE_FOLDER);
-          for (const object of ours) {
-            assert.deepEqual(admissionOf(object)!.validate!(object, undefined, {}), {
-              errors: [],
-              warnings: [],
-            });
+          const all = [...objects, ...addOns(objects), ...staticPods(objects)];
+          await apply(all.filter(({ kind }) => kind === 'Namespace'));
+          for (const flags of [[], ['--server-side']]) {
+            const { items } = JSON.parse(await apply(all, '--dry-run=server', ...flags));
+            const ours = items.filter(({ kind }: any) => kind.startsWith('VSphere'));
+            assert.deepEqual(
+              ours.map(({ kind }: any) => kind),
+              [
+                flavour === 'topology' ? 'VSphereClusterTemplate' : 'VSphereCluster',
+                'VSphereMachineTemplate',
+                'VSphereMachineTemplate',
+              ],
+            );
+            const server = flavour === 'topology' ? variablesOf(items).infraServer : ours[0].spec;
+            const none = flavour === 'topology' ? '' : undefined;
+            assert.equal(server.thumbprint, title === 'optional' ? optional.VSPHERE_TLS_THUMBPRINT : none);
+            assert.equal(ours[1].spec.template.spec.folder, required.VSPHERE_FOLDER);
+            // Admission refuses addressesFromPools in this release.
+            if (flavour === 'node-ipam') continue;
+            for (const object of ours) {
+              assert.deepEqual(admissionOf(object)!.validate!(object, undefined, {}), {
+                errors: [],
+                warnings: [],
+              });
+            }
           }
-        }
-        const { files } = objects.find(({ kind }) => kind === 'KubeadmControlPlane').spec.kubeadmConfigSpec;
-        await apply(
-          [parse(files.find(({ path }: any) => path.endsWith('kube-vip.yaml')).content)],
-          '--dry-run=server',
-        );
-      });
+        });
+      }
     }
 
     it('shows why a machine is not ready in kubectl get', async () => {

@@ -1,0 +1,4 @@
+users:
+  - name: capv
+    sudo: ALL=(ALL) NOPASSWD:ALL
+    sshAuthorizedKeys: [${VSPHERE_SSH_AUTHORIZED_KEY:= }]

@@ -1,0 +1,2 @@
+- hostnamectl set-hostname '{{ ds.meta_data.hostname }}'
+- echo '127.0.0.1 {{ ds.meta_data.hostname }} {{ local_hostname }}' >> /etc/hosts

@@ -1,0 +1,5 @@
+joinConfiguration:
+  #include node-registration
+#include guest
+preKubeadmCommands:
+  #include hostname-commands

@@ -1,0 +1,3 @@
+namespace: '${NAMESPACE}'
+labels:
+  cluster.x-k8s.io/cluster-name: '${CLUSTER_NAME}'

@@ -1,0 +1,4 @@
+nodeRegistration:
+  name: '{{ local_hostname }}'
+  kubeletExtraArgs:
+    - { name: cloud-provider, value: external }

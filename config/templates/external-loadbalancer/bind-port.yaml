@@ -1,0 +1,2 @@
+# Whichever port the load balancer listens on.
+bindPort: 6443

@@ -1,0 +1,1 @@
+# The load balancer holds the endpoint, so kube-vip needs no files.

@@ -1,0 +1,2 @@
+# A patch of the ClusterClass sets it.
+bindPort: 6443

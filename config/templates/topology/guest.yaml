@@ -1,0 +1,1 @@
+# A patch of the ClusterClass adds the user.

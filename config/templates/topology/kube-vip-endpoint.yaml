@@ -1,0 +1,3 @@
+- { name: address, value: {{ toJson .controlPlaneIpAddr }} }
+- { name: port, value: '{{ .controlPlanePort }}' }
+- { name: vip_interface, value: {{ toJson .vipNetworkInterface }} }

@@ -1,0 +1,3 @@
+# A patch of the ClusterClass adds the pod.
+files:
+  #include kube-vip-hosts

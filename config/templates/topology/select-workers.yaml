@@ -1,0 +1,3 @@
+matchResources:
+  machineDeploymentClass:
+    names: ['${CLUSTER_CLASS_NAME:=template}-worker']

@@ -1,0 +1,5 @@
+valueFrom:
+  template: |
+    - name: capv
+      sudo: ALL=(ALL) NOPASSWD:ALL
+      sshAuthorizedKeys: [{{ toJson .sshKey }}]
