@@ -48,12 +48,19 @@ export class VmReconciler implements Reconciler<VSphereVM> {
     return clusterKey && !cluster ? 'ignored' : 'active';
   }
 
-  apply(object: VSphereVM, { log }: ReconcileContext): Promise<VmReport> {
-    return this.#connected(object, log, (run) => provision(this.#with, run));
+  async apply(object: VSphereVM, { log }: ReconcileContext): Promise<VmReport> {
+    const report = await this.#connected(object, log, (run) => provision(this.#with, run));
+    const { conditions } = report;
+    return conditions
+      ? { ...report, conditions: [...conditions, ...this.#with.ipClaims.conditionsOf(object)] }
+      : report;
   }
 
   async cleanup(object: VSphereVM, { log }: ReconcileContext): Promise<VmReport | 'done'> {
-    if (wasNeverCloned(object) || this.#memoOf(object, log).removal === 'gone') return 'done';
+    if (wasNeverCloned(object) || this.#memoOf(object, log).removal === 'gone') {
+      await this.#with.ipClaims.releaseAll(object);
+      return 'done';
+    }
     return this.#connected(object, log, (run) => deleteVm(this.#with, run));
   }
 
@@ -104,25 +111,27 @@ export class VmReconciler implements Reconciler<VSphereVM> {
     const { pool, relations, wake } = this.#with;
     const key = keyOf(object);
     const memo = this.#memoOf(object, log);
-    let target: Target;
+    let joined: ReturnType<ConnectionPool['use']>;
     try {
-      target = await this.#targetOf(object);
+      joined = pool.use({ id: `VSphereVM/${key}`, wake: () => wake(key) }, await this.#targetOf(object));
     } catch (error) {
       if (!isForUsers(error)) throw error;
       this.rest(key);
       return unreachable(object, error);
     }
-    const { connection, view } = pool.use({ id: `VSphereVM/${key}`, wake: () => wake(key) }, target);
+    const { connection, view } = joined;
     if (!view) {
       // What was decided from a cache that has since been lost is decided again.
       memo.operations.cancel();
       return connection.state.kind === 'failed' ? unreachable(object, connection.state.error) : {};
     }
-    if (memo.operations.isRunning) return {};
+    if (memo.operations.isRunning) return { conditions: memo.lastConditions };
 
     const claim = claimOf(object, relations.vmsWithBiosUuid(object.spec.biosUUID?.toLowerCase() ?? ''));
     try {
-      return await act({ object, claim, memo, connection, view, log });
+      const report = await act({ object, claim, memo, connection, view, log });
+      memo.lastConditions = report.conditions;
+      return report;
     } catch (error) {
       if (error instanceof NotCached) return { requeueAfterMs: settleMs };
       if (!isForUsers(error)) throw error;
