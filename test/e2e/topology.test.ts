@@ -154,10 +154,15 @@ describe('a cluster from our ClusterClass', function () {
         '--worker-machine-count=1',
         '--target-namespace=default',
       ],
-      { CONTROL_PLANE_ENDPOINT_IP: '127.0.0.1', CPI_IMAGE_K8S_VERSION: 'v1.34.0' },
+      {
+        CONTROL_PLANE_ENDPOINT_IP: '127.0.0.1',
+        CPI_IMAGE_K8S_VERSION: 'v1.34.0',
+        NODE_IPAM_POOL_NAME: 'nodes',
+        NAMESERVER: '127.0.0.53',
+      },
     );
 
-  for (const flavour of ['external-loadbalancer', 'ignition']) {
+  for (const flavour of ['external-loadbalancer', 'ignition', 'node-ipam']) {
     it(`could have a neighbour of the flavour ${flavour}`, async () => {
       const manifest = await generate('other', flavour);
       assert.match(

@@ -236,8 +236,6 @@ describe('a release, as clusterctl renders it', function () {
             const none = flavour === 'topology' ? '' : undefined;
             assert.equal(server.thumbprint, title === 'optional' ? optional.VSPHERE_TLS_THUMBPRINT : none);
             assert.equal(ours[1].spec.template.spec.folder, required.VSPHERE_FOLDER);
-            // Admission refuses addressesFromPools in this release.
-            if (flavour === 'node-ipam') continue;
             for (const object of ours) {
               assert.deepEqual(admissionOf(object)!.validate!(object, undefined, {}), {
                 errors: [],
