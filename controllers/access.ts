@@ -31,6 +31,24 @@ export interface AccessOptions {
   insecureSkipTlsVerify: boolean;
 }
 
+/** Else a namespace could name a server of its own, and be handed the password. */
+function refuseUnlistedServer({ metadata, spec: { servers } }: VSphereClusterIdentity, origin: string): void {
+  if (!servers || servers.some((server) => namesOrigin(server, origin))) return;
+  throw new Problem(
+    'ServerNotAllowed',
+    `VSphereClusterIdentity ${metadata.name} may not be used for ${origin}: set spec.server to one of its spec.servers, ${servers.join(', ')}`,
+  );
+}
+
+function namesOrigin(server: string, origin: string): boolean {
+  try {
+    return originOf(server) === origin;
+  } catch {
+    // A malformed entry allows nothing, and the refusal shows it.
+    return false;
+  }
+}
+
 export class Access {
   readonly #options: AccessOptions;
   /** By Secret and version, so that an idle machine reads nothing and a changed Secret is read at once. */
@@ -56,6 +74,7 @@ export class Access {
       throw new Problem('InvalidConfiguration', 'spec.server is not set: give the address of vCenter');
     const origin = originOf(server);
     const identity = cluster && this.#identityOf(cluster);
+    if (identity) refuseUnlistedServer(identity, origin);
     const shared: Trust = {
       thumbprints: [identity?.spec.thumbprint, cluster?.spec.thumbprint].filter(
         (value) => value !== undefined,

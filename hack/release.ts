@@ -10,10 +10,12 @@ await program
     'Writes a clusterctl repository, and a clusterctl.yaml for it. Prints the path of the components.',
   )
   .argument('[directory]', 'where to write it', 'out')
-  .action(async (directory: string) => {
+  .option('--registry <host/path>', 'where the image capv-ts was pushed', 'localhost')
+  .action(async (directory: string, { registry }: { registry: string }) => {
     const { componentsPath } = await writeRelease(directory);
     const providers = [{ name: 'vsphere', type: 'InfrastructureProvider', url: componentsPath }];
-    await writeFile(join(directory, 'clusterctl.yaml'), stringify({ providers }, { lineWidth: 0 }));
+    const images = { 'infrastructure-vsphere': { repository: registry } };
+    await writeFile(join(directory, 'clusterctl.yaml'), stringify({ providers, images }, { lineWidth: 0 }));
     console.log(componentsPath);
   })
   .parseAsync();

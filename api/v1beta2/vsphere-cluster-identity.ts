@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import type { Resource } from '../resource.ts';
-import { groupVersion, labelSelector, nonEmpty, objectFields, text } from './fields.ts';
+import { groupVersion, labelSelector, list, nonEmpty, objectFields, text } from './fields.ts';
 import { conditions, deprecated } from './status.ts';
 
 const spec = z.object({
@@ -11,6 +11,10 @@ const spec = z.object({
     })
     .optional()
     .describe('Namespaces whose clusters may use this identity. Absent means none.'),
+  servers: list(text(1024), 128)
+    .min(1)
+    .optional()
+    .describe('The only vCenters that these credentials may be sent to. Absent means any.'),
   thumbprint: text(1024)
     .optional()
     .describe("SHA-1 or SHA-256 fingerprint of vCenter's certificate, in hex."),

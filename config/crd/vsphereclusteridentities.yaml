@@ -113,6 +113,16 @@ spec:
                               - operator
                           x-kubernetes-list-type: atomic
                       x-kubernetes-map-type: atomic
+                servers:
+                  description: The only vCenters that these credentials may be sent to. Absent means any.
+                  minItems: 1
+                  maxItems: 128
+                  type: array
+                  items:
+                    type: string
+                    minLength: 1
+                    maxLength: 1024
+                  x-kubernetes-list-type: atomic
                 thumbprint:
                   description: SHA-1 or SHA-256 fingerprint of vCenter's certificate, in hex.
                   type: string

@@ -32,8 +32,8 @@ spec:
           effect: NoSchedule
       containers:
         - name: manager
-          # clusterctl refuses an image name that has no registry part.
-          image: ${CAPV_TS_IMAGE:=localhost/capv-ts:v0.1.0}
+          # clusterctl refuses an image name that has no registry part, or is a variable.
+          image: localhost/capv-ts:v0.1.0
           imagePullPolicy: IfNotPresent
           args:
             - manager

@@ -13,6 +13,8 @@ import {
   deleteMachine,
 } from '../../../hack/sandbox/fixtures.ts';
 import { waitFor } from '../../../hack/sandbox/processes.ts';
+import { startSimulator } from '../../../hack/sandbox/simulator.ts';
+import { toolPath } from '../../../hack/sandbox/tools.ts';
 import { namespaces, secrets } from '../../../pkg/kube/core.ts';
 import { conditionOf, useWorld } from './world.ts';
 
@@ -123,6 +125,28 @@ describe('clusters and identities', function () {
     await deleteCluster(world, cluster);
     await world.gone(vsphereClusterIdentities, { name });
     assert.equal(await world.client.get(secrets, secret), undefined);
+  });
+
+  it("sends an identity's credentials only to the servers that it lists", async () => {
+    const other = await startSimulator({
+      binary: await toolPath('simulator'),
+      directory: `${world.directory}/other`,
+    });
+    try {
+      const servers = ['http://malformed', `https://${world.simulator.server}/sdk`];
+      const { identityRef } = await createIdentity('confined', { allowedNamespaces: {}, servers });
+      const elsewhere = { server: other.server, thumbprint: other.thumbprint };
+      await refused(
+        await createCluster(world, { spec: { identityRef, ...elsewhere } }),
+        /may not be used for https/,
+      );
+      const cluster = await createCluster(world, { spec: { identityRef } });
+      await world.reports(await createMachine(world, cluster, { spec: elsewhere }), 'ServerNotAllowed');
+      await world.provision(cluster);
+      assert.equal((await other.stats()).total, 0);
+    } finally {
+      await other.stop();
+    }
   });
 
   it('lets nobody use an identity without allowedNamespaces, and no two identities share a Secret', async () => {

@@ -6,7 +6,7 @@ const reference = new URL('../../../../../shared/schemas/capv/', import.meta.url
 const definitions = Object.values(customResourceDefinitions()) as any[];
 
 /** Fields of spec that Go CAPV lacks. docs/api.md lists them too. */
-const additions: Record<string, string[]> = { VSphereClusterIdentity: ['thumbprint', 'caBundle'] };
+const additions: Record<string, string[]> = { VSphereClusterIdentity: ['servers', 'thumbprint', 'caBundle'] };
 
 /** Kinds that have no status in Go CAPV. */
 const addedStatus = ['VSphereMachineTemplate'];

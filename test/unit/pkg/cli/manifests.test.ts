@@ -22,10 +22,7 @@ describe('renderComponents', () => {
     const { version } = JSON.parse(
       readFileSync(new URL('../../../../package.json', import.meta.url), 'utf8'),
     );
-    assert.equal(
-      only('Deployment').spec.template.spec.containers[0].image,
-      `\${CAPV_TS_IMAGE:=localhost/capv-ts:v${version}}`,
-    );
+    assert.equal(only('Deployment').spec.template.spec.containers[0].image, `localhost/capv-ts:v${version}`);
   });
 
   // No test runs a pod, so nothing else would notice a broken link.

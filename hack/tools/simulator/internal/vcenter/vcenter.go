@@ -3,6 +3,7 @@
 package vcenter
 
 import (
+	"strings"
 	"sync"
 	"time"
 
@@ -56,7 +57,8 @@ func New(options Options) (*VCenter, error) {
 	model.Datacenter, model.Host, model.Machine = options.Datacenters, 0, 0
 	if !options.Stock {
 		about := &model.ServiceContent.About
-		about.ApiVersion, about.Version = options.APIVersion, options.APIVersion
+		parts := strings.Split(options.APIVersion, ".") // the product's version has three at most
+		about.ApiVersion, about.Version = options.APIVersion, strings.Join(parts[:min(len(parts), 3)], ".")
 		about.FullName = "VMware vCenter Server " + options.APIVersion + " (simulated)"
 	}
 	if err := model.Create(); err != nil {
