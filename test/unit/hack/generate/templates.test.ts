@@ -40,7 +40,7 @@ describe('cluster templates', () => {
         ...commands.filter((command) => !command.includes('/etc/hosts')),
       ].join('\n');
       const env = { PATH: process.env['PATH'], METADATA: btoa(metadata) };
-      return execFileSync('bash', ['-c', script], { env, encoding: 'utf8' });
+      return execFileSync('bash', ['--norc', '-c', script], { env, encoding: 'utf8' });
     }
 
     it('finds it in the metadata', () => {
