@@ -1,27 +1,15 @@
 // What the schemas hold for Go CAPV's sake but the controllers do not implement.
 // Admission refuses it, so that nothing is accepted and then ignored.
 import type { FieldError } from './field-error.ts';
-import type { CloneSpec } from './v1beta2/clone-spec.ts';
 import type { VSphereClusterSpec } from './v1beta2/vsphere-cluster.ts';
 
 const withoutZones = 'set datacenter, resourcePool, datastore and network in each VSphereMachineTemplate';
-const withoutEncryption = 'remove it, and encrypt the datastore if data must be encrypted at rest';
 
 /** Each entry says what to do instead. */
 const unsupported = {
-  machine: {
-    storagePolicyName: 'remove it and set datastore',
-    cryptoKeyID: withoutEncryption,
-    cryptoProfile: withoutEncryption,
-    pciDevices: 'remove it',
-  },
   cluster: { failureDomainSelector: `remove it and ${withoutZones}`, clusterModules: 'remove it' },
   kinds: { VSphereFailureDomain: withoutZones, VSphereDeploymentZone: withoutZones },
 };
-
-export function unsupportedMachineFields(spec: CloneSpec, path = 'spec'): FieldError[] {
-  return fieldsInUse(spec, unsupported.machine, path);
-}
 
 export function unsupportedClusterFields(spec: VSphereClusterSpec, path = 'spec'): FieldError[] {
   return fieldsInUse(spec, unsupported.cluster, path);

@@ -1,7 +1,6 @@
 // Rules for the fields that VSphereMachine, its template and VSphereVM share.
 import type { FieldError } from '../field-error.ts';
 import { toMHz, toMiB } from '../quantity.ts';
-import { unsupportedMachineFields } from '../unsupported.ts';
 import type { CloneSpec } from '../v1beta2/clone-spec.ts';
 import { checkNetwork } from './network.ts';
 import { changedKeys, errorFrom, errorIf } from './rule.ts';
@@ -12,7 +11,6 @@ const reservedVmxKey = /^(capv-ts\.|guestinfo\.(metadata|userdata|ignition\.conf
 
 export function checkCloneSpec(spec: CloneSpec, path: string): FieldError[] {
   return [
-    ...unsupportedMachineFields(spec, path),
     ...checkThumbprint(spec.thumbprint, path),
     ...checkNetwork(spec.network, `${path}.network`),
     ...checkAmounts(spec, 'cpu', toMHz, path),
@@ -32,6 +30,13 @@ export function checkCloneSpec(spec: CloneSpec, path: string): FieldError[] {
         size < 1,
         `${path}.additionalDisksGiB[${index}]`,
         `${size} is not a size: give at least the GiB of the template's disk`,
+      ),
+    ),
+    ...(spec.pciDevices ?? []).flatMap(({ vGPUProfile, deviceId, vendorId }, index) =>
+      errorIf(
+        [deviceId, vendorId].filter((id) => id !== undefined).length !== (vGPUProfile ? 0 : 2),
+        `${path}.pciDevices[${index}]`,
+        `${JSON.stringify({ vGPUProfile, deviceId, vendorId })} is not a device: give either vGPUProfile, or both deviceId and vendorId`,
       ),
     ),
     ...Object.keys(spec.customVMXKeys ?? {}).flatMap((key) =>

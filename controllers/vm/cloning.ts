@@ -1,5 +1,4 @@
 import { annotations } from '../../api/names.ts';
-import { unsupportedMachineFields } from '../../api/unsupported.ts';
 import type { NetworkSpec } from '../../api/v1beta2/network.ts';
 import type { VSphereVM } from '../../api/v1beta2/vsphere-vm.ts';
 import type { KubeClient } from '../../pkg/kube/client.ts';
@@ -21,6 +20,7 @@ import { finderOf } from './locate.ts';
 import { settleMs } from './memo.ts';
 import type { Run } from './run.ts';
 import { awaiting, stages, type VmReport, waiting } from './status.ts';
+import { encryptionOf, onDatastore, resolveStorage, type Storage } from './storage.ts';
 
 export interface CloningDependencies {
   client: KubeClient;
@@ -29,14 +29,14 @@ export interface CloningDependencies {
   ipClaims: IpClaims;
 }
 
-function resolveSource(run: Run): CloneSource {
+export function resolveSource(run: Run): Omit<CloneSource, 'datastore'> & { storage: Storage } {
   const {
     object: { spec },
     view,
   } = run;
   const finder = finderOf(run);
   const name = (
-    field: 'template' | 'folder' | 'resourcePool' | 'datastore',
+    field: 'template' | 'folder' | 'resourcePool',
   ): { field: string; value: string | undefined } => ({
     field: `spec.${field}`,
     value: spec[field],
@@ -44,7 +44,7 @@ function resolveSource(run: Run): CloneSource {
   const templateRef = finder.template(name('template'));
   const folder = finder.folder(name('folder'));
   const pool = finder.resourcePool(name('resourcePool'));
-  const datastore = finder.datastore(name('datastore'), pool);
+  const storage = resolveStorage(run, finder, pool);
   const networks = spec.network.devices.map(({ networkName }, index) =>
     backingOf(
       view,
@@ -60,7 +60,7 @@ function resolveSource(run: Run): CloneSource {
   }
   const snapshot = snapshotToLink(spec, template)?.ref;
   const devices = snapshot ? view.devicesOf(snapshot) : template.devices;
-  return { template: templateRef, snapshot, devices, folder, pool: pool.ref, datastore, networks };
+  return { template: templateRef, snapshot, devices, folder, pool: pool.ref, storage, networks };
 }
 
 function refuseNamesake({ object: { metadata }, view }: Run, folder: Ref): void {
@@ -109,8 +109,6 @@ export async function clone(
 ): Promise<VmReport> {
   const { object, claim, memo, connection, log } = run;
   const { spec, metadata } = object;
-  const unsupported = unsupportedMachineFields(spec).map(({ field, message }) => `${field}: ${message}`);
-  if (unsupported.length > 0) throw new Problem('Unsupported', unsupported.join('; '));
   const source = resolveSource(run);
   refuseNamesake(run, source.folder);
 
@@ -130,7 +128,7 @@ export async function clone(
       metadata: { annotations: { [annotations.instanceUuid]: identity.instanceUuid } },
     });
   }
-  const { template, snapshot, folder, pool, datastore } = source;
+  const { template, snapshot, folder, pool, storage } = source;
   const operation = memo.operations.ensure({
     name: 'clone',
     inputs: JSON.stringify([
@@ -140,28 +138,31 @@ export async function clone(
       snapshot,
       folder,
       pool,
-      datastore,
+      storage,
     ]),
     connection,
     lane: connection.lanes.clones,
     standsMs: settleMs,
-    async run() {
-      const cloneSpec = buildCloneSpec(spec, source, identity, await readBootstrap(client, run));
-      log.info('cloning', { template: template.value, linked: snapshot !== undefined });
-      memo.mayHaveCloned = true;
-      try {
-        const result = await runTask(connection, 'CloneVM_Task', {
-          _this: template,
-          folder,
-          name: metadata.name,
-          spec: cloneSpec,
-        });
-        memo.saw(result ? [result as Ref] : []);
-      } catch (error) {
-        memo.mayHaveCloned = error instanceof NoAnswer;
-        throw error;
-      }
-    },
+    run: () =>
+      onDatastore(run, source, async (datastore) => {
+        const bootstrap = await readBootstrap(client, run);
+        const encryption = await encryptionOf(run);
+        const cloneSpec = buildCloneSpec(spec, { ...source, datastore, encryption }, identity, bootstrap);
+        log.info('cloning', { template: template.value, linked: snapshot !== undefined });
+        memo.mayHaveCloned = true;
+        try {
+          const result = await runTask(connection, 'CloneVM_Task', {
+            _this: template,
+            folder,
+            name: metadata.name,
+            spec: cloneSpec,
+          });
+          memo.saw(result ? [result as Ref] : []);
+        } catch (error) {
+          memo.mayHaveCloned = error instanceof NoAnswer;
+          throw error;
+        }
+      }),
   });
   return awaiting(operation, stages.cloning);
 }

@@ -1,6 +1,7 @@
 import type { WantedCondition } from '../../pkg/kube/conditions.ts';
 import type { Logger } from '../../pkg/kube/log.ts';
 import type { Ref } from '../../pkg/vsphere/soap/schema.ts';
+import type { CryptoKeyId } from '../../pkg/vsphere/soap/types.generated.ts';
 import type { Why } from '../conditions.ts';
 import { Operations } from './operations.ts';
 
@@ -14,6 +15,8 @@ export class Memo {
   readonly tagging: Operations;
   /** A clone may have been asked for, by a call whose outcome is not known or not yet in the cache. */
   mayHaveCloned: boolean;
+  /** Kept so that a clone that fails again and again does not fill the key server. */
+  key: CryptoKeyId | undefined;
   /** When the guest was asked to shut down, in milliseconds since the epoch. */
   shutdownAt: number | undefined;
   /** Set if it had to be powered off after all. */

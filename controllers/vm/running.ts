@@ -3,11 +3,10 @@ import type { VSphereVMStatus } from '../../api/v1beta2/vsphere-vm.ts';
 import { findCondition } from '../../pkg/kube/conditions.ts';
 import { networkStatusOf } from '../../pkg/vm/addresses.ts';
 import { cloneRemarks, cloneStatusOf } from '../../pkg/vm/clone-outcome.ts';
-import { optionsOf } from '../../pkg/vm/clone-spec.ts';
 import { marks } from '../../pkg/vm/marks.ts';
 import { nextStep, type Step, takesMetadata } from '../../pkg/vm/next-step.ts';
+import { pciRemarks } from '../../pkg/vm/pci.ts';
 import { inaccessible } from '../../pkg/vm/removal-step.ts';
-import type { Connection } from '../../pkg/vsphere/connection.ts';
 import { attachTags } from '../../pkg/vsphere/tags.ts';
 import { runTask } from '../../pkg/vsphere/tasks.ts';
 import type { Vm } from '../../pkg/vsphere/vm.ts';
@@ -17,24 +16,25 @@ import { settleMs } from './memo.ts';
 import { remainingMs } from './operations.ts';
 import type { Run } from './run.ts';
 import { awaiting, blocked, provisioned, stages, type VmReport, waiting } from './status.ts';
+import { reconfigureSpecFor } from './storage.ts';
 
 const maxAddresses = 128;
 
-function perform(connection: Connection, { ref: _this }: Vm, step: Step): Promise<unknown> {
+async function perform(run: Run, vm: Vm, step: Step): Promise<unknown> {
+  const { connection } = run;
+  const _this = vm.ref;
   switch (step.kind) {
     case 'upgrade':
       return runTask(connection, 'UpgradeVM_Task', { _this, version: step.version });
     case 'configure':
-      return runTask(connection, 'ReconfigVM_Task', {
-        _this,
-        spec: { extraConfig: optionsOf(step.settings) },
-      });
+      return runTask(connection, 'ReconfigVM_Task', { _this, spec: await reconfigureSpecFor(run, vm, step) });
     case 'powerOn':
       return runTask(connection, 'PowerOnVM_Task', { _this });
   }
 }
 
-function start({ object, memo, connection, view, log }: Run, vm: Vm, step: Step): VmReport {
+function start(run: Run, vm: Vm, step: Step): VmReport {
+  const { object, memo, connection, view, log } = run;
   const stage = object.status?.ready ? stages.restarting : stages.booting;
   // Such as a power-on from before a restart, or an administrator's migration.
   if (view.runningTasks(vm.ref).length > 0) {
@@ -49,7 +49,7 @@ function start({ object, memo, connection, view, log }: Run, vm: Vm, step: Step)
     standsMs: settleMs,
     async run() {
       log.info('starting the VM', { step: step.kind, vm: vm.ref.value });
-      await perform(connection, vm, step);
+      await perform(run, vm, step);
     },
   });
   return awaiting(operation, stage);
@@ -62,7 +62,7 @@ function describe({ object, view }: Run, vm: Vm): VmReport {
   const host = view.get<'HostSystem'>(vm.host?.value ?? '')?.properties.name;
   // Tools report nothing while they restart, which does not mean that the addresses are gone.
   const status: VSphereVMStatus = { ready: true, host, ...(addresses.length > 0 && { addresses, network }) };
-  return { ...provisioned(cloneRemarks(object.spec, vm)), status };
+  return { ...provisioned([...cloneRemarks(object.spec, vm), ...pciRemarks(object.spec, vm)]), status };
 }
 
 /** Beside the rest, so that a missing tag does not keep a node from joining. */

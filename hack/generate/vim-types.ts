@@ -17,7 +17,14 @@ interface Description {
 const wanted = {
   // vSphere has some 700 faults; those not named decode with their name and the common fields.
   closed: ['MethodFault', 'RuntimeFault', 'VimFault', 'Description', 'OptionValue'],
-  types: ['NoPermission', 'NotAuthenticated', 'ManagedObjectNotFound', 'InvalidLogin', 'DuplicateName'],
+  types: [
+    'NoPermission',
+    'NotAuthenticated',
+    'ManagedObjectNotFound',
+    'InvalidLogin',
+    'DuplicateName',
+    'PbmPlacementCapabilityProfileRequirement',
+  ],
   properties: {
     ContainerView: ['container'],
     Folder: ['name', 'parent'],
@@ -25,7 +32,7 @@ const wanted = {
     ComputeResource: ['name', 'parent', 'resourcePool', 'datastore', 'network'],
     ResourcePool: ['name', 'parent', 'owner'],
     HostSystem: ['name', 'parent'],
-    Datastore: ['name', 'parent'],
+    Datastore: ['name', 'parent', 'summary.accessible', 'summary.maintenanceMode', 'summary.freeSpace'],
     Network: ['name', 'parent'],
     OpaqueNetwork: ['summary'],
     DistributedVirtualPortgroup: [
@@ -100,7 +107,7 @@ function renderTypes({ structures, enums, methods, properties }: Description): s
   const lineage = (name?: string): string[] => (name ? [name, ...lineage(structures[name]?.base)] : []);
   const fields = [
     ...Object.values(structures).flatMap((structure) => structure.fields),
-    ...Object.values(methods).flatMap((method) => method.parameters),
+    ...Object.values(methods).flatMap((method) => method.parameters.concat(method.result ?? [])),
     ...Object.values(properties).flat(),
   ];
   const bases = new Set(fields.filter((f) => f.polymorphic && !builtIn[f.type]).map((field) => field.type));

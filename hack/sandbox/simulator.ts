@@ -105,6 +105,12 @@ export interface SimulatedVm {
   readonly addresses: readonly string[];
   /** Tag ids. */
   readonly tags: readonly string[];
+  /** A vGPU's profile, or "VENDOR:DEVICE LABEL" with the ids in hex. */
+  readonly pciDevices: readonly string[];
+  /** Storage policy names, under "home" and the keys of disks. */
+  readonly policies: Readonly<Record<string, string>>;
+  /** Set if the VM is encrypted. */
+  readonly keyProvider?: string;
 }
 
 export interface Stats {
@@ -152,6 +158,14 @@ export interface NewNetwork {
   readonly folder?: string;
 }
 
+/** What is left out stays as it is. A new datastore has 1 TiB free, is healthy, and is mounted by the cluster. */
+export interface DatastoreState {
+  readonly freeGiB?: number;
+  readonly accessible?: boolean;
+  readonly maintenance?: boolean;
+  readonly mounted?: boolean;
+}
+
 /** Entities are named by managed object id, by inventory path or, for VMs, by name. */
 export interface Simulator extends Certificate {
   readonly server: string;
@@ -190,6 +204,16 @@ export interface Simulator extends Certificate {
   createTemplate(template: NewVm & { readonly snapshot?: string }): Promise<string>;
   createVm(vm: NewVm & { readonly poweredOn?: boolean }): Promise<string>;
   createTag(name: string): Promise<string>;
+  /** Creates or changes a datastore of DC0. */
+  setDatastore(name: string, state?: DatastoreState): Promise<void>;
+  /** Creates or changes a storage policy, which fits the datastores with these names. */
+  setPolicy(
+    name: string,
+    datastores: readonly string[],
+    options?: { readonly encrypts?: boolean },
+  ): Promise<void>;
+  /** The first one is the default. */
+  addKeyProvider(name: string, options?: { readonly native?: boolean }): Promise<void>;
   rename(entity: string, name: string): Promise<void>;
   move(entity: string, folder: string): Promise<void>;
   /** Returns the volume's file. */
@@ -253,6 +277,9 @@ export async function startSimulator(options: SimulatorOptions): Promise<Simulat
     createTemplate: (template) => call('createVm', { ...template, template: true }),
     createVm: (vm) => call('createVm', vm),
     createTag: (name) => call('createTag', { name }),
+    setDatastore: (name, state) => call('setDatastore', { name, ...state }),
+    setPolicy: (name, datastores, policy) => call('setPolicy', { name, datastores, ...policy }),
+    addKeyProvider: (name, provider) => call('addKeyProvider', { name, ...provider }),
     rename: (entity, name) => call('rename', { entity, name }),
     move: (entity, folder) => call('move', { entity, folder }),
     attachVolume: (vm, volume) => call('attachVolume', { vm, ...volume }),

@@ -6,6 +6,7 @@ import type {
   AnyVirtualDevice,
   AnyVirtualDeviceBackingInfo,
   AnyVirtualDeviceConfigSpec,
+  CryptoKeyId,
   ResourceAllocationInfo,
   VirtualDeviceConfigSpec,
   VirtualMachineCloneSpec,
@@ -18,6 +19,11 @@ import { marks, noSnapshot } from './marks.ts';
 import { recordOf } from './own-disks.ts';
 import { Problem } from './problem.ts';
 
+export interface Encryption {
+  profileId?: string;
+  key?: CryptoKeyId;
+}
+
 /** The names of a spec, resolved. */
 export interface CloneSource {
   template: Ref;
@@ -28,6 +34,7 @@ export interface CloneSource {
   folder: Ref;
   pool: Ref;
   datastore: Ref;
+  encryption?: Encryption;
   /** One for each of spec.network.devices. */
   networks: readonly AnyVirtualDeviceBackingInfo[];
 }
@@ -128,6 +135,7 @@ export function buildCloneSpec(
   }
   const grown = source.snapshot ? [] : grownDisks(spec, inherited);
   const added = dataDisks(spec.dataDisks ?? [], source.devices);
+  const { profileId, key } = source.encryption ?? {};
   return {
     location: locationOf(source, inherited),
     template: false,
@@ -147,6 +155,10 @@ export function buildCloneSpec(
       nestedHVEnabled: spec.nestedHV,
       ftEncryptionMode: spec.ftEncryptionMode,
       migrateEncryption: spec.migrateEncryption,
+      vmProfile: profileId ? [{ _type: 'VirtualMachineDefinedProfileSpec', profileId }] : undefined,
+      crypto: key && { _type: 'CryptoSpecEncrypt', cryptoKeyId: key },
+      // A VM with a PCI device starts only with all its memory reserved.
+      memoryReservationLockedToMax: spec.pciDevices?.length ? true : undefined,
       deviceChange: [
         ...grown.map((device) => deviceChange({ operation: 'edit', device })),
         ...added.map((device) => deviceChange({ operation: 'add', fileOperation: 'create', device })),

@@ -7,7 +7,8 @@ import { sealedRecord } from './own-disks.ts';
 
 export type Step =
   | { kind: 'upgrade'; version: string }
-  | { kind: 'configure'; settings: Record<string, string> }
+  /** `isFirst` until one has succeeded, which is before the first power-on. */
+  | { kind: 'configure'; settings: Record<string, string>; isFirst: boolean }
   | { kind: 'powerOn' };
 
 function numberOf(hardwareVersion: string | undefined): number {
@@ -34,5 +35,6 @@ export function nextStep(hostname: string, spec: CloneSpec, vm: Vm): Step | unde
   return {
     kind: 'configure',
     settings: disks === undefined ? metadata : { ...metadata, [marks.disks]: disks },
+    isFirst: disks !== undefined || !vm.settings[metadataKey],
   };
 }

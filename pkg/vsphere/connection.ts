@@ -2,10 +2,12 @@ import { setMaxListeners } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type PQueue from 'p-queue';
 import { asVSphereError, VSphereError } from './errors.ts';
+import { FreeSpace } from './free-space.ts';
 import { Http, type HttpOptions } from './http.ts';
 import { Stream } from './inventory/stream.ts';
 import { InventoryView } from './inventory/view.ts';
 import type { Credentials, LoginGuard } from './login-guard.ts';
+import { Policies } from './policies.ts';
 import { RestClient } from './rest.ts';
 import { createSession, type Login, logOut, type Session } from './session.ts';
 import type { Call } from './soap/client.ts';
@@ -46,6 +48,8 @@ export class Connection {
   readonly lanes: Lanes;
   readonly session: Session;
   readonly rest: RestClient;
+  readonly policies: Policies;
+  readonly freeSpace: FreeSpace;
   readonly #log: ConnectionOptions['log'];
   readonly #mayAct: () => boolean;
   readonly #http: Http;
@@ -65,6 +69,8 @@ export class Connection {
     const shared = { ...options, http: this.#http, signal: this.signal };
     this.session = createSession(shared);
     this.rest = new RestClient(shared);
+    this.policies = new Policies(this.session, this.signal);
+    this.freeSpace = new FreeSpace(this.session, this.signal);
     this.#running = this.#run();
   }
 

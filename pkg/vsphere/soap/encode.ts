@@ -63,17 +63,26 @@ function encodeFields(fields: Iterable<Field>, members: Members, parent: string,
   return xml;
 }
 
+/** PBM, the storage policy service, has an endpoint and a namespace of its own. */
+export function isPbm(method: keyof Methods): boolean {
+  return method.startsWith('Pbm');
+}
+
 /** Writes a call with its elements in schema order, whatever the order of the object's keys. */
 export function encodeRequest<M extends keyof Methods>(
   method: M,
   parameters: Methods[M]['parameters'],
   version: string,
+  sessionCookie?: string,
 ): string {
   const body = encodeFields(methods[method].parameters, parameters, method, version);
+  const header = sessionCookie
+    ? `<soapenv:Header><vcSessionCookie>${escapeText(sessionCookie, 'The cookie')}</vcSessionCookie></soapenv:Header>`
+    : '';
   return (
     '<?xml version="1.0" encoding="UTF-8"?>' +
     '<soapenv:Envelope xmlns:soapenv="http://schemas.xmlsoap.org/soap/envelope/"' +
     ' xmlns:xsd="http://www.w3.org/2001/XMLSchema" xmlns:xsi="http://www.w3.org/2001/XMLSchema-instance">' +
-    `<soapenv:Body><${method} xmlns="urn:vim25">${body}</${method}></soapenv:Body></soapenv:Envelope>`
+    `${header}<soapenv:Body><${method} xmlns="urn:${isPbm(method) ? 'pbm' : 'vim25'}">${body}</${method}></soapenv:Body></soapenv:Envelope>`
   );
 }

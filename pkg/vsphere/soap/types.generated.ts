@@ -19,6 +19,9 @@ export type VirtualSCSISharing = 'noSharing' | 'virtualSharing' | 'physicalShari
 export interface AboutInfo { _type?: 'AboutInfo'; name: string; fullName: string; vendor: string; version: string; patchLevel?: string; build: string; localeVersion?: string; localeBuild?: string; osType: string; productLineId: string; apiType: string; apiVersion: string; instanceUuid?: string; licenseProductName?: string; licenseProductVersion?: string }
 export interface ArrayUpdateSpec { _type?: 'ArrayUpdateSpec'; operation: ArrayUpdateOperation; removeKey?: unknown }
 export interface CryptoKeyId { _type?: 'CryptoKeyId'; keyId: string; providerId?: KeyProviderId }
+export interface CryptoKeyResult { _type?: 'CryptoKeyResult'; keyId: CryptoKeyId; success: boolean; reason?: string; fault?: LocalizedMethodFault }
+export interface CryptoManagerKmipCustomAttributeSpec { _type?: 'CryptoManagerKmipCustomAttributeSpec'; attributes?: KeyValue[] }
+export interface CryptoManagerKmipGenerateKeySpec { _type?: 'CryptoManagerKmipGenerateKeySpec'; keyType?: string }
 export interface CryptoSpec { _type?: 'CryptoSpec';  }
 export interface CryptoSpecDecrypt extends Omit<CryptoSpec, '_type'> { _type?: 'CryptoSpecDecrypt';  }
 export interface CryptoSpecDeepRecrypt extends Omit<CryptoSpec, '_type'> { _type?: 'CryptoSpecDeepRecrypt'; newKeyId: CryptoKeyId }
@@ -82,6 +85,11 @@ export interface InvalidLogin extends Omit<VimFault, '_type'> { _type?: 'Invalid
 export interface KeyAnyValue { _type?: 'KeyAnyValue'; key: string; value: unknown }
 export interface KeyProviderId { _type?: 'KeyProviderId'; id: string }
 export interface KeyValue { _type?: 'KeyValue'; key: string; value: string }
+export interface KmipClusterInfo { _type?: 'KmipClusterInfo'; clusterId: KeyProviderId; servers?: KmipServerInfo[]; useAsDefault: boolean; managementType?: string; useAsEntityDefault?: Ref[]; hasBackup?: boolean; tpmRequired?: boolean; keyId?: string; defaultKeyType?: string; keyInfo?: AnyKmipClusterInfoKeyInfo }
+export interface KmipClusterInfoKeyInfo { _type?: 'KmipClusterInfoKeyInfo';  }
+export interface KmipClusterInfoWrappingKeyIdKeyInfo extends Omit<KmipClusterInfoKeyInfo, '_type'> { _type?: 'KmipClusterInfoWrappingKeyIdKeyInfo'; keyId: string; configuredTime: Date }
+export interface KmipClusterInfoWrappingRotationIntervalKeyInfo extends Omit<KmipClusterInfoKeyInfo, '_type'> { _type?: 'KmipClusterInfoWrappingRotationIntervalKeyInfo'; keyId?: string; rotationInterval?: number; lastRotation?: Date }
+export interface KmipServerInfo { _type?: 'KmipServerInfo'; name: string; address: string; port: number; proxyAddress?: string; proxyPort?: number; reconnect?: number; protocol?: string; nbio?: number; timeout?: number; userName?: string }
 export interface LatencySensitivity { _type?: 'LatencySensitivity'; level: LatencySensitivitySensitivityLevel; sensitivity?: number }
 export interface LocalizableMessage { _type?: 'LocalizableMessage'; key: string; arg?: KeyAnyValue[]; message?: string }
 export interface LocalizedMethodFault { _type?: 'LocalizedMethodFault'; fault: AnyMethodFault; localizedMessage?: string }
@@ -106,6 +114,20 @@ export interface ObjectUpdate { _type?: 'ObjectUpdate'; kind: ObjectUpdateKind; 
 export interface OpaqueNetworkSummary extends Omit<NetworkSummary, '_type'> { _type?: 'OpaqueNetworkSummary'; opaqueNetworkId: string; opaqueNetworkType: string }
 export interface OptionValue { _type?: 'OptionValue'; key: string; value: unknown }
 export interface ParaVirtualSCSIController extends Omit<VirtualSCSIController, '_type'> { _type?: 'ParaVirtualSCSIController';  }
+export interface PbmAboutInfo { _type?: 'PbmAboutInfo'; name: string; version: string; instanceUuid: string }
+export interface PbmExtendedElementDescription { _type?: 'PbmExtendedElementDescription'; label: string; summary: string; key: string; messageCatalogKeyPrefix: string; messageArg?: KeyAnyValue[] }
+export interface PbmPlacementCapabilityProfileRequirement extends Omit<PbmPlacementRequirement, '_type'> { _type?: 'PbmPlacementCapabilityProfileRequirement'; profileId: PbmProfileId }
+export interface PbmPlacementCompatibilityResult { _type?: 'PbmPlacementCompatibilityResult'; hub: PbmPlacementHub; hubInfo?: PbmPlacementHubInfo; matchingResources?: AnyPbmPlacementMatchingResources[]; howMany?: bigint; utilization?: PbmPlacementResourceUtilization[]; warning?: LocalizedMethodFault[]; error?: LocalizedMethodFault[] }
+export interface PbmPlacementHub { _type?: 'PbmPlacementHub'; hubType: string; hubId: string }
+export interface PbmPlacementHubInfo { _type?: 'PbmPlacementHubInfo'; zoneClusters?: PbmServerObjectRef[] }
+export interface PbmPlacementMatchingResources { _type?: 'PbmPlacementMatchingResources';  }
+export interface PbmPlacementRequirement { _type?: 'PbmPlacementRequirement';  }
+export interface PbmPlacementResourceUtilization { _type?: 'PbmPlacementResourceUtilization'; name: PbmExtendedElementDescription; description: PbmExtendedElementDescription; availableBefore?: bigint; availableAfter?: bigint; total?: bigint }
+export interface PbmProfile { _type?: 'PbmProfile'; profileId: PbmProfileId; name: string; description?: string; creationTime: Date; createdBy: string; lastUpdatedTime: Date; lastUpdatedBy: string }
+export interface PbmProfileId { _type?: 'PbmProfileId'; uniqueId: string }
+export interface PbmProfileResourceType { _type?: 'PbmProfileResourceType'; resourceType: string }
+export interface PbmServerObjectRef { _type?: 'PbmServerObjectRef'; objectType: string; key: string; serverUuid?: string }
+export interface PbmServiceInstanceContent { _type?: 'PbmServiceInstanceContent'; aboutInfo: PbmAboutInfo; sessionManager: Ref; capabilityMetadataManager: Ref; profileManager: Ref; complianceManager: Ref; placementSolver: Ref; replicationManager?: Ref }
 export interface PropertyChange { _type?: 'PropertyChange'; name: string; op: PropertyChangeOp; val: unknown }
 export interface PropertyFilterSpec { _type?: 'PropertyFilterSpec'; propSet: PropertySpec[]; objectSet: ObjectSpec[]; reportMissingObjectsInResults?: boolean }
 export interface PropertyFilterUpdate { _type?: 'PropertyFilterUpdate'; filter: Ref; objectSet?: ObjectUpdate[]; missingSet?: MissingObject[] }
@@ -309,10 +331,14 @@ export type AnyCustomizationName = Tagged<CustomizationCustomName | Customizatio
 export type AnyCustomizationOptions = Tagged<CustomizationLinuxOptions | CustomizationOptions | CustomizationWinOptions>;
 export type AnyDescription = Tagged<Description>;
 export type AnyFaultToleranceConfigInfo = Tagged<FaultToleranceConfigInfo | FaultTolerancePrimaryConfigInfo | FaultToleranceSecondaryConfigInfo>;
+export type AnyKmipClusterInfoKeyInfo = Tagged<KmipClusterInfoKeyInfo | KmipClusterInfoWrappingKeyIdKeyInfo | KmipClusterInfoWrappingRotationIntervalKeyInfo>;
 export type AnyMethodFault = Tagged<DuplicateName | InvalidLogin | ManagedObjectNotFound | MethodFault | NoPermission | NotAuthenticated | RuntimeFault | SecurityError | VimFault>;
 export type AnyNetBIOSConfigInfo = Tagged<NetBIOSConfigInfo | WinNetBIOSConfigInfo>;
 export type AnyNetworkSummary = Tagged<NetworkSummary | OpaqueNetworkSummary>;
 export type AnyOptionValue = Tagged<OptionValue>;
+export type AnyPbmPlacementMatchingResources = Tagged<PbmPlacementMatchingResources>;
+export type AnyPbmPlacementRequirement = Tagged<PbmPlacementCapabilityProfileRequirement | PbmPlacementRequirement>;
+export type AnyPbmProfile = Tagged<PbmProfile>;
 export type AnySelectionSpec = Tagged<SelectionSpec | TraversalSpec>;
 export type AnyServiceLocatorCredential = Tagged<ServiceLocatorCredential | ServiceLocatorNamePassword | ServiceLocatorSAMLCredential>;
 export type AnyVirtualDevice = Tagged<ParaVirtualSCSIController | VirtualAHCIController | VirtualBusLogicController | VirtualCdrom | VirtualController | VirtualDevice | VirtualDisk | VirtualE1000 | VirtualE1000e | VirtualEnsoniq1371 | VirtualEthernetCard | VirtualFloppy | VirtualHdAudioCard | VirtualIDEController | VirtualKeyboard | VirtualLsiLogicController | VirtualLsiLogicSASController | VirtualMachineVMCIDevice | VirtualMachineVMIROM | VirtualMachineVideoCard | VirtualNVDIMM | VirtualNVDIMMController | VirtualNVMEController | VirtualPCIController | VirtualPCIPassthrough | VirtualPCNet32 | VirtualPS2Controller | VirtualParallelPort | VirtualPointingDevice | VirtualPrecisionClock | VirtualSATAController | VirtualSCSIController | VirtualSCSIPassthrough | VirtualSIOController | VirtualSerialPort | VirtualSoundBlaster16 | VirtualSoundCard | VirtualSriovEthernetCard | VirtualTPM | VirtualUSB | VirtualUSBController | VirtualUSBXHCIController | VirtualVmxnet | VirtualVmxnet2 | VirtualVmxnet3 | VirtualVmxnet3Vrdma | VirtualWDT>;
@@ -336,9 +362,15 @@ export interface Methods {
   DestroyView: { parameters: { _this: Ref }; result: undefined };
   Destroy_Task: { parameters: { _this: Ref }; result: Ref };
   FindAllByUuid: { parameters: { _this: Ref; datacenter?: Ref; uuid: string; vmSearch: boolean; instanceUuid?: boolean }; result: Ref[] };
+  GenerateKey: { parameters: { _this: Ref; keyProvider?: KeyProviderId; spec?: CryptoManagerKmipCustomAttributeSpec; keySpec?: CryptoManagerKmipGenerateKeySpec }; result: CryptoKeyResult };
+  ListKmipServers: { parameters: { _this: Ref; limit?: number }; result: KmipClusterInfo[] };
   Login: { parameters: { _this: Ref; userName: string; password: string; locale?: string }; result: UserSession };
   Logout: { parameters: { _this: Ref }; result: undefined };
   ModifyListView: { parameters: { _this: Ref; add?: Ref[]; remove?: Ref[] }; result: Ref[] };
+  PbmCheckRequirements: { parameters: { _this: Ref; hubsToSearch?: PbmPlacementHub[]; placementSubjectRef?: PbmServerObjectRef; placementSubjectRequirement?: AnyPbmPlacementRequirement[] }; result: PbmPlacementCompatibilityResult[] };
+  PbmQueryProfile: { parameters: { _this: Ref; resourceType: PbmProfileResourceType; profileCategory?: string }; result: PbmProfileId[] };
+  PbmRetrieveContent: { parameters: { _this: Ref; profileIds: PbmProfileId[] }; result: AnyPbmProfile[] };
+  PbmRetrieveServiceContent: { parameters: { _this: Ref }; result: PbmServiceInstanceContent };
   PowerOffVM_Task: { parameters: { _this: Ref }; result: Ref };
   PowerOnVM_Task: { parameters: { _this: Ref; host?: Ref }; result: Ref };
   ReconfigVM_Task: { parameters: { _this: Ref; spec: VirtualMachineConfigSpec }; result: Ref };
@@ -352,7 +384,7 @@ export interface Properties {
   ComputeResource: { name?: string; parent?: Ref; resourcePool?: Ref; datastore?: Ref[]; network?: Ref[] };
   ContainerView: { container?: Ref };
   Datacenter: { name?: string; parent?: Ref; vmFolder?: Ref; hostFolder?: Ref; datastoreFolder?: Ref; networkFolder?: Ref };
-  Datastore: { name?: string; parent?: Ref };
+  Datastore: { name?: string; parent?: Ref; 'summary.accessible'?: boolean; 'summary.maintenanceMode'?: string; 'summary.freeSpace'?: bigint };
   DistributedVirtualPortgroup: { key?: string; 'config.distributedVirtualSwitch'?: Ref; 'config.logicalSwitchUuid'?: string; 'config.segmentId'?: string };
   DistributedVirtualSwitch: { name?: string; parent?: Ref; uuid?: string };
   Folder: { name?: string; parent?: Ref };

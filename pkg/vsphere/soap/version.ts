@@ -13,8 +13,8 @@ export function compareVersions(a: string, b: string): number {
   return 0;
 }
 
-/** Picks the newest vim25 version of vimServiceVersions.xml that both sides speak. */
-export function negotiateVersion(document: string): string {
+/** The newest version of a service that both sides speak, from its ServiceVersions.xml. */
+export function commonVersion(document: string, service: string): string | undefined {
   const offered: string[] = [];
   const parser = new SaxesParser();
   let text = '';
@@ -22,15 +22,19 @@ export function negotiateVersion(document: string): string {
   parser.on('text', (value) => (text = value.trim()));
   parser.on('closetag', ({ name }) => {
     if (name === 'name') namespace = text;
-    if (name === 'version' && namespace === 'urn:vim25' && /^\d+(\.\d+)*$/.test(text)) offered.push(text);
+    if (name === 'version' && namespace === service && /^\d+(\.\d+)*$/.test(text)) offered.push(text);
   });
-  // A proxy's error page is not XML; it ends in the error below.
+  // A proxy's error page is not XML; it offers no version.
   parser.on('error', () => {});
   parser.write(document).close();
-  const version = offered
+  return offered
     .filter((candidate) => compareVersions(candidate, newestKnown) <= 0)
     .sort(compareVersions)
     .at(-1);
+}
+
+export function negotiateVersion(document: string): string {
+  const version = commonVersion(document, 'urn:vim25');
   if (version) return version;
   throw new VSphereError(
     'VCenterUnreachable',

@@ -294,8 +294,8 @@ describe('provisioning a machine', function () {
     assert.match(await world.reports(machine, 'Unsupported'), /"zone-b"/);
     assert.equal(await world.client.get(vsphereVMs, machine), undefined);
     await assert.rejects(
-      createMachine(world, cluster, { spec: { storagePolicyName: 'gold' } }),
-      /spec.storagePolicyName.*not supported/,
+      createMachine(world, cluster, { spec: { pciDevices: [{ deviceId: 1 }] } }),
+      /spec.pciDevices\[0\].*both deviceId and vendorId/,
     );
   });
 });

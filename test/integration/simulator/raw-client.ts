@@ -76,6 +76,21 @@ export class RawClient {
     return (await this.http('POST', '/sdk', { cookie: this.#cookie, soapAction }, envelope)).text;
   }
 
+  /** The same on /pbm. `inHeader: false` leaves the session to the HTTP cookie. */
+  async sendPbm(
+    method: string,
+    self: Ref,
+    body: string,
+    { soapAction = 'urn:pbm/6.7', inHeader = true } = {},
+  ): Promise<string> {
+    const session = inHeader
+      ? `<vcSessionCookie>${this.#cookie.replaceAll(/^.*=|"/g, '')}</vcSessionCookie>`
+      : '';
+    const envelope = `<s:Envelope xmlns:s="http://schemas.xmlsoap.org/soap/envelope/"><s:Header>${session}</s:Header>
+      <s:Body><${method} xmlns="urn:pbm">${self('_this')}${body}</${method}></s:Body></s:Envelope>`;
+    return (await this.http('POST', '/pbm', { cookie: this.#cookie, soapAction }, envelope)).text;
+  }
+
   /** Returns the call's plain result, if it has one. */
   async call(method: string, self: Ref, body = ''): Promise<string> {
     const reply = await this.send(method, self, body);

@@ -82,6 +82,21 @@ describe('simulator: request checks', () => {
     assert.equal(await client.run('ReconfigureComputeResource_Task', cluster, body(true)), 'success');
   });
 
+  it('checks calls on /pbm, and takes their session from the SOAP header alone', async () => {
+    const manager = ref('PbmProfileProfileManager', 'ProfileManager');
+    const good = '<resourceType><resourceType>STORAGE</resourceType></resourceType>';
+    for (const [body, options, expected] of [
+      [good, {}, undefined],
+      [good, { soapAction: 'urn:pbm/' }, undefined],
+      [good, { soapAction: 'urn:vim25/8.0.3.0' }, 'InvalidRequest'],
+      ['', {}, 'InvalidRequest'],
+      [`${good}<name>gold</name>`, {}, 'InvalidRequest'],
+      [good, { inHeader: false }, 'NotAuthenticated'],
+    ] as const) {
+      assert.equal(faultOf(await client.sendPbm('PbmQueryProfile', manager, body, options)), expected);
+    }
+  });
+
   describe('at another API version', () => {
     let old: RawClient;
     eachTestGets((fresh) => (old = fresh), { apiVersion: '7.0.1.0' });

@@ -44,10 +44,13 @@ describe('admission', () => {
       ['network.devices[0].nameservers[0]', device({ nameservers: ['dns.example.com'] })],
       ['network.devices[0].routes[0].to', device({ routes: [{ to: '10.0.0.0/33', via: '10.0.0.1' }] })],
       ['network.routes[0].via', { network: { devices: [], routes: [{ to: 'default', via: '10.0.0' }] } }],
-      ['storagePolicyName', { storagePolicyName: 'gold' }],
-      ['cryptoKeyID', { cryptoKeyID: 'kms' }],
-      ['cryptoProfile', { cryptoProfile: 'secret' }],
-      ['pciDevices', { pciDevices: [{ vGPUProfile: 'grid' }] }],
+      ['pciDevices[0]', { pciDevices: [{}] }],
+      ['pciDevices[0]', { pciDevices: [{ deviceId: 1 }] }],
+      ['pciDevices[0]', { pciDevices: [{ vGPUProfile: 'grid', vendorId: 0 }] }],
+      [
+        'pciDevices[1]',
+        { pciDevices: [{ vGPUProfile: 'grid' }, { vGPUProfile: 'grid', deviceId: 1, vendorId: 2 }] },
+      ],
     ];
     for (const [field, spec] of faults) {
       it(`refuses ${JSON.stringify(spec)}, unless it is already stored`, () => {
@@ -71,7 +74,10 @@ describe('admission', () => {
         hardwareVersion: 'vmx-21',
         powerOffMode: 'trySoft',
         guestSoftPowerOffTimeoutSeconds: 5,
-        pciDevices: [],
+        pciDevices: [{ vGPUProfile: 'grid' }, { deviceId: 0, vendorId: 4318, customLabel: 'a' }],
+        storagePolicyName: 'gold',
+        cryptoKeyID: 'kms',
+        cryptoProfile: 'secret',
         resources: { requests: { cpu: '2G', memory: '1Gi' }, limits: { cpu: 0, memory: '1024Mi' } },
         customVMXKeys: { 'guestinfo.metadata-source': 'x' },
         ...device({
@@ -89,17 +95,17 @@ describe('admission', () => {
     it('reports every fault at once, with the value and the fix', () => {
       const { errors } = verdict(
         'VSphereMachine',
-        machine({ storagePolicyName: 'a', ...device({ ipAddrs: ['192.0.2.10'] }) }),
+        machine({ pciDevices: [{ deviceId: 7 }], ...device({ ipAddrs: ['192.0.2.10'] }) }),
       );
       assert.equal(errors.length, 2);
-      assert.match(errors[0].message, /not supported by this release: .*set datastore/);
-      assert.match(errors[1].message, /"192.0.2.10".*prefix length/);
+      assert.match(errors[1].message, /"deviceId":7.*both deviceId and vendorId/);
+      assert.match(errors[0].message, /"192.0.2.10".*prefix length/);
     });
 
-    it('refuses a new value in an unsupported field', () => {
+    it('refuses a new bad value in place of a stored one', () => {
       assert.deepEqual(
-        refused('VSphereMachine', machine({ cryptoKeyID: 'b' }), machine({ cryptoKeyID: 'a' })),
-        ['spec.cryptoKeyID'],
+        refused('VSphereMachine', machine({ hardwareVersion: 'b' }), machine({ hardwareVersion: 'a' })),
+        ['spec.hardwareVersion'],
       );
     });
 

@@ -60,6 +60,9 @@ var primitives = map[reflect.Kind]string{
 func lookup(name string) reflect.Type {
 	found, ok := types.TypeFunc()(name)
 	if !ok {
+		found, ok = types.TypeFunc()("pbm:" + name)
+	}
+	if !ok {
 		log.Fatalf("govmomi has no type %s", name)
 	}
 	return found

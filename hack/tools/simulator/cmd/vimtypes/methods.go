@@ -1,6 +1,9 @@
 package main
 
-import "github.com/vmware/govmomi/vim25/types"
+import (
+	pbm "github.com/vmware/govmomi/pbm/types"
+	"github.com/vmware/govmomi/vim25/types"
+)
 
 // The methods that the provider calls. They are listed here because govmomi
 // cannot look a response type up by name.
@@ -26,4 +29,10 @@ var responses = []any{
 	types.PowerOffVM_TaskResponse{},
 	types.ShutdownGuestResponse{},
 	types.Destroy_TaskResponse{},
+	types.GenerateKeyResponse{},
+	types.ListKmipServersResponse{},
+	pbm.PbmRetrieveServiceContentResponse{},
+	pbm.PbmQueryProfileResponse{},
+	pbm.PbmRetrieveContentResponse{},
+	pbm.PbmCheckRequirementsResponse{},
 }

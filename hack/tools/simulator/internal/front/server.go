@@ -124,6 +124,11 @@ func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
 	if r.Method == http.MethodPost && r.URL.Path == "/sdk" {
 		handle = s.serveSOAP
 		e.soap, e.parseError = wire.Parse(body)
+	} else if r.Method == http.MethodPost && r.URL.Path == "/pbm" && !s.vc.Stock {
+		handle = s.servePBM
+		e.soap, e.parseError = wire.Parse(body)
+	} else if r.URL.Path == pbmVersionsPath && !s.vc.Stock {
+		handle = servePBMVersions
 	}
 	s.locked(func() {
 		s.identify(e)

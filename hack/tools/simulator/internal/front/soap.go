@@ -22,7 +22,7 @@ func (s *Server) serveSOAP(reply *httptest.ResponseRecorder, e *exchange) {
 	var request any
 	err := e.parseError
 	if err == nil {
-		request, err = e.soap.Decode(e.Header.Get("SOAPAction"), s.vc.APIVersion)
+		request, err = e.soap.Decode(wire.Vim25, e.Header.Get("SOAPAction"), s.vc.APIVersion)
 	}
 	if err != nil {
 		wire.WriteFault(reply, vim.Faultf(&types.InvalidRequest{}, "%v", err))
@@ -81,6 +81,10 @@ func (s *Server) dispatch(e *exchange, session *collector.Session, request any) 
 		if request.VmSearch {
 			return s.vc.FindAllByUUID(request)
 		}
+	case *types.GenerateKey:
+		return s.vc.GenerateKey(request)
+	case *types.ListKmipServers:
+		return s.vc.ListKeyProviders()
 	case *types.CloneVM_Task:
 		return s.vc.Clone(call, request)
 	case *types.ReconfigVM_Task:

@@ -101,6 +101,9 @@ func (v *VCenter) clone(source *virtualMachine, place placeInFolder, spec *types
 	if fault != nil {
 		return nil, fault
 	}
+	if summary := known[*simulator.Datastore](v, *location.Datastore).Summary; !summary.Accessible || summary.MaintenanceMode == "inMaintenance" {
+		return nil, vim.Faultf(&types.InvalidDatastore{Datastore: location.Datastore}, "The datastore %s is not available", summary.Name)
+	}
 	d.takeNewIdentity(place.name, *location.Datastore)
 	d.config.Template = spec.Template
 	if fault := d.cloneDisks(location, spec.Snapshot != nil); fault != nil {

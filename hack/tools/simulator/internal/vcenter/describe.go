@@ -66,6 +66,10 @@ func (v *VCenter) describe(vm *virtualMachine, tags []string) Description {
 		}.with("ftEncryptionMode", config.FtEncryptionMode).with("migrateEncryption", config.MigrateEncryption),
 		"extraConfig": extraConfigOf(config.ExtraConfig), "nics": nics, "disks": disks, "snapshots": snapshots,
 		"toolsRunning": vm.Guest.ToolsRunningStatus == toolsRunning, "addresses": addresses, "tags": tags,
+		"pciDevices": passthroughsOf(config), "policies": v.describePolicies(vm),
+	}
+	if key := config.KeyId; key != nil {
+		description["keyProvider"] = key.ProviderId.Id
 	}
 	if vm.ResourcePool != nil {
 		description["pool"] = v.pathOf(*vm.ResourcePool)

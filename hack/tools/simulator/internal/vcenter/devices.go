@@ -1,6 +1,7 @@
 package vcenter
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -87,7 +88,7 @@ func (d *draft) applyDeviceChange(change deviceChange) *vim.Fault {
 	case d.devices().TypeName(current) != d.devices().TypeName(change.Device):
 		return change.invalidOperation("an edit cannot change the device's type")
 	case isDisk:
-		return resizeDisk(change, disk)
+		return cmp.Or(resizeDisk(change, disk), d.assignPolicy(key, backingOf(disk).FileName, change.Profile))
 	default:
 		d.config.Hardware.Device[index] = change.Device
 		if isNIC {
@@ -112,6 +113,8 @@ func (d *draft) addDevice(change deviceChange) *vim.Fault {
 		fault = d.addDisk(change, added)
 	case types.BaseVirtualEthernetCard:
 		fault = d.addNIC(change)
+	case *types.VirtualPCIPassthrough:
+		device.Key, fault = d.freeKey(13000), d.checkPassthrough(change, added)
 	case types.BaseVirtualSCSIController:
 		device.Key = d.freeKey(1000)
 		added.GetVirtualSCSIController().ScsiCtlrUnitNumber = scsiControllerUnit

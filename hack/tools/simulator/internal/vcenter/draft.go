@@ -27,15 +27,17 @@ type draft struct {
 	deletedFiles []string
 	// assignedKeys maps the temporary keys of added devices to their real ones.
 	assignedKeys map[int32]int32
+	policies     map[int32]*Policy
 }
 
 func newDraft(storage storage, from *types.VirtualMachineConfigInfo) *draft {
-	return &draft{storage: storage, config: vim.Copy(from), newFiles: map[string]bool{}, assignedKeys: map[int32]int32{}}
+	return &draft{storage: storage, config: vim.Copy(from), newFiles: map[string]bool{}, assignedKeys: map[int32]int32{}, policies: map[int32]*Policy{}}
 }
 
 func (v *VCenter) draftOf(vm *virtualMachine) *draft {
 	d := newDraft(v.storageOf(vm.Self), vm.Config)
 	d.poweredOn = isOn(vm)
+	maps.Copy(d.policies, v.assigned[vm.Self])
 	return d
 }
 
@@ -69,7 +71,8 @@ func (d *draft) apply(spec *types.VirtualMachineConfigSpec) *vim.Fault {
 			config.InstanceUuid = spec.InstanceUuid
 		}
 	}
-	return cmp.Or(d.applySize(spec), d.applyExtraConfig(spec.ExtraConfig), d.applyDeviceChanges(spec.DeviceChange))
+	return cmp.Or(d.applySize(spec), d.applyExtraConfig(spec.ExtraConfig), d.applyDeviceChanges(spec.DeviceChange),
+		d.assignPolicy(homeKey, config.Files.VmPathName, spec.VmProfile), d.applyEncryption(spec.Crypto))
 }
 
 func mergeAllocation(into, from *types.ResourceAllocationInfo) {
@@ -150,6 +153,7 @@ func (d *draft) install(vm *virtualMachine) {
 	config.Modified = time.Now().UTC()
 	config.ChangeVersion = config.Modified.Format(time.RFC3339Nano)
 
+	d.v.assigned[vm.Self] = d.policies
 	d.v.setListed(vm, false)
 	home, _ := d.locate(config.Files.VmPathName)
 	vm.Config, vm.Name, vm.Datastore, vm.Network = config, config.Name, []vim.Ref{home.Self}, nil

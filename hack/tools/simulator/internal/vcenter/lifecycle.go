@@ -83,7 +83,7 @@ func (v *VCenter) PowerOn(call Call, request *types.PowerOnVM_Task) (any, *vim.F
 }
 
 func (v *VCenter) powerOn(vm *virtualMachine) *vim.Fault {
-	if fault := cmp.Or(refuseTemplate(vm), requirePower(vm, poweredOff)); fault != nil {
+	if fault := cmp.Or(refuseTemplate(vm), requirePower(vm, poweredOff), requireReservedMemory(vm.Config)); fault != nil {
 		return fault
 	}
 	vm.Runtime.BootTime = new(time.Now().UTC())

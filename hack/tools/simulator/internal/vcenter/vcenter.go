@@ -3,6 +3,7 @@
 package vcenter
 
 import (
+	"os"
 	"sync"
 	"time"
 
@@ -44,6 +45,10 @@ type VCenter struct {
 	linkedBases  map[string]bool
 	inaccessible map[vim.Ref]bool
 	guests       map[vim.Ref]*guest
+	policies     []*Policy
+	assigned     map[vim.Ref]map[int32]*Policy
+	keyProviders []*KeyProvider
+	directories  []string
 	denied       []string
 	dhcpOff      bool
 	serial       int
@@ -72,6 +77,7 @@ func New(options Options) (*VCenter, error) {
 		cloning:      map[placeInFolder]bool{},
 		linkedBases:  map[string]bool{},
 		inaccessible: map[vim.Ref]bool{},
+		assigned:     map[vim.Ref]map[int32]*Policy{},
 		guests:       map[vim.Ref]*guest{},
 	}
 	v.Lock()
@@ -84,7 +90,12 @@ func New(options Options) (*VCenter, error) {
 }
 
 // Close deletes the datastores.
-func (v *VCenter) Close() { v.model.Remove() }
+func (v *VCenter) Close() {
+	v.model.Remove()
+	for _, directory := range v.directories {
+		_ = os.RemoveAll(directory) // nothing more can be done at the end
+	}
+}
 
 // Visible returns an object as clients see it, or nil.
 func (v *VCenter) Visible(ref vim.Ref) mo.Reference {

@@ -27,6 +27,13 @@ func WriteResult(w http.ResponseWriter, method string, result any) {
 	write(w, http.StatusOK, body.Bytes(), err)
 }
 
+// WriteResponse answers a call with one of govmomi's response types.
+func WriteResponse(w http.ResponseWriter, service Service, method string, response any) {
+	var body bytes.Buffer
+	err := xml.NewEncoder(&body).EncodeElement(response, xml.StartElement{Name: xml.Name{Space: string(service), Local: method + "Response"}})
+	write(w, http.StatusOK, body.Bytes(), err)
+}
+
 func WriteFault(w http.ResponseWriter, fault *vim.Fault) {
 	kind := reflect.TypeOf(fault.Detail).Elem().Name()
 	var body bytes.Buffer

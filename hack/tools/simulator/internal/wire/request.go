@@ -13,6 +13,7 @@ import (
 	"strings"
 
 	"capv-ts/hack/tools/simulator/internal/vim"
+	_ "github.com/vmware/govmomi/pbm/types" // registers the types of PBM
 	"github.com/vmware/govmomi/simulator"
 	"github.com/vmware/govmomi/vim25/types"
 )
@@ -20,8 +21,23 @@ import (
 const (
 	soapNamespace = "http://schemas.xmlsoap.org/soap/envelope/"
 	xsiNamespace  = "http://www.w3.org/2001/XMLSchema-instance"
-	vimNamespace  = "urn:vim25"
+	vimNamespace  = string(Vim25)
 )
+
+// Service is the XML namespace of an endpoint.
+type Service string
+
+const (
+	Vim25 Service = "urn:vim25"
+	PBM   Service = "urn:pbm"
+)
+
+func (s Service) typeNamed(name string) (reflect.Type, bool) {
+	if s == PBM {
+		name = "pbm:" + name
+	}
+	return types.TypeFunc()(name)
+}
 
 type element struct {
 	XMLName    xml.Name
@@ -52,8 +68,10 @@ func (e *element) child(name string) *element {
 type Request struct {
 	Method string
 	This   vim.Ref
-	call   *element
-	raw    []byte
+	// SessionCookie is the vcSessionCookie header.
+	SessionCookie string
+	call          *element
+	raw           []byte
 }
 
 func Parse(raw []byte) (*Request, error) {
@@ -67,33 +85,34 @@ func Parse(raw []byte) (*Request, error) {
 	}
 	call := body.Children[0]
 	this := call.child("_this")
-	return &Request{call.XMLName.Local, vim.Ref{Type: this.attribute("", "type"), Value: this.Text}, call, raw}, nil
+	cookie := envelope.child("Header").child("vcSessionCookie").Text
+	return &Request{call.XMLName.Local, vim.Ref{Type: this.attribute("", "type"), Value: this.Text}, cookie, call, raw}, nil
 }
 
 // Argument returns the text of a top-level argument.
 func (r *Request) Argument(name string) string { return r.call.child(name).Text }
 
-var soapAction = regexp.MustCompile(`^"?urn:vim25/(\d+(?:\.\d+)*)"?$`)
+var soapAction = regexp.MustCompile(`^"?(urn:\w+)/(\d+(?:\.\d+)*)?"?$`)
 
 // Decode checks the call against the schema of the older of the client's and the server's API
 // version, and returns a pointer to its govmomi request type.
-func (r *Request) Decode(action, serverVersion string) (any, error) {
+func (r *Request) Decode(service Service, action, serverVersion string) (any, error) {
 	match := soapAction.FindStringSubmatch(action)
-	if match == nil {
-		return nil, fmt.Errorf("the SOAPAction header is %q, expected urn:vim25/<version>", action)
+	if match == nil || match[1] != string(service) || match[2] == "" && service == Vim25 {
+		return nil, fmt.Errorf("the SOAPAction header is %q, expected %s/<version>", action, service)
 	}
-	version := match[1]
+	version := match[2]
 	if isNewer(version, serverVersion) {
 		version = serverVersion
 	}
-	kind, ok := types.TypeFunc()(r.Method)
+	kind, ok := service.typeNamed(r.Method)
 	if !ok || kind.Kind() != reflect.Struct || indexOf(fieldsOf(kind), "_this") != 0 {
 		return nil, fmt.Errorf("%s: no such method", r.Method)
 	}
-	if err := checkElement(r.call, kind, r.Method, version); err != nil {
+	if err := service.checkElement(r.call, kind, r.Method, version); err != nil {
 		return nil, err
 	}
-	method, err := simulator.UnmarshalBody(types.TypeFunc(), r.raw)
+	method, err := simulator.UnmarshalBody(service.typeNamed, r.raw)
 	if err != nil {
 		return nil, err
 	}

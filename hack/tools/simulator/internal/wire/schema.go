@@ -63,13 +63,13 @@ var xsdTypes = map[string]reflect.Type{
 	"float": reflect.TypeFor[float32](), "double": reflect.TypeFor[float64](),
 }
 
-func checkElement(e *element, declared reflect.Type, path, version string) error {
-	if e.XMLName.Space != vimNamespace {
-		return fmt.Errorf("%s: the element is not in the namespace %s", path, vimNamespace)
+func (s Service) checkElement(e *element, declared reflect.Type, path, version string) error {
+	if e.XMLName.Space != string(s) {
+		return fmt.Errorf("%s: the element is not in the namespace %s", path, s)
 	}
-	kind, err := actualType(e, declared)
+	kind, err := s.actualType(e, declared)
 	if err == nil && kind.Kind() == reflect.Struct && kind != xsdTypes["dateTime"] && kind != reflect.TypeFor[vim.Ref]() {
-		return checkSequence(e, fieldsOf(kind), path, version)
+		return s.checkSequence(e, fieldsOf(kind), path, version)
 	}
 	if err == nil {
 		err = checkText(e, kind)
@@ -80,7 +80,7 @@ func checkElement(e *element, declared reflect.Type, path, version string) error
 	return nil
 }
 
-func actualType(e *element, declared reflect.Type) (reflect.Type, error) {
+func (s Service) actualType(e *element, declared reflect.Type) (reflect.Type, error) {
 	qualified := e.attribute(xsiNamespace, "type")
 	polymorphic := declared.Kind() == reflect.Interface
 	if qualified == "" {
@@ -92,7 +92,7 @@ func actualType(e *element, declared reflect.Type) (reflect.Type, error) {
 	name := qualified[strings.Index(qualified, ":")+1:]
 	kind, ok := xsdTypes[name]
 	if !ok || name == qualified {
-		kind, ok = types.TypeFunc()(name)
+		kind, ok = s.typeNamed(name)
 	}
 	if !ok {
 		return nil, fmt.Errorf("xsi:type %q is unknown", qualified)
@@ -103,7 +103,7 @@ func actualType(e *element, declared reflect.Type) (reflect.Type, error) {
 	return kind, nil
 }
 
-func checkSequence(e *element, fields []field, path, version string) error {
+func (s Service) checkSequence(e *element, fields []field, path, version string) error {
 	if strings.TrimSpace(e.Text) != "" {
 		return fmt.Errorf("%s: expected elements, found text", path)
 	}
@@ -122,7 +122,7 @@ func checkSequence(e *element, fields []field, path, version string) error {
 		case isNewer(fields[index].since, version):
 			return fmt.Errorf("%s: needs API version %s, the call uses %s", childPath, fields[index].since, version)
 		}
-		if err := checkElement(child, fields[index].kind, childPath, version); err != nil {
+		if err := s.checkElement(child, fields[index].kind, childPath, version); err != nil {
 			return err
 		}
 		seen[index], last = true, index

@@ -58,6 +58,33 @@ describe('SoapClient', () => {
     );
   });
 
+  for (const [document, action] of [
+    [`<namespaces>${namespace('urn:pbm', ['7.0', '2.0'])}</namespaces>`, 'urn:pbm/7.0'],
+    ['Not found', 'urn:pbm/'],
+  ]) {
+    it(`calls PBM as ${action}, with the session in a SOAP header`, async () => {
+      const { http, requests } = await mockServer(cleanup, ({ request, response: reply }) => {
+        if (request.method === 'GET') return reply.end(document);
+        reply.setHeader('set-cookie', `vmware_soap_session="${request.url}"; Path=/`);
+        return reply.end(response(request.url === '/pbm' ? 'PbmQueryProfile' : 'Logout'));
+      });
+      const { call } = new SoapClient(http, '8.0');
+      await call('Logout', { _this });
+      const query = { _this, resourceType: { resourceType: 'STORAGE' } };
+      await call('PbmQueryProfile', query);
+      await call('PbmQueryProfile', query);
+      assert.deepEqual(
+        requests.map(({ request }) => request.url),
+        ['/sdk', '/sdk/pbmServiceVersions.xml', '/pbm', '/pbm'],
+      );
+      assert.equal(requests[3].request.headers['soapaction'], action);
+      assert.match(
+        requests[3].body,
+        /<vcSessionCookie>\/sdk<\/vcSessionCookie>.*<PbmQueryProfile xmlns="urn:pbm">/,
+      );
+    });
+  }
+
   it('reads a reply that is cut anywhere, also inside a character', async () => {
     const bytes = Buffer.from(
       response('FindAllByUuid', '<returnval type="VirtualMachine">é日😀</returnval>'),

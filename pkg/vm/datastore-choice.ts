@@ -1,0 +1,105 @@
+// Where a VM with a storage policy goes.
+import type { CloneSpec } from '../../api/v1beta2/clone-spec.ts';
+import type { Demand } from '../vsphere/free-space.ts';
+import type { Objections } from '../vsphere/policies.ts';
+import type { Ref } from '../vsphere/soap/schema.ts';
+import type { CloneSource } from './clone-spec.ts';
+import { type Disk, disksOf } from './devices.ts';
+import { gibOf, wantedSizes } from './disk-changes.ts';
+import { Problem } from './problem.ts';
+
+export interface DatastoreState {
+  ref: Ref;
+  name: string;
+  accessible: boolean;
+  inMaintenance: boolean;
+}
+
+export interface Candidate extends DatastoreState {
+  freeBytes: number;
+  /** The clones that `freeBytes` does not show yet. */
+  promised: readonly Demand[];
+}
+
+const gibibyte = 2 ** 30;
+/** For a swap file of unknown size, logs, and a boot's first writes. */
+const leastGiB = 2;
+const maxListed = 10;
+
+const sum = (numbers: number[]): number => numbers.reduce((total, each) => total + each, 0);
+const inGiB = (bytes: number): string => `${(Math.max(bytes, 0) / gibibyte).toFixed(0)} GiB`;
+const isThin = ({ backing }: Disk): boolean =>
+  backing !== undefined && 'thinProvisioned' in backing && backing.thinProvisioned === true;
+
+/** Only the swap file and thick disks need room at once: thin ones are meant to be overcommitted. */
+export function demandOf(spec: CloneSpec, source: Pick<CloneSource, 'devices' | 'snapshot'>): Demand {
+  const sizes = source.snapshot ? [] : wantedSizes(spec);
+  const parts = [
+    { gib: Math.max((spec.memoryMiB ?? 0) / 1024, leastGiB), thick: true },
+    ...disksOf(source.devices).map((disk, index) => ({
+      gib: sizes[index]?.gib || gibOf(disk),
+      thick: !source.snapshot && !isThin(disk),
+    })),
+    ...(spec.dataDisks ?? []).map(({ sizeGiB, provisioningMode = 'Thin' }) => ({
+      gib: sizeGiB,
+      thick: provisioningMode !== 'Thin',
+    })),
+  ];
+  return {
+    atOnce: sum(parts.filter(({ thick }) => thick).map(({ gib }) => gib)) * gibibyte,
+    atMost: sum(parts.map(({ gib }) => gib)) * gibibyte,
+  };
+}
+
+function misfit({ ref }: DatastoreState, objections: Objections): string | undefined {
+  const texts = objections.get(ref.value);
+  if (texts?.length === 0) return undefined;
+  return `does not fit the policy${texts ? ` (${texts.join(' ')})` : ''}`;
+}
+
+function left({ freeBytes, promised }: Candidate, when: keyof Demand): number {
+  return freeBytes - sum(promised.map((demand) => demand[when]));
+}
+
+export function requireFit(policy: string, datastore: DatastoreState, objections: Objections): void {
+  const why = misfit(datastore, objections);
+  if (!why) return;
+  throw new Problem(
+    'DatastoreIncompatible',
+    `spec.storagePolicyName is ${JSON.stringify(policy)}, and spec.datastore ${JSON.stringify(datastore.name)} ${why}: ` +
+      'correct one, or remove spec.datastore to have one chosen',
+  );
+}
+
+/** The usable one that would have the most left once the clones under way have filled their disks. */
+export function chooseDatastore(
+  policy: string,
+  candidates: readonly Candidate[],
+  objections: Objections,
+  demand: Demand,
+): Ref {
+  const obstacle = (candidate: Candidate): string | undefined => {
+    if (!candidate.accessible) return 'is not accessible';
+    if (candidate.inMaintenance) return 'is in maintenance';
+    // The free figure stays out of the text, which would otherwise change with it.
+    const full = `has less than ${inGiB(demand.atOnce)} free`;
+    return misfit(candidate, objections) ?? (left(candidate, 'atOnce') < demand.atOnce ? full : undefined);
+  };
+  const byName = candidates.toSorted((a, b) => (a.name < b.name ? -1 : 1));
+  const [best] = byName
+    .filter((candidate) => !obstacle(candidate))
+    .sort((a, b) => left(b, 'atMost') - left(a, 'atMost'));
+  if (best) return best.ref;
+
+  // Those that fit the policy come first: they are the ones to put right.
+  const rank = (candidate: Candidate): number => (misfit(candidate, objections) ? 1 : 0);
+  const causes = byName
+    .sort((a, b) => rank(a) - rank(b))
+    .map((candidate) => `${JSON.stringify(candidate.name)} ${obstacle(candidate)}`);
+  const more = causes.length > maxListed ? [`and ${causes.length - maxListed} more`] : [];
+  throw new Problem(
+    'NoUsableDatastore',
+    `no datastore of the resource pool's cluster can take a VM with spec.storagePolicyName ${JSON.stringify(policy)}: ` +
+      ([...causes.slice(0, maxListed), ...more].join('; ') || 'it mounts none that the account sees'),
+  );
+}

@@ -1,0 +1,40 @@
+import type { CloneSpec } from '../../api/v1beta2/clone-spec.ts';
+import type {
+  AnyVirtualMachineProfileSpec,
+  VirtualMachineConfigSpec,
+} from '../vsphere/soap/types.generated.ts';
+import type { Vm } from '../vsphere/vm.ts';
+import { deviceChange, optionsOf } from './clone-spec.ts';
+import { disksOf } from './devices.ts';
+import type { Step } from './next-step.ts';
+import { foreignDisks } from './own-disks.ts';
+import { pciDevicesToAdd } from './pci.ts';
+
+/**
+ * The one call between clone and power-on. PCI devices wait for it because they can need the upgraded
+ * hardware version, and the storage policy because vCenter can refuse one in a clone.
+ */
+export function buildReconfigureSpec(
+  spec: CloneSpec,
+  vm: Vm,
+  { settings, isFirst }: Extract<Step, { kind: 'configure' }>,
+  policyId: string | undefined,
+): VirtualMachineConfigSpec {
+  const extraConfig = optionsOf(settings);
+  if (!isFirst) return { extraConfig };
+  const profile: AnyVirtualMachineProfileSpec[] | undefined =
+    policyId === undefined ? undefined : [{ _type: 'VirtualMachineDefinedProfileSpec', profileId: policyId }];
+  const volumes = foreignDisks(vm, vm.devices);
+  const disks = profile ? disksOf(vm.devices).filter((disk) => !volumes.includes(disk)) : [];
+  const changes = [
+    ...disks.map((device) => deviceChange({ operation: 'edit', device, profile })),
+    ...pciDevicesToAdd(spec, vm).map((device) => deviceChange({ operation: 'add', device })),
+  ];
+  return {
+    extraConfig,
+    // Another policy on the home would undo its encryption.
+    vmProfile: spec.cryptoProfile ? undefined : profile,
+    // With the version, a repeat after a lost reply cannot add a device twice.
+    ...(changes.length > 0 && { deviceChange: changes, changeVersion: vm.changeVersion }),
+  };
+}

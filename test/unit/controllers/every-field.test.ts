@@ -1,0 +1,229 @@
+// No field of a VSphereMachine is accepted and then ignored: each must change what is sent or decided.
+import assert from 'node:assert/strict';
+import { z } from 'zod';
+import { vmNameOf } from '../../../api/naming.ts';
+import { vsphereMachineSpec } from '../../../api/v1beta2/vsphere-machine.ts';
+import { desiredSpec } from '../../../controllers/machine/desired-vm.ts';
+import { resolveSource } from '../../../controllers/vm/cloning.ts';
+import { encryptionOf, onDatastore, reconfigureSpecFor } from '../../../controllers/vm/storage.ts';
+import { deviceWithoutAddress } from '../../../pkg/vm/addresses.ts';
+import { buildCloneSpec } from '../../../pkg/vm/clone-spec.ts';
+import { wantedClaims } from '../../../pkg/vm/ip-pools.ts';
+import { metadataSettings } from '../../../pkg/vm/metadata.ts';
+import { nextStep } from '../../../pkg/vm/next-step.ts';
+import { removalStep } from '../../../pkg/vm/removal-step.ts';
+import { encodeRequest } from '../../../pkg/vsphere/soap/encode.ts';
+import { controller, disk, specWith, vmWith } from '../pkg/vm/support.ts';
+import { ref } from '../pkg/vsphere/support.ts';
+
+function leavesOf(schema: any, path = ''): string[] {
+  if (schema.items) return leavesOf(schema.items, `${path}.0`);
+  if (!schema.properties) return [path.slice(1)];
+  return Object.entries(schema.properties).flatMap(([name, child]) => leavesOf(child, `${path}.${name}`));
+}
+
+/** Two datacenters, each with two of everything: a and b. */
+const inventory = ['dc-a', 'dc-b'].flatMap((dc) => {
+  const entity = (type: string, name: string, parent: string, properties = {}) => ({
+    ref: ref(type, `${dc}/${type}/${name}`),
+    properties: { name, parent: ref('Folder', parent), ...properties },
+  });
+  const homes = {
+    vm: ['VirtualMachine', 'Folder'],
+    host: ['ResourcePool'],
+    datastore: ['Datastore'],
+    network: ['Network'],
+  };
+  const folders = Object.keys(homes).map((home) => [`${home}Folder`, ref('Folder', `${dc}/Folder/${home}`)]);
+  return [
+    { ref: ref('Datacenter', dc), properties: { name: dc, ...Object.fromEntries(folders) } },
+    ...Object.entries(homes).flatMap(([home, types]) => [
+      entity('Folder', home, dc),
+      ...types.flatMap((type) => ['a', 'b'].map((name) => entity(type, name, `${dc}/Folder/${home}`))),
+    ]),
+  ];
+});
+const devices = [{ ...controller(), sharedBus: 'noSharing' }, disk(0, 'a'), disk(1, 'b')];
+const snapshots = ['a', 'b'].map((name) => ({
+  ref: ref('VirtualMachineSnapshot', name),
+  name,
+  path: name,
+  current: false,
+}));
+const view = {
+  get: (id: string) => inventory.find((each) => each.ref.value === id),
+  all: (kind: string) => inventory.filter((each) => each.ref.type === kind),
+  require() {},
+  vm: () => vmWith({ devices, snapshots }),
+  devicesOf: () => devices,
+};
+const connection = {
+  policies: {
+    idOf: async ({ value }: any) => `id of ${value}`,
+    objections: (_id: string, [only]: any[]) => ({ get: async () => new Map([[only.value, []]]) }),
+  },
+  freeSpace: { of() {} },
+  session: { run: (use: any) => use({ service: { cryptoManager: ref('CryptoManager', 'c') } }) },
+  act: async () => ({ success: true, keyId: { keyId: 'key' } }),
+};
+const clone = vmWith({ devices, hardwareVersion: 'vmx-10', settings: { 'capv-ts.disks': '1000:0' } });
+
+/** Each takes the VSphereVM's spec, as the machine controller makes it, and the VSphereMachine's. */
+const effects = {
+  async cloneRequest(spec: any) {
+    const run: any = { object: { spec }, view, connection, memo: {} };
+    const source = resolveSource(run);
+    let request = '';
+    await onDatastore(run, source, async (datastore) => {
+      const resolved = { ...source, datastore, encryption: await encryptionOf(run) };
+      const built = buildCloneSpec(spec, resolved, { owner: 'o', instanceUuid: 'i' }, {});
+      const parameters = { _this: source.template, folder: source.folder, name: 'n', spec: built };
+      request = encodeRequest('CloneVM_Task', parameters, '8.0.3.0');
+    });
+    return request;
+  },
+  async reconfigureRequest(spec: any) {
+    const run: any = { object: { spec }, connection };
+    return reconfigureSpecFor(run, clone, { kind: 'configure', settings: {}, isFirst: true });
+  },
+  nextStep: (spec: any) => nextStep('n', spec, clone),
+  metadata: (spec: any) => metadataSettings('n', spec.network, ['mac']),
+  claims: (spec: any) => wantedClaims('n', spec.network),
+  waitForAddress: (spec: any) => deviceWithoutAddress(spec.network),
+  stopping: (spec: any) =>
+    removalStep(spec, { vm: vmWith({ powerState: 'poweredOn' }), snapshots: [], shutdownAgeMs: 0 }),
+  name: (_spec: any, machine: any) => vmNameOf('a-machine-with-a-long-name', machine),
+  // test/integration/controllers shows these at work: they are not a matter of pure functions.
+  target: ({ server, thumbprint }: any) => [server, thumbprint],
+  adoption: ({ biosUUID }: any) => biosUUID,
+  tags: ({ tagIDs }: any) => tagIDs,
+};
+
+type Case = [effect: keyof typeof effects, before: unknown, after: unknown, context?: object];
+
+const device = 'network.devices.0';
+const names: Case = ['cloneRequest', 'a', 'b'];
+const under = (path: string, cases: Record<string, Case>) =>
+  Object.fromEntries(Object.entries(cases).map(([name, each]) => [`${path}.${name}`, each]));
+const [text, flag, count]: Case[] = [
+  ['metadata', 'a', 'b'],
+  ['metadata', false, true],
+  ['metadata', 1, 2],
+];
+const route = { to: text, via: text, metric: count };
+const overrides = {
+  hostname: text,
+  routeMetric: count,
+  sendHostname: flag,
+  useDNS: flag,
+  useDomains: text,
+  useHostname: flag,
+  useMTU: flag,
+  useNTP: flag,
+  useRoutes: text,
+};
+const amounts: Record<string, Case> = {
+  cpu: ['cloneRequest', '1G', '2G'],
+  memory: ['cloneRequest', '1Gi', '2Gi'],
+};
+const dataDisk = { dataDisks: [{ name: 'd', sizeGiB: 1 }] };
+
+const cases: Record<string, Case> = {
+  template: names,
+  cloneMode: ['cloneRequest', 'linkedClone', 'fullClone', { snapshot: 'a' }],
+  snapshot: names,
+  server: ['target', 'a', 'b'],
+  thumbprint: ['target', 'a', 'b'],
+  datacenter: ['cloneRequest', 'dc-a', 'dc-b'],
+  folder: names,
+  datastore: names,
+  resourcePool: names,
+  storagePolicyName: ['reconfigureRequest', 'a', 'b'],
+  numCPUs: ['cloneRequest', 2, 4],
+  numCoresPerSocket: ['cloneRequest', 1, 2],
+  memoryMiB: ['cloneRequest', 1024, 4096],
+  ...under('resources.requests', amounts),
+  ...under('resources.limits', amounts),
+  ...under('resources.shares', { cpu: ['cloneRequest', 1, 2], memory: ['cloneRequest', 1, 2] }),
+  diskGiB: ['cloneRequest', 30, 40],
+  'additionalDisksGiB.0': ['cloneRequest', 30, 40],
+  'dataDisks.0.sizeGiB': ['cloneRequest', 1, 2],
+  'dataDisks.0.provisioningMode': ['cloneRequest', 'Thick', 'EagerlyZeroed', dataDisk],
+  customVMXKeys: ['cloneRequest', { key: 'a' }, { key: 'b' }],
+  'tagIDs.0': ['tags', 'a', 'b'],
+  ...under('pciDevices.0', {
+    deviceId: ['reconfigureRequest', 1, 2],
+    vendorId: ['reconfigureRequest', 1, 2],
+    vGPUProfile: ['reconfigureRequest', 'a', 'b'],
+    customLabel: ['reconfigureRequest', 'a', 'b'],
+  }),
+  os: ['name', 'Linux', 'Windows'],
+  hardwareVersion: ['nextStep', 'vmx-17', 'vmx-19'],
+  nestedHV: ['cloneRequest', false, true],
+  ftEncryptionMode: ['cloneRequest', 'ftEncryptionDisabled', 'ftEncryptionRequired'],
+  migrateEncryption: ['cloneRequest', 'disabled', 'required'],
+  cryptoKeyID: names,
+  cryptoProfile: names,
+  powerOffMode: ['stopping', 'hard', 'soft'],
+  guestSoftPowerOffTimeoutSeconds: ['stopping', 1, 2, { powerOffMode: 'trySoft' }],
+  providerID: ['adoption', 'vsphere://a', 'vsphere://b'],
+  'naming.template': ['name', 'a', 'b'],
+  ...under('network.routes.0', route),
+  ...under(`${device}.routes.0`, route),
+  ...under(`${device}.dhcp4Overrides`, overrides),
+  ...under(`${device}.dhcp6Overrides`, overrides),
+  ...under(`${device}.addressesFromPools.0`, {
+    apiGroup: ['claims', 'a', 'b'],
+    kind: ['claims', 'a', 'b'],
+    name: ['claims', 'a', 'b'],
+  }),
+  ...under(device, {
+    networkName: names,
+    macAddr: names,
+    dhcp4: flag,
+    dhcp6: flag,
+    'nameservers.0': text,
+    'searchDomains.0': text,
+    deviceName: text,
+    'ipAddrs.0': text,
+    gateway4: text,
+    gateway6: text,
+    mtu: count,
+    skipIPAllocation: ['waitForAddress', false, true],
+  }),
+};
+
+/** Only the key of its list, as in Go CAPV. */
+const withoutEffect = ['dataDisks.0.name'];
+
+function machineSpecWith(path: string, value: unknown, context = {}) {
+  const places = { template: 'a', datacenter: 'dc-a', folder: 'a', datastore: 'a', resourcePool: 'a' };
+  const spec = structuredClone(
+    specWith({ ...places, network: { devices: [{ networkName: 'a' }] }, ...context }),
+  );
+  const steps = path.split('.');
+  let parent: any = spec;
+  for (const [index, step] of steps.slice(0, -1).entries())
+    parent = parent[step] ??= steps[index + 1] === '0' ? [] : {};
+  parent[steps.at(-1)!] = value;
+  return spec;
+}
+
+describe('every field of a VSphereMachine', () => {
+  it('has an effect listed', () => {
+    const fields = leavesOf(z.toJSONSchema(vsphereMachineSpec, { unrepresentable: 'any' }));
+    assert.deepEqual([...Object.keys(cases), ...withoutEffect].sort(), fields.sort());
+  });
+
+  for (const [path, [effect, before, after, context]] of Object.entries(cases)) {
+    it(`${path} changes: ${effect}`, async () => {
+      const effectOf = (value: unknown) => {
+        const spec = machineSpecWith(path, value, context);
+        const vmSpec = desiredSpec({ spec } as any, { spec: { bootstrap: {} } } as any, { spec: {} } as any);
+        return effects[effect](vmSpec, spec);
+      };
+      assert.deepEqual(await effectOf(before), await effectOf(before));
+      assert.notDeepEqual(await effectOf(before), await effectOf(after));
+    });
+  }
+});
