@@ -139,9 +139,10 @@ describe('webhook server', () => {
   it('follows a symlink swap, keeps the old pair while the new is broken, and keeps its TLS settings', async () => {
     const { first, second } = await testPki();
     const { handshake, mount, log } = await start(tlsSettings('VersionTLS13'));
+    // In this order, a swap between the reads of the two files cannot make a good pair.
     for (const broken of [
-      { ...second, key: first.key },
       { ...second, cert: second.cert.slice(0, 300) },
+      { ...second, key: first.key },
     ]) {
       mount(broken);
       log.lines.length = 0;
