@@ -37,6 +37,7 @@ const optional = {
   VSPHERE_SSH_AUTHORIZED_KEY: 'ssh-ed25519 AAAA+/= user@example.com',
   CONTROL_PLANE_ENDPOINT_PORT: '8443',
   VIP_NETWORK_INTERFACE: 'eth1',
+  VSPHERE_STORAGE_POLICY: 'vSAN Default Storage Policy',
   NODE_IPAM_POOL_API_GROUP: 'ipam.example.com',
   NODE_IPAM_POOL_KIND: 'Subnet',
 };
@@ -210,6 +211,18 @@ describe('a release, as clusterctl renders it', function () {
       await plane.kubectl(['wait', 'crd', '--all', '--for=condition=Established', '--timeout=60s']);
     });
     after(() => plane?.stop());
+
+    it('stores a storage policy only when one is given', async () => {
+      for (const variables of [{}, { VSPHERE_STORAGE_POLICY: '' }, optional]) {
+        const templates = ofKind(await cluster(variables), 'VSphereMachineTemplate');
+        const { items } = JSON.parse(await apply(templates, '--server-side', '--dry-run=server'));
+        const wanted = variables === optional ? optional.VSPHERE_STORAGE_POLICY : undefined;
+        assert.deepEqual(
+          items.map(({ spec }: any) => spec.template.spec.storagePolicyName),
+          [wanted, wanted],
+        );
+      }
+    });
 
     for (const flavour of flavours) {
       for (const [title, variables] of [

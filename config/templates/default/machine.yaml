@@ -4,6 +4,8 @@ datacenter: |-
   ${VSPHERE_DATACENTER}
 datastore: |-
   ${VSPHERE_DATASTORE}
+# Not a block scalar, which could not be left out: the API server drops a null.
+storagePolicyName: ${VSPHERE_STORAGE_POLICY:=null}
 folder: |-
   ${VSPHERE_FOLDER}
 resourcePool: |-
