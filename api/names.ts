@@ -23,6 +23,7 @@ export const annotations = {
   paused: 'cluster.x-k8s.io/paused',
   managedBy: 'cluster.x-k8s.io/managed-by',
   topologyDryRun: 'topology.cluster.x-k8s.io/dry-run',
+  deleteForMove: 'clusterctl.cluster.x-k8s.io/delete-for-move',
   /** Ours. Proves which VM a VSphereVM owns, and unlike status or a UID survives `clusterctl move`. */
   instanceUuid: `vspherevm.${infrastructureGroup}/instance-uuid`,
 } as const;

@@ -21,9 +21,12 @@ const frozenOnceCloned: Rule<VSphereVM> = (next, previous) =>
 
 const keepsInstanceUuid: Rule<VSphereVM> = (next, previous) => {
   const recorded = previous?.metadata.annotations?.[annotations.instanceUuid];
+  const { [annotations.instanceUuid]: kept, [annotations.deleteForMove]: moved } =
+    next.metadata.annotations ?? {};
+  // `clusterctl move` replaces all annotations with its own, just before it deletes the original.
+  if (kept === undefined && moved !== undefined) return [];
   return errorIf(
-    z.guid().safeParse(recorded).success &&
-      next.metadata.annotations?.[annotations.instanceUuid] !== recorded,
+    z.guid().safeParse(recorded).success && kept !== recorded,
     `metadata.annotations[${annotations.instanceUuid}]`,
     `records which VM this object owns, so it cannot be changed or removed: keep it at "${recorded}"`,
   );

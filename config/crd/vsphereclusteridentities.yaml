@@ -5,6 +5,7 @@ metadata:
   name: vsphereclusteridentities.infrastructure.cluster.x-k8s.io
   labels:
     cluster.x-k8s.io/provider: infrastructure-vsphere
+    clusterctl.cluster.x-k8s.io/move-hierarchy: ""
     cluster.x-k8s.io/v1beta2: v1beta2
 spec:
   group: infrastructure.cluster.x-k8s.io

@@ -36,6 +36,7 @@ interface Kind {
   resource: Resource<ApiObject>;
   schema: z.ZodObject;
   columns: Column[];
+  crdLabels?: Record<string, string>;
 }
 
 export const providerLabels = { [labels.provider]: 'infrastructure-vsphere' };
@@ -61,6 +62,8 @@ const kinds: Kind[] = [
     resource: vsphereClusterIdentities,
     schema: vsphereClusterIdentitySchema,
     columns: [...summary('Available'), column('Secret', '.spec.secretName'), ...details('Available')],
+    // No Cluster owns an identity, so without this `clusterctl move` leaves it and its Secret behind.
+    crdLabels: { 'clusterctl.cluster.x-k8s.io/move-hierarchy': '' },
   },
   {
     resource: vsphereClusters,
@@ -133,14 +136,14 @@ export function customResourceDefinitions(): Record<string, object> {
   return Object.fromEntries(kinds.map((kind) => [`${kind.resource.plural}.yaml`, definitionOf(kind)]));
 }
 
-function definitionOf({ resource, schema, columns }: Kind): object {
+function definitionOf({ resource, schema, columns, crdLabels }: Kind): object {
   const { group, version, kind, plural, namespaced } = resource;
   return {
     apiVersion: 'apiextensions.k8s.io/v1',
     kind: 'CustomResourceDefinition',
     metadata: {
       name: `${plural}.${group}`,
-      labels: { ...providerLabels, 'cluster.x-k8s.io/v1beta2': version },
+      labels: { ...providerLabels, ...crdLabels, 'cluster.x-k8s.io/v1beta2': version },
     },
     spec: {
       group,

@@ -97,7 +97,7 @@ export async function startSandbox(options: SandboxOptions = {}): Promise<Sandbo
   });
 }
 
-function vsphereVariables({ inventory, ...vcenter }: Simulator): Record<string, string> {
+export function vsphereVariables({ inventory, ...vcenter }: Simulator): Record<string, string> {
   return {
     VSPHERE_SERVER: vcenter.server,
     VSPHERE_TLS_THUMBPRINT: vcenter.thumbprint,

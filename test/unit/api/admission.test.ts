@@ -196,6 +196,13 @@ describe('admission', () => {
         ]);
       }
     });
+    it('lets clusterctl move drop the instance UUID, but not change it', () => {
+      const moved = (more = {}) => machine({}, { annotations: { [annotations.deleteForMove]: '', ...more } });
+      assert.deepEqual(refused('VSphereVM', moved(), vm(uuid)), []);
+      assert.deepEqual(refused('VSphereVM', moved({ [annotations.instanceUuid]: 'none' }), vm(uuid)), [
+        `metadata.annotations[${annotations.instanceUuid}]`,
+      ]);
+    });
     it('limits Windows names', () => {
       assert.deepEqual(refused('VSphereVM', machine({ os: 'Windows' }, { name: 'x'.repeat(15) })), []);
       assert.deepEqual(refused('VSphereVM', machine({ os: 'Windows' }, { name: 'x'.repeat(16) })), [

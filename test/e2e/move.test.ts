@@ -1,0 +1,114 @@
+import assert from 'node:assert/strict';
+import { vsphereClusterIdentities } from '../../api/v1beta2/vsphere-cluster-identity.ts';
+import { startMoveTarget } from '../../hack/sandbox/move-target.ts';
+import { waitFor } from '../../hack/sandbox/processes.ts';
+import { type FullSandbox, startSandbox } from '../../hack/sandbox/sandbox.ts';
+import { deleteWorkload, type ObservedMachine, settle } from '../../hack/sandbox/settle.ts';
+import type { SimulatedVm } from '../../hack/sandbox/simulator.ts';
+import { secrets } from '../../pkg/kube/core.ts';
+import {
+  allReconciled,
+  assertVmsMatch,
+  CLUSTER_KINDS,
+  list,
+  namesOf,
+  providerIdsOf,
+  scaleWorkers,
+  skipAfterFailure,
+} from './support.ts';
+
+const IDENTITY = { name: 'shared' };
+const IDENTITY_SECRET = { namespace: 'capv-system', name: 'shared-login' };
+const CLUSTER_SECRET = { namespace: 'default', name: 'demo' };
+
+function identityIsReady({ client }: FullSandbox) {
+  return waitFor('the identity', async () => {
+    const identity = await client.get(vsphereClusterIdentities, IDENTITY);
+    return identity?.status?.ready && identity;
+  });
+}
+
+describe('clusterctl move', function () {
+  this.timeout(8 * 60_000);
+
+  let source: FullSandbox;
+  let target: FullSandbox;
+  let bystanders: SimulatedVm[];
+  let machines: ObservedMachine[];
+  let objects: string[];
+  let login: Record<string, string>;
+
+  before(async () => {
+    const manager = { built: true };
+    source = await startSandbox({ profile: 'full', manager });
+    const { client, simulator, workload } = source;
+    bystanders = await simulator.vms();
+    await workload.create({ controlPlanes: 1, workers: 1 });
+    target = await startMoveTarget(source, manager);
+
+    login = { username: btoa(simulator.username), password: btoa(simulator.password) };
+    await client.create(secrets, { metadata: IDENTITY_SECRET, data: login });
+    await client.create(vsphereClusterIdentities, {
+      metadata: IDENTITY,
+      spec: { secretName: IDENTITY_SECRET.name, allowedNamespaces: { selector: {} } },
+    });
+    await identityIsReady(source);
+    machines = await settle(source, { controlPlanes: 1, workers: 1 });
+    objects = namesOf(await list(source, CLUSTER_KINDS));
+  });
+  after(() => Promise.all([target?.stop(), source?.stop()]));
+  beforeEach(skipAfterFailure);
+
+  it('brings a running cluster to Ready on the target, and changes nothing in vCenter', async () => {
+    const { simulator } = source;
+    const vms = await simulator.vms();
+    await simulator.resetStats();
+
+    await source.clusterctl.run(['move', `--to-kubeconfig=${target.controlPlane.kubeconfigPath}`]);
+
+    const moved = await settle(target, { controlPlanes: 1, workers: 1 });
+    await allReconciled(target);
+    assert.deepEqual(providerIdsOf(moved), providerIdsOf(machines));
+    assert.deepEqual(namesOf(await list(target, CLUSTER_KINDS)), objects);
+    assert.deepEqual((await simulator.stats()).mutations, []);
+    assert.deepEqual(await simulator.vms(), vms);
+  });
+
+  it('takes along the credentials Secret, and an identity with its Secret', async () => {
+    const [cluster] = await list(target, 'vsphereclusters');
+    const identity = await identityIsReady(target);
+    for (const [name, owner] of [
+      [CLUSTER_SECRET, cluster],
+      [IDENTITY_SECRET, identity],
+    ]) {
+      const secret = await target.client.get(secrets, name);
+      assert.deepEqual(secret?.data, login);
+      assert.deepEqual(
+        secret.metadata.ownerReferences?.map(({ uid }) => uid),
+        [owner.metadata.uid],
+      );
+    }
+  });
+
+  it('leaves the source with no object of the cluster and no vCenter session', async () => {
+    assert.deepEqual(namesOf(await list(source, CLUSTER_KINDS)), []);
+    assert.deepEqual(namesOf((await source.client.list(secrets, { namespace: 'default' })).items), []);
+    await waitFor('one session', async () => (await source.simulator.stats()).soapSessions === 1);
+  });
+
+  it('scales from the target', async () => {
+    await scaleWorkers(target, 2);
+    await assertVmsMatch(target, await settle(target, { controlPlanes: 1, workers: 2 }));
+  });
+
+  it('deletes from the target, the moved VMs too', async () => {
+    await deleteWorkload(target);
+    assert.deepEqual(await target.simulator.vms(), bystanders);
+    for (const sandbox of [source, target]) {
+      assert.deepEqual(
+        sandbox.managerRequests().filter(({ code }) => code === 403),
+        [],
+      );
+    }
+  });
+});

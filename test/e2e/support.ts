@@ -1,0 +1,56 @@
+import assert from 'node:assert/strict';
+import { waitFor } from '../../hack/sandbox/processes.ts';
+import type { FullSandbox } from '../../hack/sandbox/sandbox.ts';
+import type { ObservedMachine } from '../../hack/sandbox/settle.ts';
+
+export const CLUSTER_KINDS =
+  'clusters,machines,vsphereclusters,vspheremachines,vspherevms,vspheremachinetemplates';
+
+export async function list({ kubectl }: FullSandbox, kinds: string): Promise<any[]> {
+  return JSON.parse(await kubectl(['get', kinds, '--all-namespaces', '--output=json'])).items;
+}
+
+export function namesOf(objects: any[]) {
+  return objects.map(({ kind, metadata }) => `${kind}/${metadata.name}`).toSorted();
+}
+
+export function providerIdsOf(machines: readonly ObservedMachine[]) {
+  return machines.map(({ metadata, spec }) => `${metadata.name} ${spec.providerID}`).toSorted();
+}
+
+export function scaleWorkers({ kubectl }: FullSandbox, count: number) {
+  return kubectl(['scale', 'machinedeployment/demo-md-0', `--replicas=${count}`]);
+}
+
+/** The VMs in the cluster's folder are those of these Machines, and no others. */
+export async function assertVmsMatch({ simulator }: FullSandbox, machines: readonly ObservedMachine[]) {
+  const vms = (await simulator.vms()).filter(({ path }) => path.startsWith(`${simulator.inventory.folder}/`));
+  assert.deepEqual(
+    vms.map(({ name, biosUuid }) => `${name} vsphere://${biosUuid}`).toSorted(),
+    providerIdsOf(machines),
+  );
+}
+
+/** Waits until a provider has worked on every object since it was unpaused, and found it ready. */
+export function allReconciled(sandbox: FullSandbox) {
+  return waitFor(
+    'every object to be ready and not paused',
+    async () => {
+      const objects = await list(sandbox, 'vsphereclusters,vspheremachines,vspherevms');
+      assert.notEqual(objects.length, 0);
+      for (const { kind, metadata, status } of objects) {
+        const of = (type: string) => status?.conditions?.find((each: any) => each.type === type)?.status;
+        const settled = of('Ready') === 'True' && of('Paused') === 'False';
+        assert.ok(settled, `${kind} ${metadata.name}: ${JSON.stringify(status)}`);
+      }
+      return true;
+    },
+    120_000,
+    500,
+  );
+}
+
+/** For suites in which each step builds on the one before. */
+export function skipAfterFailure(this: Mocha.Context) {
+  if (this.currentTest?.parent?.tests.some((test) => test.isFailed())) this.skip();
+}
