@@ -1,8 +1,14 @@
 // Tells a VM's own disks from volumes that were attached later. When in doubt, a disk is not its own.
+import type { CloneSpec } from '../../api/v1beta2/clone-spec.ts';
 import type { AnyVirtualDevice } from '../vsphere/soap/types.generated.ts';
 import type { Vm } from '../vsphere/vm.ts';
 import { type Disk, disksOf, fileOf } from './devices.ts';
+import { gibOf } from './disk-changes.ts';
 import { marks } from './marks.ts';
+
+type DataDisks = NonNullable<CloneSpec['dataDisks']>;
+
+const scsiControllerUnit = 7;
 
 function slotOf({ controllerKey, unitNumber }: Disk): string {
   return `${controllerKey}:${unitNumber}`;
@@ -43,15 +49,17 @@ export function sealedRecord(vm: Vm): string | undefined {
   }).join(',');
 }
 
-/** On unit 0, in a file that vCenter named: NAME.vmdk, NAME_1.vmdk, or a delta of them such as NAME-000001.vmdk. */
-function looksLikeBootDisk(vm: Vm, disk: Disk): boolean {
+/** In a file that vCenter named: NAME.vmdk, NAME_1.vmdk, or a delta of them such as NAME-000001.vmdk. */
+function isNamedAfter(vm: Vm, disk: Disk): boolean {
   const file = fileOf(disk).split(/[/\]]/).at(-1)?.trim() ?? '';
-  const isNamedAfterVm =
-    file.startsWith(vm.name) && /^(_\d+)?(-\d{6})?\.vmdk$/.test(file.slice(vm.name.length));
-  return isNamedAfterVm && disk.unitNumber === 0 && !disk.vDiskId;
+  return file.startsWith(vm.name) && /^(_\d+)?(-\d{6})?\.vmdk$/.test(file.slice(vm.name.length));
 }
 
-/** Storage vMotion renames volumes after the VM, so only the boot disk is sure, and only if no other could be it. */
+function looksLikeBootDisk(vm: Vm, disk: Disk): boolean {
+  return isNamedAfter(vm, disk) && disk.unitNumber === 0 && !disk.vDiskId;
+}
+
+/** Storage vMotion renames volumes after the VM, so the boot disk is sure only if no other could be it. */
 function isBootDisk(vm: Vm, disk: Disk): boolean {
   const [first, ...others] = disksOf(vm.devices);
   return (
@@ -72,7 +80,32 @@ function isOwn(vm: Vm, disk: Disk): boolean {
   return recorded.has(slotOf(disk)) && (id === undefined || idsOf(disk.backing).includes(id));
 }
 
-/** `devices` are the VM's, or those of one of its snapshots. */
-export function foreignDisks(vm: Vm, devices: readonly AnyVirtualDevice[]): Disk[] {
-  return disksOf(devices).filter((disk) => !isOwn(vm, disk));
+/** Go CAPV puts them on the units after the boot disk. All count or none: one that differs shows that someone was here. */
+function dataDisksOf(vm: Vm, disks: readonly Disk[], wanted: DataDisks): Disk[] {
+  const boot = disks.find((disk) => isBootDisk(vm, disk));
+  if (!boot || vm.settings[marks.disks]) return [];
+  const folderOf = (disk: Disk): string => fileOf(disk).replace(/[^/\]]*$/, '');
+  const found = wanted.flatMap(({ sizeGiB }, index) => {
+    const unit = index + 1 < scsiControllerUnit ? index + 1 : index + 2;
+    return disks.filter(
+      (disk) =>
+        slotOf(disk) === slotOf({ ...boot, unitNumber: unit }) &&
+        gibOf(disk) === sizeGiB &&
+        folderOf(disk) === folderOf(boot) &&
+        isNamedAfter(vm, disk) &&
+        !disk.vDiskId,
+    );
+  });
+  return found.length === wanted.length ? found : [];
+}
+
+/** `devices` are the VM's, or those of one of its snapshots. `dataDisks` are those of its spec. */
+export function foreignDisks(
+  vm: Vm,
+  devices: readonly AnyVirtualDevice[],
+  dataDisks: DataDisks = [],
+): Disk[] {
+  const disks = disksOf(devices);
+  const inherited = dataDisksOf(vm, disks, dataDisks);
+  return disks.filter((disk) => !isOwn(vm, disk) && !inherited.includes(disk));
 }

@@ -48,20 +48,23 @@ function stopStep(policy: PowerOffPolicy, { vm, shutdownAgeMs }: RemovalFacts): 
 }
 
 /** A destroy deletes every disk that the VM or its snapshots refer to, so it comes last, when all are its own. */
-export function removalStep(policy: PowerOffPolicy, facts: RemovalFacts): RemovalStep {
+export function removalStep(
+  spec: PowerOffPolicy & Pick<VSphereVMSpec, 'dataDisks'>,
+  facts: RemovalFacts,
+): RemovalStep {
   const { vm, snapshots } = facts;
   if (!vm.readable) return { kind: 'hold', ...inaccessible(vm.name) };
   if (vm.template) {
     const message = `VM ${JSON.stringify(vm.name)} is a template, and is not destroyed: convert it to a VM, or remove it by hand`;
     return { kind: 'hold', reason: 'VMIsTemplate', message };
   }
-  if (vm.powerState !== 'poweredOff') return stopStep(policy, facts);
+  if (vm.powerState !== 'poweredOff') return stopStep(spec, facts);
   for (const { name, devices } of snapshots) {
-    const files = foreignDisks(vm, devices).map(fileOf);
+    const files = foreignDisks(vm, devices, spec.dataDisks).map(fileOf);
     if (files.length === 0) continue;
     const message = `snapshot ${JSON.stringify(name)} refers to ${files.join(', ')}, which would be destroyed with the VM: remove the snapshot`;
     return { kind: 'hold', reason: 'SnapshotHoldsVolume', message };
   }
-  const disks = foreignDisks(vm, vm.devices);
+  const disks = foreignDisks(vm, vm.devices, spec.dataDisks);
   return disks.length > 0 ? { kind: 'detach', disks } : { kind: 'destroy' };
 }

@@ -84,4 +84,37 @@ describe('own disks', () => {
       });
     }
   });
+
+  describe('among the data disks of a VM that Go CAPV made', () => {
+    const wanted = (count: number) =>
+      Array.from({ length: count }, (_, at) => ({ name: `d${at}`, sizeGiB: 20 }));
+    const data = (unit: number, fields = {}) => disk(unit, `node_${unit}`, 'u', fields);
+    const elsewhere = { backing: { ...backing('node_1'), fileName: '[ds] kubevols/node_1.vmdk' } };
+    const cases: [string, number, Disk[], number[]][] = [
+      ['those of the spec, and not a renamed volume after them', 2, [data(1), data(2), data(3)], [3]],
+      ['those past the unit of the controller', 7, [1, 2, 3, 4, 5, 6, 8].map((unit) => data(unit)), []],
+      ['none if one is gone', 2, [data(1), data(3)], [1, 3]],
+      ['none if one has another size', 2, [data(1), data(2, { capacityInKB: 1024n })], [1, 2]],
+      ['not one with another name', 1, [disk(1, 'pvc')], [1]],
+      ['not one in another folder', 1, [data(1, elsewhere)], [1]],
+      ['not one on another controller', 1, [data(1, { controllerKey: 1001 })], [1]],
+      ['not a first-class disk', 1, [data(1, firstClass)], [1]],
+    ];
+    for (const [name, count, more, kept] of cases) {
+      it(name, () => {
+        const devices = [disk(0, 'node'), ...more];
+        assert.deepEqual(
+          foreignDisks(vmWith({ devices }), devices, wanted(count)).map(({ unitNumber }) => unitNumber),
+          kept,
+        );
+      });
+    }
+
+    it('none when the VM has a record of its disks', () => {
+      const devices = [disk(0, 'node', 'u0'), data(1)];
+      assert.deepEqual(foreignDisks(recorded('1000:0=u0,1000:1=old', devices), devices, wanted(1)), [
+        devices[1],
+      ]);
+    });
+  });
 });
