@@ -122,7 +122,10 @@ describe('simulator: life cycle', () => {
 
   it('shuts a guest down only through working Tools', async () => {
     const vm = await boot('a', ['dhcp4: true']);
+    const supported = async () => text(await client.read(vm, 'guest.guestStateChangeSupported'), 'val');
+    assert.equal(await supported(), 'true');
     await simulator.setGuest('a', 'noTools');
+    assert.equal(await supported(), 'false');
     assert.equal(faultOf(await client.send('ShutdownGuest', vm)), 'ToolsUnavailable');
     await simulator.setGuest('a', 'hung');
     await client.call('ShutdownGuest', vm);

@@ -46,6 +46,8 @@ func silentGuest() *types.GuestInfo {
 		GuestState:         "notRunning",
 		ToolsStatus:        types.VirtualMachineToolsStatusToolsNotRunning,
 		ToolsRunningStatus: string(types.VirtualMachineToolsRunningStatusGuestToolsNotRunning),
+
+		GuestStateChangeSupported: new(false),
 	}
 }
 
@@ -95,6 +97,7 @@ func (v *VCenter) reportGuest(vm *virtualMachine) {
 	vm.Guest = &types.GuestInfo{
 		GuestState: "running", HostName: vm.Name,
 		ToolsStatus: types.VirtualMachineToolsStatusToolsOk, ToolsRunningStatus: toolsRunning,
+		GuestStateChangeSupported: new(true),
 	}
 	for _, nic := range nicsOf(vm.Config) {
 		info := types.GuestNicInfo{

@@ -3,6 +3,7 @@
 package vcenter
 
 import (
+	"strings"
 	"sync"
 	"time"
 
@@ -56,8 +57,10 @@ func New(options Options) (*VCenter, error) {
 	model.Datacenter, model.Host, model.Machine = options.Datacenters, 0, 0
 	if !options.Stock {
 		about := &model.ServiceContent.About
-		about.ApiVersion, about.Version = options.APIVersion, options.APIVersion
-		about.FullName = "VMware vCenter Server " + options.APIVersion + " (simulated)"
+		// vCenter 8.0.3 speaks API 8.0.3.0. Go CAPV needs the former to be a semantic version.
+		release := strings.Join(strings.Split(options.APIVersion+".0", ".")[:3], ".")
+		about.ApiVersion, about.Version = options.APIVersion, release
+		about.FullName = "VMware vCenter Server " + release + " (simulated)"
 	}
 	if err := model.Create(); err != nil {
 		return nil, err
