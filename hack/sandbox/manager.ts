@@ -105,7 +105,7 @@ export async function createManager(
   };
 }
 
-async function mountedCredentials({ client }: ControlPlane, namespace: string): Promise<string> {
+export async function mountedCredentials({ client }: ControlPlane, namespace: string): Promise<string> {
   const name = 'capv-manager-bootstrap-credentials';
   const content = (await client.get(secrets, { namespace, name }))?.data?.['credentials.yaml'];
   if (!content) throw new Error(`the components have no Secret ${namespace}/${name} with credentials.yaml`);
