@@ -32,8 +32,8 @@ spec:
           effect: NoSchedule
       containers:
         - name: manager
-          # clusterctl refuses an image name that has no registry part.
-          image: ${CAPV_TS_IMAGE:=localhost/capv-ts:v0.1.0}
+          # clusterctl refuses an image name that has no registry part, or is a variable.
+          image: localhost/capv-ts:v0.1.0
           imagePullPolicy: IfNotPresent
           args:
             - manager
@@ -61,7 +61,7 @@ spec:
             initialDelaySeconds: 10
             timeoutSeconds: 5
           resources:
-            requests: { cpu: 50m, memory: 192Mi }
+            requests: { cpu: 50m, memory: 256Mi }
           securityContext:
             allowPrivilegeEscalation: false
             readOnlyRootFilesystem: true

@@ -57,10 +57,9 @@ func New(options Options) (*VCenter, error) {
 	model.Datacenter, model.Host, model.Machine = options.Datacenters, 0, 0
 	if !options.Stock {
 		about := &model.ServiceContent.About
-		// vCenter 8.0.3 speaks API 8.0.3.0. Go CAPV needs the former to be a semantic version.
-		release := strings.Join(strings.Split(options.APIVersion+".0", ".")[:3], ".")
-		about.ApiVersion, about.Version = options.APIVersion, release
-		about.FullName = "VMware vCenter Server " + release + " (simulated)"
+		parts := strings.Split(options.APIVersion, ".") // the product's version has three at most
+		about.ApiVersion, about.Version = options.APIVersion, strings.Join(parts[:min(len(parts), 3)], ".")
+		about.FullName = "VMware vCenter Server " + options.APIVersion + " (simulated)"
 	}
 	if err := model.Create(); err != nil {
 		return nil, err
