@@ -40,6 +40,7 @@ interface Kind {
   resource: Resource<ApiObject>;
   schema: z.ZodObject;
   columns: Column[];
+  crdLabels?: Record<string, string>;
 }
 
 export const providerLabels = { [labels.provider]: 'infrastructure-vsphere' };
@@ -65,6 +66,8 @@ const kinds: Kind[] = [
     resource: vsphereClusterIdentities,
     schema: vsphereClusterIdentitySchema,
     columns: [...summary('Available'), column('Secret', '.spec.secretName'), ...details('Available')],
+    // No Cluster owns an identity, so without this `clusterctl move` leaves it and its Secret behind.
+    crdLabels: { 'clusterctl.cluster.x-k8s.io/move-hierarchy': '' },
   },
   {
     resource: vsphereClusters,
@@ -137,7 +140,7 @@ export function customResourceDefinitions(): Record<string, object> {
   return Object.fromEntries(kinds.map((kind) => [`${kind.resource.plural}.yaml`, definitionOf(kind)]));
 }
 
-function definitionOf({ resource, schema, columns }: Kind): object {
+function definitionOf({ resource, schema, columns, crdLabels }: Kind): object {
   const { group, version, kind, plural, namespaced } = resource;
   const { v1beta1 } = convertibleKind(kind);
   const structure = structuralSchemaOf(schema);
@@ -149,6 +152,7 @@ function definitionOf({ resource, schema, columns }: Kind): object {
       name: `${plural}.${group}`,
       labels: {
         ...providerLabels,
+        ...crdLabels,
         'cluster.x-k8s.io/v1beta1': 'v1beta1',
         'cluster.x-k8s.io/v1beta2': version,
       },
