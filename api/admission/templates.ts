@@ -60,14 +60,15 @@ function checkReusable(spec: VSphereMachineSpec): FieldError[] {
 
 export const machineTemplateAdmission: Admission<VSphereMachineTemplate> = {
   resource: vsphereMachineTemplates,
-  // v1beta1 stored this default. Without it the topology controller would see a change and roll every machine.
   defaults(object, request) {
     const template = object.spec?.template;
-    if (!template?.spec || template.spec.powerOffMode || !isTopologyDryRun(object, request)) return object;
-    return {
-      ...object,
-      spec: { template: { ...template, spec: { ...template.spec, powerOffMode: 'hard' } } },
-    };
+    if (!template?.spec) return object;
+    const spec = { ...template.spec };
+    // A clusterctl template cannot leave a field out, and the schema refuses an empty one.
+    if (spec.storagePolicyName === '') delete spec.storagePolicyName;
+    // v1beta1 stored this default. Without it the topology controller would see a change and roll every machine.
+    if (isTopologyDryRun(object, request)) spec.powerOffMode ??= 'hard';
+    return { ...object, spec: { template: { ...template, spec } } };
   },
   validate: (next, previous, request) =>
     judge<Template<VSphereMachineSpec>>(next, previous, {

@@ -212,18 +212,6 @@ describe('a release, as clusterctl renders it', function () {
     });
     after(() => plane?.stop());
 
-    it('stores a storage policy only when one is given', async () => {
-      for (const variables of [{}, { VSPHERE_STORAGE_POLICY: '' }, optional]) {
-        const templates = ofKind(await cluster(variables), 'VSphereMachineTemplate');
-        const { items } = JSON.parse(await apply(templates, '--server-side', '--dry-run=server'));
-        const wanted = variables === optional ? optional.VSPHERE_STORAGE_POLICY : undefined;
-        assert.deepEqual(
-          items.map(({ spec }: any) => spec.template.spec.storagePolicyName),
-          [wanted, wanted],
-        );
-      }
-    });
-
     for (const flavour of flavours) {
       for (const [title, variables] of [
         ['required', {}],
@@ -250,6 +238,8 @@ describe('a release, as clusterctl renders it', function () {
             const none = flavour === 'topology' ? '' : undefined;
             assert.equal(server.thumbprint, title === 'optional' ? optional.VSPHERE_TLS_THUMBPRINT : none);
             assert.equal(ours[1].spec.template.spec.folder, required.VSPHERE_FOLDER);
+            const policy = title === 'optional' ? optional.VSPHERE_STORAGE_POLICY : undefined;
+            assert.equal(ours[1].spec.template.spec.storagePolicyName, policy);
             for (const object of ours) {
               assert.deepEqual(admissionOf(object)!.validate!(object, undefined, {}), {
                 errors: [],

@@ -4,8 +4,9 @@ datacenter: |-
   ${VSPHERE_DATACENTER}
 datastore: |-
   ${VSPHERE_DATASTORE}
-# Not a block scalar, which could not be left out: the API server drops a null.
-storagePolicyName: ${VSPHERE_STORAGE_POLICY:=null}
+# Admission drops an empty one.
+storagePolicyName: |-
+  ${VSPHERE_STORAGE_POLICY:= }
 folder: |-
   ${VSPHERE_FOLDER}
 resourcePool: |-
