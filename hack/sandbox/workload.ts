@@ -14,6 +14,8 @@ export interface WorkloadOptions {
   readonly controlPlanes: number;
   readonly workers: number;
   readonly flavour?: string;
+  /** Changes the generated YAML before it is applied. */
+  readonly edit?: (manifest: string) => string;
 }
 
 export interface Workload {
@@ -56,7 +58,7 @@ export async function startWorkload(
   const guests = startGuests(simulator, client, controlPlane);
   workspace.onClose(() => guests.stop());
 
-  async function create({ controlPlanes, workers, flavour }: WorkloadOptions): Promise<void> {
+  async function create({ controlPlanes, workers, flavour, edit }: WorkloadOptions): Promise<void> {
     await provideCertificates(client, controlPlane);
     const manifest = await clusterctl.run(
       [
@@ -76,7 +78,7 @@ export async function startWorkload(
         CPI_IMAGE_K8S_VERSION: `v${KUBERNETES_VERSION.replace(/\d+$/, '0')}`,
       },
     );
-    await kubectl(['apply', '--filename=-'], withExternalEtcd(manifest));
+    await kubectl(['apply', '--filename=-'], withExternalEtcd(edit ? edit(manifest) : manifest));
   }
 
   return { name: NAME, namespace: NAMESPACE, controlPlane, guests, create };

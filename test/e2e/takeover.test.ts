@@ -78,7 +78,9 @@ describe('replacing a running Go CAPV', function () {
   });
 
   it('starts from a cluster that Go CAPV built', async () => {
-    await sandbox.workload.create({ controlPlanes: 1, workers: 0 });
+    // Only our admission drops the empty policy of our template.
+    const edit = (manifest: string) => manifest.replaceAll(/^ *storagePolicyName: ""\n/gm, '');
+    await sandbox.workload.create({ controlPlanes: 1, workers: 0, edit });
     const [{ apiVersion, kind, spec }] = await list(sandbox, 'vspheremachinetemplates');
     spec.template.spec.dataDisks = [{ name: 'images', sizeGiB: 5 }];
     const reference = { name: 'demo-data' };
