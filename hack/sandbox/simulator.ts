@@ -166,6 +166,8 @@ export interface DatastoreState {
   readonly mounted?: boolean;
 }
 
+export type ControlCall = <Result = void>(name: string, body?: object) => Promise<Result>;
+
 /** Entities are named by managed object id, by inventory path or, for VMs, by name. */
 export interface Simulator extends Certificate {
   readonly server: string;
@@ -224,6 +226,8 @@ export interface Simulator extends Certificate {
   /** Powers the VM off first. */
   destroy(vm: string): Promise<void>;
 
+  /** Any control call by its name, for the files that wrap a family of them. */
+  readonly call: ControlCall;
   stop(): Promise<void>;
 }
 
@@ -257,6 +261,7 @@ export async function startSimulator(options: SimulatorOptions): Promise<Simulat
   return {
     ...announced,
     pid: Number(child.pid),
+    call,
     vms: () => call('vms'),
     vm: async (name) => (await call<SimulatedVm[]>('vms', { name }))[0],
     datastoreFiles: (datacenter = announced.inventory.datacenter) => call('datastoreFiles', { datacenter }),

@@ -15,7 +15,7 @@ import (
 	"capv-ts/hack/tools/simulator/internal/vcenter"
 )
 
-type call func(body io.Reader) (any, error)
+type call func(body []byte) (any, error)
 
 // Start serves on a free loopback port until the process ends, and returns the address.
 func Start(vc *vcenter.VCenter, server *front.Server) (string, error) {
@@ -27,9 +27,13 @@ func Start(vc *vcenter.VCenter, server *front.Server) (string, error) {
 	for name, run := range observingCalls(vc, server) {
 		mux.Handle("POST /"+name, handler(vc, run))
 	}
-	for name, run := range actingCalls(vc, server) {
+	acting := actingCalls(vc, server)
+	for name, run := range vcenter.ControlCalls {
+		acting[name] = func(body []byte) (any, error) { return run(vc, body) }
+	}
+	for name, run := range acting {
 		if vc.Stock {
-			run = func(io.Reader) (any, error) { return nil, fmt.Errorf("%s is not available with -stock", name) }
+			run = func([]byte) (any, error) { return nil, fmt.Errorf("%s is not available with -stock", name) }
 		}
 		mux.Handle("POST /"+name, handler(vc, run))
 	}
@@ -89,11 +93,9 @@ func actingCalls(vc *vcenter.VCenter, server *front.Server) map[string]call {
 }
 
 func query[Arguments any](run func(Arguments) (any, error)) call {
-	return func(body io.Reader) (any, error) {
+	return func(body []byte) (any, error) {
 		var arguments Arguments
-		decoder := json.NewDecoder(body)
-		decoder.DisallowUnknownFields()
-		if err := decoder.Decode(&arguments); err != nil {
+		if err := vcenter.DecodeStrictly(body, &arguments); err != nil {
 			return nil, fmt.Errorf("reading the arguments: %w", err)
 		}
 		return run(arguments)
@@ -112,7 +114,11 @@ func setter[Arguments any](run func(Arguments)) call {
 }
 
 func handler(vc *vcenter.VCenter, run call) http.HandlerFunc {
-	runLocked := func(body io.Reader) (any, error) {
+	runLocked := func(request io.Reader) (any, error) {
+		body, err := io.ReadAll(request)
+		if err != nil {
+			return nil, err
+		}
 		vc.Lock()
 		defer vc.Unlock()
 		return run(body)

@@ -6,7 +6,6 @@ import (
 	"net/http"
 	"regexp"
 	"slices"
-	"strings"
 )
 
 type Mutation struct {
@@ -30,10 +29,12 @@ type journal struct {
 
 var mutatingMethod = regexp.MustCompile(`_Task$|Guest$|^MarkAs|^Unregister|^Create(Folder|ResourcePool)$`)
 
+var readingAction = regexp.MustCompile(`^(list|find|get|filter)`)
+
 func (s *Server) identify(e *exchange) {
 	if e.soap == nil {
-		action := e.URL.Query().Get("~action")
-		e.mutates = e.parseError == nil && e.Method != http.MethodGet && e.URL.Path != sessionPath && !strings.HasPrefix(action, "list")
+		action := e.URL.Query().Get("~action") + e.URL.Query().Get("action")
+		e.mutates = e.parseError == nil && e.Method != http.MethodGet && e.URL.Path != sessionPath && !readingAction.MatchString(action)
 		if object, ok := taggedObject(e); ok {
 			e.target = s.vc.NameOf(object)
 		}

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"sync"
 
+	"capv-ts/hack/tools/simulator/internal/vcenter"
 	"capv-ts/hack/tools/simulator/internal/vim"
 	"github.com/google/uuid"
 	"github.com/vmware/govmomi/vim25/types"
@@ -30,6 +31,10 @@ type restHandler interface {
 
 func (s *Server) serveREST(reply *httptest.ResponseRecorder, e *exchange) {
 	s.locked(func() {
+		if answer, id := vcenter.RouteFor(e.Request); answer != nil && !s.vc.Stock {
+			s.serveRoute(reply, e, answer, id)
+			return
+		}
 		if !s.vc.Stock && s.restSessions[e.Header.Get(sessionHeader)] && !s.mayAttach(e) {
 			reply.Header().Set("Content-Type", "application/json")
 			reply.WriteHeader(http.StatusForbidden)

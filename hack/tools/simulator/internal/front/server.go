@@ -113,6 +113,10 @@ type exchange struct {
 	plan       inject.Plan
 }
 
+func (e *exchange) call() vcenter.Call {
+	return vcenter.Call{Method: e.name, User: Username, Plan: e.plan}
+}
+
 func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
 	body, err := io.ReadAll(r.Body)
 	if err != nil {

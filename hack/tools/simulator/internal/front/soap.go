@@ -49,7 +49,10 @@ func (s *Server) serveSOAP(reply *httptest.ResponseRecorder, e *exchange) {
 }
 
 func (s *Server) dispatch(e *exchange, session *collector.Session, request any) (any, *vim.Fault) {
-	call := vcenter.Call{Method: e.name, User: Username, Plan: e.plan}
+	call := e.call()
+	if answer := vcenter.MethodFor(e.soap.This, request); answer != nil {
+		return answer(s.vc, call, request)
+	}
 	switch request := request.(type) {
 	case *types.RetrievePropertiesEx:
 		return session.Retrieve(request)

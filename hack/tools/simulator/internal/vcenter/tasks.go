@@ -30,13 +30,13 @@ type job struct {
 	cleanUp func()
 }
 
-func (v *VCenter) startTask(call Call, vm *virtualMachine, job job) vim.Ref {
+func (v *VCenter) startTask(call Call, entity mo.Reference, job job) vim.Ref {
 	now := time.Now().UTC()
 	task := &mo.Task{}
 	v.registry.Put(task)
 	task.Info = types.TaskInfo{
 		Key: task.Self.Value, Task: task.Self, Name: call.Method, DescriptionId: job.descriptionID,
-		Entity: new(vm.Self), EntityName: vm.Name, State: types.TaskInfoStateRunning,
+		Entity: new(entity.Reference()), EntityName: v.NameOf(entity.Reference()), State: types.TaskInfoStateRunning,
 		Reason: &types.TaskReasonUser{UserName: call.User}, QueueTime: now, StartTime: &now,
 		EventChainId: int32(v.nextSerial()),
 	}
@@ -58,7 +58,7 @@ func (v *VCenter) startTask(call Call, vm *virtualMachine, job job) vim.Ref {
 			var result any
 			fault := call.Plan.TaskFault
 			if fault == nil {
-				fault = v.checkUsable(vm)
+				fault = v.checkUsable(entity)
 			}
 			if fault == nil {
 				result, fault = job.effect()
@@ -84,12 +84,13 @@ func (v *VCenter) startVMTask(call Call, ref vim.Ref, descriptionID, privilege s
 	}), nil
 }
 
-func (v *VCenter) checkUsable(vm *virtualMachine) *vim.Fault {
-	if v.registry.Get(vm.Self) == nil {
-		return vim.NotFound(vm.Self)
+func (v *VCenter) checkUsable(entity mo.Reference) *vim.Fault {
+	ref := entity.Reference()
+	if v.registry.Get(ref) == nil {
+		return vim.NotFound(ref)
 	}
-	if v.inaccessible[vm.Self] {
-		return vim.Faultf(&types.InvalidState{}, "The operation is not allowed in the current state: %s is inaccessible", vm.Name)
+	if v.inaccessible[ref] {
+		return vim.Faultf(&types.InvalidState{}, "The operation is not allowed in the current state: %s is inaccessible", v.NameOf(ref))
 	}
 	return nil
 }

@@ -4,6 +4,7 @@ package vcenter
 
 import (
 	"os"
+	"reflect"
 	"strings"
 	"sync"
 	"time"
@@ -41,6 +42,7 @@ type VCenter struct {
 	registry *simulator.Registry
 	client   *vim25.Client
 
+	states       map[reflect.Type]any
 	recentTasks  []*types.TaskInfo
 	cloning      map[placeInFolder]bool
 	linkedBases  map[string]bool
@@ -76,6 +78,7 @@ func New(options Options) (*VCenter, error) {
 		Observers:    map[Observer]bool{},
 		model:        model,
 		registry:     model.Map(),
+		states:       map[reflect.Type]any{},
 		cloning:      map[placeInFolder]bool{},
 		linkedBases:  map[string]bool{},
 		inaccessible: map[vim.Ref]bool{},
