@@ -1,7 +1,7 @@
 import { setMaxListeners } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type PQueue from 'p-queue';
-import { asVSphereError, VSphereError } from './errors.ts';
+import { asVSphereError, notLeader, type VSphereError } from './errors.ts';
 import { FreeSpace } from './free-space.ts';
 import { Http, type HttpOptions } from './http.ts';
 import { Stream } from './inventory/stream.ts';
@@ -86,8 +86,7 @@ export class Connection {
   /** For calls that change something. */
   readonly act: Call = (method, parameters) =>
     this.session.run(({ call }) => {
-      if (!this.#mayAct())
-        throw new VSphereError('NotLeader', `${method} was not sent: this process is not the leader`);
+      if (!this.#mayAct()) throw notLeader(method);
       return call(method, parameters, { signal: this.signal });
     });
 

@@ -15,6 +15,10 @@ export class NoAnswer extends VSphereError {
   }
 }
 
+export function notLeader(action: string): VSphereError {
+  return new VSphereError('NotLeader', `${action} was not sent: this process is not the leader`);
+}
+
 export function asVSphereError(error: unknown): VSphereError {
   if (error instanceof VSphereError) return error;
   const message = error instanceof Error ? error.message : String(error);

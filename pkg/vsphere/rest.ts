@@ -1,24 +1,53 @@
 import { z } from 'zod';
-import { VSphereError } from './errors.ts';
+import { notLeader, VSphereError } from './errors.ts';
 import type { HttpRequest } from './http.ts';
 import { Renewable } from './renewable.ts';
 import type { SessionOptions } from './session.ts';
 
 const sessionPath = '/rest/com/vmware/cis/session';
 
-const errorBody = z.object({
-  value: z.object({ messages: z.array(z.object({ default_message: z.string() })) }),
-});
+export interface RestCall extends Pick<HttpRequest, 'action' | 'method' | 'timeoutMs'> {
+  /** Starts with /rest or /api. The caller escapes what it puts in. */
+  path: string;
+  body?: unknown;
+}
+
+export interface RestOptions extends SessionOptions {
+  mayAct: () => boolean;
+}
+
+const messages = z.array(z.object({ default_message: z.string() })).default([]);
+
+/** Both forms of the API name an error, one as "com.vmware.vapi.std.errors.not_found" and one as "NOT_FOUND". */
+const errorBody = z.union([
+  z
+    .object({ error_type: z.string(), messages })
+    .transform((body) => ({ kind: body.error_type.toLowerCase(), messages: body.messages })),
+  z
+    .object({ type: z.string().optional(), value: z.object({ messages }) })
+    .transform((body) => ({ kind: body.type?.split('.').at(-1), messages: body.value.messages })),
+]);
+
+/** What a proxy answers when it has lost the service behind it, which may have done the work all the same. */
+const gatewayStatuses = new Set([502, 503, 504]);
 
 export class RestError extends VSphereError {
   readonly status: number;
+  /** vCenter's name for the error, such as not_found or already_exists. A proxy gives none. */
+  readonly kind: string | undefined;
 
   constructor(action: string, status: number, body: unknown) {
-    const messages = errorBody.safeParse(body).data?.value.messages ?? [];
-    const text = messages.map((message) => ` ${message.default_message}`).join('');
+    const said = errorBody.safeParse(body).data;
+    const text = (said?.messages ?? []).map((message) => ` ${message.default_message}`).join('');
     super(status === 403 ? 'PermissionDenied' : 'TaskFailed', `${action} failed with HTTP ${status}.${text}`);
     this.status = status;
+    this.kind = said?.kind;
   }
+}
+
+/** Whether vCenter itself said so: a bare 404 may be a path that this version or a proxy does not know. */
+export function isRestError(error: unknown, kind: 'not_found' | 'already_exists'): error is RestError {
+  return error instanceof RestError && error.kind === kind;
 }
 
 function isUnauthenticated(error: unknown): boolean {
@@ -33,21 +62,28 @@ function parseJson(text: string): unknown {
   }
 }
 
-/** vCenter's /rest API, which has a session of its own. It logs in only when first used. */
+/**
+ * vCenter's /rest and /api, which share a session of their own. It logs in only when first used.
+ * Results are checked against `shape`, without the `value` that /rest wraps them in.
+ */
 export class RestClient {
-  readonly #options: SessionOptions;
+  readonly #options: RestOptions;
   readonly #session = new Renewable(() => this.#logIn(), isUnauthenticated);
 
-  constructor(options: SessionOptions) {
+  constructor(options: RestOptions) {
     this.#options = options;
   }
 
-  /** Gives the reply's `value`, checked against `shape`. */
-  post<T>(action: string, path: string, body: unknown, shape: z.ZodType<T>): Promise<T> {
+  /** For calls that change nothing, whatever their method. */
+  read<T>(call: RestCall, shape: z.ZodType<T>): Promise<T> {
+    return this.#session.run((token) => this.#call(token, call, shape));
+  }
+
+  /** For calls that change something. After NoAnswer, nobody knows whether it did. */
+  act<T>(call: RestCall, shape: z.ZodType<T>): Promise<T> {
     return this.#session.run((token) => {
-      const headers = { 'vmware-api-session-id': token, 'content-type': 'application/json' };
-      const { signal } = this.#options;
-      return this.#send({ action, method: 'POST', path, headers, body: JSON.stringify(body), signal }, shape);
+      if (!this.#options.mayAct()) throw notLeader(call.action);
+      return this.#call(token, call, shape);
     });
   }
 
@@ -79,13 +115,24 @@ export class RestClient {
     });
   }
 
+  #call<T>(token: string, { body, ...call }: RestCall, shape: z.ZodType<T>): Promise<T> {
+    const json = body === undefined ? undefined : JSON.stringify(body);
+    const headers = { 'vmware-api-session-id': token, ...(json && { 'content-type': 'application/json' }) };
+    return this.#send({ ...call, headers, body: json, signal: this.#options.signal }, shape);
+  }
+
   #send<T>(request: HttpRequest, shape: z.ZodType<T>): Promise<T> {
     return this.#options.http.exchange(request, async (reply) => {
       // Errors from a proxy, and some of vCenter's own, are not JSON.
       const text = await reply.body.text();
       const body = parseJson(text);
+      if (gatewayStatuses.has(reply.statusCode) && !errorBody.safeParse(body).success)
+        throw new Error(`HTTP ${reply.statusCode}`);
       if (reply.statusCode >= 300) throw new RestError(request.action, reply.statusCode, body);
-      const parsed = shape.safeParse((body as { value?: unknown } | null | undefined)?.value);
+      const isWrapped = request.path.startsWith('/rest/');
+      const parsed = shape.safeParse(
+        isWrapped ? (body as { value?: unknown } | null | undefined)?.value : body,
+      );
       if (!parsed.success || (text !== '' && body === undefined))
         throw new Error('the reply is not of the expected form');
       return parsed.data;

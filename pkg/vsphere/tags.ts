@@ -10,10 +10,13 @@ const batchResult = z.object({
 
 /** Safe to repeat. vCenter attaches the tags that it can, even when others fail. */
 export async function attachTags(rest: RestClient, object: Ref, tagIds: readonly string[]): Promise<void> {
-  const result = await rest.post(
-    'AttachTags',
-    '/rest/com/vmware/cis/tagging/tag-association?~action=attach-multiple-tags-to-object',
-    { object_id: { type: object.type, id: object.value }, tag_ids: tagIds },
+  const result = await rest.act(
+    {
+      action: 'AttachTags',
+      method: 'POST',
+      path: '/rest/com/vmware/cis/tagging/tag-association?~action=attach-multiple-tags-to-object',
+      body: { object_id: { type: object.type, id: object.value }, tag_ids: tagIds },
+    },
     batchResult.optional(),
   );
   if (!result || result.success) return;

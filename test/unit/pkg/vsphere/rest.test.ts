@@ -1,7 +1,9 @@
 import assert from 'node:assert/strict';
 import { inspect } from 'node:util';
+import { z } from 'zod';
+import { NoAnswer } from '../../../../pkg/vsphere/errors.ts';
 import { LoginGuard } from '../../../../pkg/vsphere/login-guard.ts';
-import { RestClient } from '../../../../pkg/vsphere/rest.ts';
+import { isRestError, RestClient } from '../../../../pkg/vsphere/rest.ts';
 import { attachTags } from '../../../../pkg/vsphere/tags.ts';
 import { useCleanup } from '../kube/support.ts';
 import { mockServer, ref } from './support.ts';
@@ -18,13 +20,15 @@ describe('RestClient', () => {
 
   async function answering(...replies: (readonly [number, string])[]) {
     const { http, requests } = await mockServer(cleanup, ({ response }) => {
-      const [status, body] = replies.shift()!;
-      response.writeHead(status).end(body);
+      const reply = replies.shift();
+      if (reply) response.writeHead(reply[0]).end(reply[1]);
     });
     const credentials = { username: 'user', password: 'pä:ss' };
+    const leadership = { held: true };
     const rest = new RestClient({
       http,
       credentials,
+      mayAct: () => leadership.held,
       guard: new LoginGuard(),
       signal: new AbortController().signal,
     });
@@ -34,7 +38,13 @@ describe('RestClient', () => {
         url,
         headers.authorization ?? headers['vmware-api-session-id'],
       ]);
-    return { rest, requests, sent, attach: () => attachTags(rest, ref('VirtualMachine', 'vm-1'), ['t"1']) };
+    return {
+      rest,
+      leadership,
+      requests,
+      sent,
+      attach: () => attachTags(rest, ref('VirtualMachine', 'vm-1'), ['t"1']),
+    };
   }
 
   it('logs in on first use, again after an expiry, and out once', async () => {
@@ -75,6 +85,42 @@ describe('RestClient', () => {
     assert.equal(requests.length, 1);
   });
 
+  const list = { action: 'List', method: 'GET', path: '/api/things' } as const;
+
+  it('takes the replies of /api as they are, and unwraps those of /rest', async () => {
+    const { rest, requests } = await answering(token('a'), [200, '["x"]'], [200, '{"value":["y"]}']);
+    assert.deepEqual(await rest.read(list, z.array(z.string())), ['x']);
+    assert.deepEqual(await rest.read({ ...list, path: '/rest/things' }, z.array(z.string())), ['y']);
+    assert.equal(requests[1]!.body, '');
+  });
+
+  it('reads, but changes nothing, once the lead is lost', async () => {
+    const { rest, attach, leadership, sent } = await answering(token('a'), [200, '7']);
+    leadership.held = false;
+    await assert.rejects(attach(), { reason: 'NotLeader' });
+    assert.equal(await rest.read(list, z.number()), 7);
+    assert.deepEqual(sent().slice(1), [['GET', '/api/things', 'a']]);
+  });
+
+  it("gives up after the call's own timeout, without sending it again", async () => {
+    const { rest, requests } = await answering(token('a'));
+    await assert.rejects(rest.act({ ...list, method: 'DELETE', timeoutMs: 50 }, z.unknown()), NoAnswer);
+    assert.ok(requests.length <= 2);
+  });
+
+  for (const [body, absent] of [
+    ['{"type":"com.vmware.vapi.std.errors.not_found","value":{"messages":[]}}', true],
+    ['{"error_type":"NOT_FOUND","messages":[]}', true],
+    ['{"error_type":"OPERATION_NOT_FOUND","messages":[]}', false],
+    ['404 page not found', false],
+  ] as const) {
+    it(`takes 404 ${body} for ${absent ? 'absent' : 'an error'}`, async () => {
+      const { rest } = await answering(token('a'), [404, body]);
+      const error = await rest.read(list, z.unknown()).catch((error: unknown) => error);
+      assert.equal(isRestError(error, 'not_found'), absent);
+    });
+  }
+
   for (const [status, body, reason, message] of [
     [
       403,
@@ -82,7 +128,10 @@ describe('RestClient', () => {
       'PermissionDenied',
       /^AttachTags failed with HTTP 403. Denied.$/,
     ],
-    [503, 'no healthy upstream', 'TaskFailed', /^AttachTags failed with HTTP 503.$/],
+    [500, 'broken', 'TaskFailed', /^AttachTags failed with HTTP 500.$/],
+    [503, 'no healthy upstream', 'VCenterUnreachable', /to AttachTags: HTTP 503$/],
+    [504, '', 'VCenterUnreachable', /to AttachTags: HTTP 504$/],
+    [503, '{"value":{"messages":[{"default_message":"Busy."}]}}', 'TaskFailed', /HTTP 503. Busy.$/],
     [
       200,
       '{"value":{"success":false,"error_messages":[{"default_message":"a"},{"default_message":"b"}]}}',
