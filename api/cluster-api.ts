@@ -1,5 +1,6 @@
 // The parts of core Cluster API's kinds that the provider reads.
 import type { ApiObject, Resource } from './resource.ts';
+import type { Condition } from './v1beta2/status.ts';
 
 export interface ContractReference {
   apiGroup: string;
@@ -26,10 +27,26 @@ export interface Machine extends ApiObject {
     infrastructureRef: ContractReference;
     failureDomain?: string;
   };
-  status?: { nodeRef?: { name: string } };
+  status?: { nodeRef?: { name: string }; conditions?: Condition[] };
+}
+
+/** A MachineSet or a MachineDeployment. */
+export interface MachineGroup extends ApiObject {
+  spec: {
+    clusterName: string;
+    replicas?: number;
+    template: { metadata?: { labels?: Record<string, string> }; spec: Machine['spec'] };
+  };
+  status?: { conditions?: Condition[] };
 }
 
 const core = { group: 'cluster.x-k8s.io', version: 'v1beta2', namespaced: true };
 
 export const clusters: Resource<Cluster> = { ...core, kind: 'Cluster', plural: 'clusters' };
 export const machines: Resource<Machine> = { ...core, kind: 'Machine', plural: 'machines' };
+export const machineSets: Resource<MachineGroup> = { ...core, kind: 'MachineSet', plural: 'machinesets' };
+export const machineDeployments: Resource<MachineGroup> = {
+  ...core,
+  kind: 'MachineDeployment',
+  plural: 'machinedeployments',
+};

@@ -7,6 +7,8 @@ export const finalizers = {
   machine: `vspheremachine.${infrastructureGroup}`,
   vm: `vspherevm.${infrastructureGroup}`,
   ipClaim: `vspherevm.${infrastructureGroup}/ip-claim-protection`,
+  zone: `vspheredeploymentzone.${infrastructureGroup}`,
+  placement: `vsphereplacement.${infrastructureGroup}`,
   identity: `vsphereclusteridentity/${infrastructureGroup}`,
   credentialsSecret: `vspherecluster/${infrastructureGroup}`,
 } as const;
@@ -28,6 +30,8 @@ export const annotations = {
   deleteForMove: 'clusterctl.cluster.x-k8s.io/delete-for-move',
   /** Ours. Proves which VM a VSphereVM owns, and unlike status or a UID survives `clusterctl move`. */
   instanceUuid: `vspherevm.${infrastructureGroup}/instance-uuid`,
+  /** Ours. The id of the folder that a content library item was deployed to, written before the deploy. */
+  deployFolder: `vspherevm.${infrastructureGroup}/deploy-folder`,
 } as const;
 
 /** The value of the instance UUID annotation until a UUID is recorded. */

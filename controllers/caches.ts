@@ -1,15 +1,29 @@
-import { type Cluster, clusters, type Machine, machines } from '../api/cluster-api.ts';
+import {
+  type Cluster,
+  clusters,
+  type Machine,
+  machineDeployments,
+  type MachineGroup,
+  machines,
+  machineSets,
+} from '../api/cluster-api.ts';
 import { type IPAddress, type IPAddressClaim, ipAddressClaims, ipAddresses } from '../api/ipam.ts';
 import { type VSphereCluster, vsphereClusters } from '../api/v1beta2/vsphere-cluster.ts';
 import {
   vsphereClusterIdentities,
   type VSphereClusterIdentity,
 } from '../api/v1beta2/vsphere-cluster-identity.ts';
+import {
+  type VSphereDeploymentZone,
+  vsphereDeploymentZones,
+} from '../api/v1beta2/vsphere-deployment-zone.ts';
+import { type VSphereFailureDomain, vsphereFailureDomains } from '../api/v1beta2/vsphere-failure-domain.ts';
 import { type VSphereMachine, vsphereMachines } from '../api/v1beta2/vsphere-machine.ts';
 import {
   type VSphereMachineTemplate,
   vsphereMachineTemplates,
 } from '../api/v1beta2/vsphere-machine-template.ts';
+import { type VSpherePlacement, vspherePlacements } from '../api/v1beta2/vsphere-placement.ts';
 import { type VSphereVM, vsphereVMs } from '../api/v1beta2/vsphere-vm.ts';
 import { Cache } from '../pkg/kube/cache.ts';
 import type { KubeClient } from '../pkg/kube/client.ts';
@@ -19,6 +33,11 @@ import type { Logger } from '../pkg/kube/log.ts';
 export interface Caches {
   clusters: Cache<Cluster>;
   machines: Cache<Machine>;
+  machineSets: Cache<MachineGroup>;
+  machineDeployments: Cache<MachineGroup>;
+  zones: Cache<VSphereDeploymentZone>;
+  failureDomains: Cache<VSphereFailureDomain>;
+  placements: Cache<VSpherePlacement>;
   vsphereClusters: Cache<VSphereCluster>;
   identities: Cache<VSphereClusterIdentity>;
   machineTemplates: Cache<VSphereMachineTemplate>;
@@ -43,6 +62,11 @@ export function createCaches(
   return {
     clusters: new Cache(client, clusters, scoped),
     machines: new Cache(client, machines, scoped),
+    machineSets: new Cache(client, machineSets, scoped),
+    machineDeployments: new Cache(client, machineDeployments, scoped),
+    zones: new Cache(client, vsphereDeploymentZones, { log }),
+    failureDomains: new Cache(client, vsphereFailureDomains, { log }),
+    placements: new Cache(client, vspherePlacements, scoped),
     vsphereClusters: new Cache(client, vsphereClusters, scoped),
     identities: new Cache(client, vsphereClusterIdentities, { log }),
     machineTemplates: new Cache(client, vsphereMachineTemplates, scoped),

@@ -1,5 +1,4 @@
 // What all kinds share: sharding, pause, the finalizer, and one status write at the end of a run.
-import { labels } from '../api/names.ts';
 import type { Cache } from '../pkg/kube/cache.ts';
 import { type Condition, mergeConditions, type WantedCondition } from '../pkg/kube/conditions.ts';
 import type { ReconcileContext, ReconcileResult } from '../pkg/kube/controller.ts';
@@ -9,6 +8,7 @@ import { mergePatchBetween } from '../pkg/kube/merge-patch.ts';
 import type { KubeObject } from '../pkg/kube/objects.ts';
 import { conditionTypes, fails, holds, type Why } from './conditions.ts';
 import { type DeprecatedStatus, deprecatedStatus } from './deprecated-status.ts';
+import { isInShard } from './relations.ts';
 import type { Writer } from './writer.ts';
 
 export interface Reconciled extends KubeObject {
@@ -40,6 +40,8 @@ export interface LifecycleOptions<T extends Reconciled> {
   writer: Writer<T>;
   events: EventRecorder;
   watchFilter?: string;
+  /** Whether the kind is also served as v1beta1, whose conditions have another form. */
+  hasOldForm: boolean;
 }
 
 export class Lifecycle<T extends Reconciled> {
@@ -74,17 +76,13 @@ export class Lifecycle<T extends Reconciled> {
       return {};
     }
 
-    const { finalizers = [], deletionTimestamp, uid } = object.metadata;
-    if (!finalizers.includes(finalizer)) {
-      object = await writer.update(object, { metadata: { finalizers: [...finalizers, finalizer] } });
-    }
+    const { deletionTimestamp, uid } = object.metadata;
+    object = await writer.addFinalizer(object, finalizer);
     const report = await (deletionTimestamp
       ? this.#reconciler.cleanup(object, context)
       : this.#reconciler.apply(object, context));
     if (report === 'done') {
-      await writer.update(object, {
-        metadata: { finalizers: finalizers.filter((name) => name !== finalizer) },
-      });
+      await writer.removeFinalizer(object, finalizer);
       context.log.info('cleaned up');
       return {};
     }
@@ -101,7 +99,7 @@ export class Lifecycle<T extends Reconciled> {
   #standingOf(object: T): ReturnType<Reconciler<T>['standing']> {
     const { watchFilter } = this.#options;
     const { deletionTimestamp, finalizers } = object.metadata;
-    if (watchFilter && object.metadata.labels?.[labels.watchFilter] !== watchFilter) return 'ignored';
+    if (!isInShard(object, watchFilter)) return 'ignored';
     const standing = this.#reconciler.standing(object);
     if (!deletionTimestamp) return standing;
     if (!finalizers?.includes(this.#reconciler.finalizer)) return 'ignored';
@@ -115,7 +113,7 @@ export class Lifecycle<T extends Reconciled> {
   ): Promise<void> {
     const before = object.status ?? {};
     const merged = mergeConditions(before.conditions, conditions, object.metadata.generation, new Date());
-    const deprecated = deprecatedStatus(merged, before.deprecated);
+    const deprecated = this.#options.hasOldForm ? deprecatedStatus(merged, before.deprecated) : undefined;
     const patch = mergePatchBetween(before, { ...before, ...status, conditions: merged, deprecated });
     if (!patch) return;
     await this.#options.writer.setStatus(object, patch);

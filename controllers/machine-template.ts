@@ -1,5 +1,4 @@
 // Tells the cluster autoscaler what a node would be like, so that it can scale a group up from zero.
-import { labels } from '../api/names.ts';
 import type { CloneSpec } from '../api/v1beta2/clone-spec.ts';
 import type {
   VSphereMachineTemplate,
@@ -10,7 +9,7 @@ import { isNotFound } from '../pkg/kube/errors.ts';
 import { mergePatchBetween } from '../pkg/kube/merge-patch.ts';
 import { sizeOf } from '../pkg/vm/size.ts';
 import type { Caches } from './caches.ts';
-import { isPaused, type Relations, templateClusterKey } from './relations.ts';
+import { isInShard, isPaused, type Relations, templateClusterKey } from './relations.ts';
 import type { Writer } from './writer.ts';
 
 export interface MachineTemplateDependencies {
@@ -45,7 +44,7 @@ export function machineTemplateReconciler({
     const template = caches.machineTemplates.get(key);
     const spec = template?.spec?.template.spec;
     if (!template || !spec || template.metadata.deletionTimestamp) return {};
-    if (watchFilter && template.metadata.labels?.[labels.watchFilter] !== watchFilter) return {};
+    if (!isInShard(template, watchFilter)) return {};
     if (isPaused(template, relations.cluster(templateClusterKey(template)))) return {};
 
     const before = template.status ?? {};

@@ -45,6 +45,10 @@ export function isPaused(object: KubeObject, cluster: Cluster | undefined): bool
   return cluster?.spec?.paused === true || object.metadata.annotations?.[annotations.paused] !== undefined;
 }
 
+export function isInShard({ metadata }: KubeObject, watchFilter: string | undefined): boolean {
+  return !watchFilter || metadata.labels?.[labels.watchFilter] === watchFilter;
+}
+
 /** Who belongs to whom, from the caches. Look-ups take keys. */
 export class Relations {
   readonly vmsOfCluster: (cluster: string) => VSphereVM[];

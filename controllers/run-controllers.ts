@@ -1,4 +1,3 @@
-import type { Registry } from 'prom-client';
 import { machines } from '../api/cluster-api.ts';
 import { ipAddressClaims } from '../api/ipam.ts';
 import { vsphereClusters } from '../api/v1beta2/vsphere-cluster.ts';
@@ -7,73 +6,22 @@ import { vsphereMachines } from '../api/v1beta2/vsphere-machine.ts';
 import { vsphereMachineTemplates } from '../api/v1beta2/vsphere-machine-template.ts';
 import { vsphereVMs } from '../api/v1beta2/vsphere-vm.ts';
 import type { Cache } from '../pkg/kube/cache.ts';
-import type { KubeClient } from '../pkg/kube/client.ts';
-import { Controller } from '../pkg/kube/controller.ts';
 import { secrets } from '../pkg/kube/core.ts';
 import { EventRecorder } from '../pkg/kube/events.ts';
-import type { Logger } from '../pkg/kube/log.ts';
-import type { KubeObject, Resource } from '../pkg/kube/objects.ts';
-import type { ConnectionPool } from '../pkg/vsphere/pool.ts';
-import { Access, type DefaultCredentials } from './access.ts';
+import type { KubeObject } from '../pkg/kube/objects.ts';
 import { type Caches, createCaches } from './caches.ts';
 import { clusterReconciler } from './cluster.ts';
+import { type ControllersOptions, share, type Shared } from './feature.ts';
 import { identityReconciler } from './identity.ts';
-import { Lifecycle, type Reconciled, type Reconciler } from './lifecycle.ts';
 import { MachineReconciler } from './machine/reconciler.ts';
 import { machineTemplateReconciler } from './machine-template.ts';
-import { Relations } from './relations.ts';
 import { SecretKeeper } from './secret-keeper.ts';
-import { connectTriggers, enqueueAll, type Queues } from './triggers.ts';
+import { connectTriggers } from './triggers.ts';
 import { IpClaims } from './vm/ip-claims.ts';
 import { VmReconciler } from './vm/reconciler.ts';
-import { Writer } from './writer.ts';
 
-export interface ControllersOptions {
-  client: KubeClient;
-  pool: ConnectionPool;
-  log: Logger;
-  registry: Registry;
-  defaultCredentials: DefaultCredentials;
-  managerNamespace: string;
-  namespace?: string;
-  watchFilter?: string;
-  insecureSkipTlsVerify: boolean;
-  syncPeriodMs: number;
-  concurrency: Record<keyof Queues, number>;
-  /** Aborted when this process must stop acting. */
-  signal: AbortSignal;
-}
-
-function createControllers(
-  options: ControllersOptions,
-  caches: Caches,
-  events: EventRecorder,
-): Record<keyof Queues, Controller> {
-  const { log, registry, watchFilter } = options;
-  const relations = new Relations(caches);
-  const shared = { ...options, caches, relations, events, access: new Access({ ...options, caches }) };
-  const writerOf = <T extends KubeObject>(resource: Resource<T>, cache: Cache<T>): Writer<T> =>
-    new Writer(options, resource, cache);
-  const controllerOf = <T extends Reconciled>(
-    queue: keyof Queues,
-    resource: Resource<T>,
-    cache: Cache<T>,
-    reconciler: Reconciler<T>,
-  ): Controller => {
-    const lifecycle = new Lifecycle(reconciler, {
-      cache,
-      events,
-      watchFilter,
-      writer: writerOf(resource, cache),
-    });
-    return new Controller({
-      name: resource.kind.toLowerCase(),
-      concurrency: options.concurrency[queue],
-      reconcile: (key, context) => lifecycle.reconcile(key, context),
-      log,
-      registry,
-    });
-  };
+function addControllers(shared: Shared): void {
+  const { caches, relations, controllers, writerOf } = shared;
   const keeperOf = (cache: Caches['secrets']): SecretKeeper =>
     new SecretKeeper(writerOf(secrets, cache), relations);
   const writers = {
@@ -85,38 +33,25 @@ function createControllers(
   const cluster = clusterReconciler({
     ...shared,
     keeper: keeperOf(caches.secrets),
-    wake: (key) => queues.clusters.enqueue(key),
+    wake: (key) => controllers.wake('clusters', key),
   });
-  const ipClaims = new IpClaims(caches, relations, writerOf(ipAddressClaims, caches.ipClaims));
+  const machine = new MachineReconciler({ ...shared, writers });
+  const template = machineTemplateReconciler({
+    ...shared,
+    writer: writerOf(vsphereMachineTemplates, caches.machineTemplates),
+  });
   const vm = new VmReconciler({
     ...shared,
-    ipClaims,
+    ipClaims: new IpClaims(caches, relations, writerOf(ipAddressClaims, caches.ipClaims)),
     writer: writers.vms,
-    wake: (key) => queues.vms.enqueue(key),
+    wake: (key) => controllers.wake('vms', key),
   });
-  const queues: Record<keyof Queues, Controller> = {
-    identities: controllerOf('identities', vsphereClusterIdentities, caches.identities, identity),
-    clusters: controllerOf('clusters', vsphereClusters, caches.vsphereClusters, cluster),
-    machines: controllerOf(
-      'machines',
-      vsphereMachines,
-      caches.vsphereMachines,
-      new MachineReconciler({ ...shared, writers }),
-    ),
-    machineTemplates: new Controller({
-      name: vsphereMachineTemplates.kind.toLowerCase(),
-      concurrency: options.concurrency.machineTemplates,
-      reconcile: machineTemplateReconciler({
-        ...shared,
-        writer: writerOf(vsphereMachineTemplates, caches.machineTemplates),
-      }),
-      log,
-      registry,
-    }),
-    vms: controllerOf('vms', vsphereVMs, caches.vms, vm),
-  };
-  connectTriggers({ ...shared, queues });
-  return queues;
+  controllers.manage('identities', vsphereClusterIdentities, caches.identities, identity);
+  controllers.manage('clusters', vsphereClusters, caches.vsphereClusters, cluster);
+  controllers.manage('vms', vsphereVMs, caches.vms, vm);
+  controllers.manage('machines', vsphereMachines, caches.vsphereMachines, machine);
+  controllers.add('vspheremachinetemplate', caches.machineTemplates, template, 'machineTemplates');
+  connectTriggers(shared);
 }
 
 /** Resolves once the signal has aborted, all work has stopped and vCenter has been logged out of. */
@@ -130,15 +65,17 @@ export async function runControllers(options: ControllersOptions): Promise<void>
   if (signal.aborted) return;
 
   const events = new EventRecorder({ client, component: 'capv-controller-manager', log });
-  const controllers = createControllers(options, caches, events);
-  enqueueAll(caches, controllers);
+  const shared = share(options, caches, events);
+  const { controllers } = shared;
+  addControllers(shared);
+  controllers.wakeAll();
   // A net under the watches; with nothing to do, it reads only caches.
-  const resync = setInterval(() => enqueueAll(caches, controllers), options.syncPeriodMs);
+  const resync = setInterval(() => controllers.wakeAll(), options.syncPeriodMs);
   // At once, so that queued operations do not start while the last runs drain.
   signal.addEventListener('abort', () => void pool.close());
   log.info('controllers started');
   try {
-    await Promise.all([watching, ...Object.values(controllers).map((controller) => controller.run(signal))]);
+    await Promise.all([watching, controllers.run()]);
   } finally {
     clearInterval(resync);
     await Promise.all([pool.close(), events.flush()]);

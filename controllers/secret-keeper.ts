@@ -45,15 +45,14 @@ export class SecretKeeper {
   /** For an owner that is being deleted. Its Secret goes with it, unless anything else owns or uses that. */
   async release(owner: OwnerReference): Promise<void> {
     for (const secret of this.#heldBy(owner)) {
-      const { ownerReferences = [], finalizers: present = [] } = secret.metadata;
+      const { ownerReferences = [] } = secret.metadata;
       const users = this.#relations.clustersUsingSecret(keyOf(secret)).map(({ metadata }) => metadata);
       if ([...ownerReferences, ...users].some(({ uid }) => uid !== owner.uid)) {
         await this.#disown(owner, secret);
         continue;
       }
       // The owner reference stays, so the garbage collector finishes a run that is cut short.
-      const remaining = present.filter((name) => name !== finalizers.credentialsSecret);
-      await this.#writer.update(secret, { metadata: { finalizers: remaining } });
+      await this.#writer.removeFinalizer(secret, finalizers.credentialsSecret);
       await this.#writer.delete(secret);
     }
   }

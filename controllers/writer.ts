@@ -35,6 +35,18 @@ export class Writer<T extends KubeObject> {
     return this.#patch(object, { ...patch, metadata: { ...patch.metadata, uid: object.metadata.uid } });
   }
 
+  async addFinalizer(object: T, finalizer: string): Promise<T> {
+    const { finalizers = [] } = object.metadata;
+    if (finalizers.includes(finalizer)) return object;
+    return this.update(object, { metadata: { finalizers: [...finalizers, finalizer] } });
+  }
+
+  async removeFinalizer(object: T, finalizer: string): Promise<T> {
+    const { finalizers = [] } = object.metadata;
+    if (!finalizers.includes(finalizer)) return object;
+    return this.update(object, { metadata: { finalizers: finalizers.filter((name) => name !== finalizer) } });
+  }
+
   async setStatus({ metadata }: T, status: object): Promise<T> {
     const patch = { metadata: { uid: metadata.uid }, status };
     return this.#remember(

@@ -20,6 +20,11 @@ const pciDevice = z.object({
   customLabel: text(1024).optional().describe('Hardware label that the device must have.'),
 });
 
+const tagName = z.object({
+  category: text(1024).describe('Name of the tag category.'),
+  name: text(1024).describe('Name of the tag.'),
+});
+
 const amounts = nonEmpty({
   cpu: quantity.optional().describe('Hertz, such as 2G; rounded up to MHz.'),
   memory: quantity.optional().describe('Bytes, such as 4Gi; rounded up to MiB.'),
@@ -41,6 +46,9 @@ export const cloneSpec = z.object({
   template: text(2048).describe(
     'Template or VM to clone: name, inventory path, managed object id or instance UUID.',
   ),
+  contentLibrary: text(1024)
+    .optional()
+    .describe('Name or id of a content library. With it, template names an item of that library.'),
   cloneMode: cloneMode
     .optional()
     .describe(
@@ -57,9 +65,14 @@ export const cloneSpec = z.object({
     .optional()
     .describe('Datacenter: name, inventory path or managed object id. "*" means the only one.'),
   folder: text(2048).optional().describe('VM folder: name, inventory path or managed object id.'),
-  datastore: text(2048).optional().describe('Datastore: name, inventory path or managed object id.'),
+  datastore: text(2048)
+    .optional()
+    .describe('Datastore or datastore cluster: name, inventory path or managed object id.'),
   storagePolicyName: text(1024).optional().describe("Storage policy of the VM's disks."),
   resourcePool: text(2048).optional().describe('Resource pool: name, inventory path or managed object id.'),
+  createMissing: list(z.enum(['Folder', 'ResourcePool']))
+    .optional()
+    .describe('What the provider creates when folder or resourcePool names something that does not exist.'),
   network: networkSpec.describe('Network adapters and their settings in the guest.'),
   numCPUs: int32().min(2).optional().describe('Number of virtual CPUs.'),
   numCoresPerSocket: int32().min(0).optional().describe('Virtual CPUs in each socket.'),
@@ -77,6 +90,7 @@ export const cloneSpec = z.object({
     .describe('Empty disks to add. They are deleted with the VM.'),
   customVMXKeys: textMap().optional().describe("Extra entries for the VM's advanced configuration."),
   tagIDs: list(text(1024), 128).optional().describe('Ids (URNs) of vSphere tags to attach to the VM.'),
+  tags: list(tagName, 128).optional().describe('vSphere tags to attach to the VM, by name.'),
   pciDevices: list(pciDevice, 128).optional().describe('PCI or vGPU devices to pass through.'),
   os: text(128)
     .optional()
@@ -103,6 +117,18 @@ export const cloneSpec = z.object({
     .min(1)
     .optional()
     .describe('How long trySoft waits. Default: 300.'),
+  bootstrapDataPolicy: z
+    .enum(['Keep', 'BlankAfterJoin'])
+    .optional()
+    .describe(
+      'What becomes of the bootstrap data, with its keys and tokens, in the settings of the VM: Keep (the default) leaves it, BlankAfterJoin removes it once the node has joined.',
+    ),
+  snapshotPolicy: z
+    .enum(['Hold', 'Remove'])
+    .optional()
+    .describe(
+      "What deletion does about a snapshot that refers to a disk that is not the VM's own: Hold (the default) waits until someone removes the snapshot, Remove removes it.",
+    ),
 });
 
 export type CloneSpec = z.infer<typeof cloneSpec>;

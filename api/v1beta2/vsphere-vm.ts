@@ -11,6 +11,14 @@ const spec = cloneSpec.extend({
     .optional()
     .describe('Secret with the cloud-init or Ignition data.'),
   biosUUID: text(1024).optional().describe('BIOS UUID of the VM. The provider sets it after the clone.'),
+  failureDomain: text(253)
+    .optional()
+    .describe('VSphereDeploymentZone that the other fields were resolved from.'),
+  identityName: text(253)
+    .optional()
+    .describe("VSphereClusterIdentity to log in with. Default: the VSphereCluster's identityRef."),
+  vmGroup: text(2048).optional().describe('DRS group that the VM joins before it is powered on.'),
+  hostGroup: text(2048).optional().describe('DRS group of the hosts that the VM is cloned onto.'),
 });
 
 const status = nonEmpty({

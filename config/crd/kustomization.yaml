@@ -9,4 +9,5 @@ resources:
   - vspherefailuredomains.yaml
   - vspheremachines.yaml
   - vspheremachinetemplates.yaml
+  - vsphereplacements.yaml
   - vspherevms.yaml

@@ -92,6 +92,11 @@ spec:
                           minLength: 1
                           maxLength: 2048
                           description: "Template or VM to clone: name, inventory path, managed object id or instance UUID."
+                        contentLibrary:
+                          description: Name or id of a content library. With it, template names an item of that library.
+                          type: string
+                          minLength: 1
+                          maxLength: 1024
                         cloneMode:
                           description: "Default: linkedClone if the template has a snapshot, else fullClone. Only a full clone can grow disks."
                           type: string
@@ -124,7 +129,7 @@ spec:
                           minLength: 1
                           maxLength: 2048
                         datastore:
-                          description: "Datastore: name, inventory path or managed object id."
+                          description: "Datastore or datastore cluster: name, inventory path or managed object id."
                           type: string
                           minLength: 1
                           maxLength: 2048
@@ -138,6 +143,15 @@ spec:
                           type: string
                           minLength: 1
                           maxLength: 2048
+                        createMissing:
+                          description: What the provider creates when folder or resourcePool names something that does not exist.
+                          type: array
+                          items:
+                            type: string
+                            enum:
+                              - Folder
+                              - ResourcePool
+                          x-kubernetes-list-type: atomic
                         network:
                           type: object
                           properties:
@@ -505,6 +519,27 @@ spec:
                             minLength: 1
                             maxLength: 1024
                           x-kubernetes-list-type: atomic
+                        tags:
+                          description: vSphere tags to attach to the VM, by name.
+                          maxItems: 128
+                          type: array
+                          items:
+                            type: object
+                            properties:
+                              category:
+                                type: string
+                                minLength: 1
+                                maxLength: 1024
+                                description: Name of the tag category.
+                              name:
+                                type: string
+                                minLength: 1
+                                maxLength: 1024
+                                description: Name of the tag.
+                            required:
+                              - category
+                              - name
+                          x-kubernetes-list-type: atomic
                         pciDevices:
                           description: PCI or vGPU devices to pass through.
                           maxItems: 128
@@ -580,6 +615,18 @@ spec:
                           type: integer
                           minimum: 1
                           format: int32
+                        bootstrapDataPolicy:
+                          description: "What becomes of the bootstrap data, with its keys and tokens, in the settings of the VM: Keep (the default) leaves it, BlankAfterJoin removes it once the node has joined."
+                          type: string
+                          enum:
+                            - Keep
+                            - BlankAfterJoin
+                        snapshotPolicy:
+                          description: "What deletion does about a snapshot that refers to a disk that is not the VM's own: Hold (the default) waits until someone removes the snapshot, Remove removes it."
+                          type: string
+                          enum:
+                            - Hold
+                            - Remove
                         providerID:
                           description: vsphere:// and the BIOS UUID of the VM. The provider sets it.
                           type: string
@@ -711,7 +758,7 @@ spec:
                           description: "VM folder: name, inventory path or managed object id."
                         datastore:
                           type: string
-                          description: "Datastore: name, inventory path or managed object id."
+                          description: "Datastore or datastore cluster: name, inventory path or managed object id."
                         storagePolicyName:
                           type: string
                           description: Storage policy of the VM's disks.

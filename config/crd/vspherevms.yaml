@@ -87,6 +87,11 @@ spec:
                   minLength: 1
                   maxLength: 2048
                   description: "Template or VM to clone: name, inventory path, managed object id or instance UUID."
+                contentLibrary:
+                  description: Name or id of a content library. With it, template names an item of that library.
+                  type: string
+                  minLength: 1
+                  maxLength: 1024
                 cloneMode:
                   description: "Default: linkedClone if the template has a snapshot, else fullClone. Only a full clone can grow disks."
                   type: string
@@ -119,7 +124,7 @@ spec:
                   minLength: 1
                   maxLength: 2048
                 datastore:
-                  description: "Datastore: name, inventory path or managed object id."
+                  description: "Datastore or datastore cluster: name, inventory path or managed object id."
                   type: string
                   minLength: 1
                   maxLength: 2048
@@ -133,6 +138,15 @@ spec:
                   type: string
                   minLength: 1
                   maxLength: 2048
+                createMissing:
+                  description: What the provider creates when folder or resourcePool names something that does not exist.
+                  type: array
+                  items:
+                    type: string
+                    enum:
+                      - Folder
+                      - ResourcePool
+                  x-kubernetes-list-type: atomic
                 network:
                   type: object
                   properties:
@@ -500,6 +514,27 @@ spec:
                     minLength: 1
                     maxLength: 1024
                   x-kubernetes-list-type: atomic
+                tags:
+                  description: vSphere tags to attach to the VM, by name.
+                  maxItems: 128
+                  type: array
+                  items:
+                    type: object
+                    properties:
+                      category:
+                        type: string
+                        minLength: 1
+                        maxLength: 1024
+                        description: Name of the tag category.
+                      name:
+                        type: string
+                        minLength: 1
+                        maxLength: 1024
+                        description: Name of the tag.
+                    required:
+                      - category
+                      - name
+                  x-kubernetes-list-type: atomic
                 pciDevices:
                   description: PCI or vGPU devices to pass through.
                   maxItems: 128
@@ -575,6 +610,18 @@ spec:
                   type: integer
                   minimum: 1
                   format: int32
+                bootstrapDataPolicy:
+                  description: "What becomes of the bootstrap data, with its keys and tokens, in the settings of the VM: Keep (the default) leaves it, BlankAfterJoin removes it once the node has joined."
+                  type: string
+                  enum:
+                    - Keep
+                    - BlankAfterJoin
+                snapshotPolicy:
+                  description: "What deletion does about a snapshot that refers to a disk that is not the VM's own: Hold (the default) waits until someone removes the snapshot, Remove removes it."
+                  type: string
+                  enum:
+                    - Hold
+                    - Remove
                 bootstrapRef:
                   description: Secret with the cloud-init or Ignition data.
                   type: object
@@ -591,6 +638,26 @@ spec:
                   type: string
                   minLength: 1
                   maxLength: 1024
+                failureDomain:
+                  description: VSphereDeploymentZone that the other fields were resolved from.
+                  type: string
+                  minLength: 1
+                  maxLength: 253
+                identityName:
+                  description: "VSphereClusterIdentity to log in with. Default: the VSphereCluster's identityRef."
+                  type: string
+                  minLength: 1
+                  maxLength: 253
+                vmGroup:
+                  description: DRS group that the VM joins before it is powered on.
+                  type: string
+                  minLength: 1
+                  maxLength: 2048
+                hostGroup:
+                  description: DRS group of the hosts that the VM is cloned onto.
+                  type: string
+                  minLength: 1
+                  maxLength: 2048
               required:
                 - template
                 - network
@@ -856,7 +923,7 @@ spec:
                   description: "VM folder: name, inventory path or managed object id."
                 datastore:
                   type: string
-                  description: "Datastore: name, inventory path or managed object id."
+                  description: "Datastore or datastore cluster: name, inventory path or managed object id."
                 storagePolicyName:
                   type: string
                   description: Storage policy of the VM's disks.

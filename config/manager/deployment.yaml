@@ -41,6 +41,7 @@ spec:
             - --health-addr=:9440
             - --diagnostics-address=${CAPI_DIAGNOSTICS_ADDRESS:=:8443}
             - --insecure-diagnostics=${CAPI_INSECURE_DIAGNOSTICS:=false}
+            - --feature-gates=NodeAntiAffinity=${EXP_NODE_ANTI_AFFINITY:=false}
             - --webhook-port=9443
             - --webhook-cert-dir=/etc/capv-webhook
             - --credentials-file=/etc/capv/credentials.yaml

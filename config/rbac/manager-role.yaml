@@ -6,17 +6,32 @@ metadata:
     cluster.x-k8s.io/provider: infrastructure-vsphere
 rules:
   - apiGroups: [infrastructure.cluster.x-k8s.io]
-    resources: [vsphereclusters, vsphereclusteridentities, vspheremachines, vspherevms]
+    resources:
+      - vsphereclusters
+      - vsphereclusteridentities
+      - vspheredeploymentzones
+      - vspherefailuredomains
+      - vspheremachines
+      - vsphereplacements
+      - vspherevms
     verbs: [get, list, watch, patch]
   - apiGroups: [infrastructure.cluster.x-k8s.io]
-    resources: [vsphereclusters/status, vsphereclusteridentities/status, vspheremachines/status, vspherevms/status]
+    resources:
+      - vsphereclusters/status
+      - vsphereclusteridentities/status
+      - vspheredeploymentzones/status
+      - vspheremachines/status
+      - vsphereplacements/status
+      - vspherevms/status
     verbs: [patch]
   # Some clusters ask for this before they allow an owner reference that blocks deletion.
   - apiGroups: [infrastructure.cluster.x-k8s.io]
     resources:
       - vsphereclusters/finalizers
       - vsphereclusteridentities/finalizers
+      - vspheredeploymentzones/finalizers
       - vspheremachines/finalizers
+      - vsphereplacements/finalizers
       - vspherevms/finalizers
     verbs: [update]
   - apiGroups: [infrastructure.cluster.x-k8s.io]
@@ -30,11 +45,15 @@ rules:
     resources: [vspheremachinetemplates/status]
     verbs: [patch]
   - apiGroups: [cluster.x-k8s.io]
-    resources: [clusters, machines]
+    resources: [clusters, machinedeployments, machines, machinesets]
     verbs: [get, list, watch]
   # To label a Machine with its ESXi host.
   - apiGroups: [cluster.x-k8s.io]
     resources: [machines]
+    verbs: [patch]
+  # To tell a set that its failure domain is unknown.
+  - apiGroups: [cluster.x-k8s.io]
+    resources: [machinedeployments/status, machinesets/status]
     verbs: [patch]
   - apiGroups: [ipam.cluster.x-k8s.io]
     resources: [ipaddressclaims]

@@ -32,11 +32,8 @@ rules:
       - vspherevms.infrastructure.cluster.x-k8s.io
   # The manager's role covers the other kinds.
   - apiGroups: [infrastructure.cluster.x-k8s.io]
-    resources: [vsphereclustertemplates, vspheredeploymentzones, vspherefailuredomains, vspheremachinetemplates]
+    resources: [vsphereclustertemplates, vspheremachinetemplates]
     verbs: [list, patch]
-  - apiGroups: [infrastructure.cluster.x-k8s.io]
-    resources: [vspheredeploymentzones/status]
-    verbs: [patch]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding

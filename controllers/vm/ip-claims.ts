@@ -80,14 +80,8 @@ export class IpClaims {
   async #hold(vm: VSphereVM, wanted: WantedClaim): Promise<void> {
     const claim = this.#stored(vm, wanted);
     if (!claim) return this.#create(vm, wanted);
-    const { finalizers: present = [], deletionTimestamp } = claim.metadata;
-    if (
-      deletionTimestamp ||
-      present.includes(finalizers.ipClaim) ||
-      ownerKey(claim, 'VSphereVM') !== keyOf(vm)
-    )
-      return;
-    await this.#writer.update(claim, { metadata: { finalizers: [...present, finalizers.ipClaim] } });
+    if (claim.metadata.deletionTimestamp || ownerKey(claim, 'VSphereVM') !== keyOf(vm)) return;
+    await this.#writer.addFinalizer(claim, finalizers.ipClaim);
   }
 
   async #create(vm: VSphereVM, { name, pool }: WantedClaim): Promise<void> {
@@ -110,12 +104,7 @@ export class IpClaims {
 
   async #release(claims: readonly IPAddressClaim[]): Promise<void> {
     for (const claim of claims) {
-      const present = claim.metadata.finalizers ?? [];
-      if (present.includes(finalizers.ipClaim)) {
-        await this.#writer.update(claim, {
-          metadata: { finalizers: present.filter((name) => name !== finalizers.ipClaim) },
-        });
-      }
+      await this.#writer.removeFinalizer(claim, finalizers.ipClaim);
       if (!claim.metadata.deletionTimestamp) await this.#writer.delete(claim);
     }
   }

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { convertibleKind } from '../../api/conversion/kinds.ts';
+import { convertibleKinds } from '../../api/conversion/kinds.ts';
 import { labels } from '../../api/names.ts';
 import type { ApiObject, Resource } from '../../api/resource.ts';
 import {
@@ -24,6 +24,7 @@ import {
   vsphereMachineTemplateSchema,
 } from '../../api/v1beta2/vsphere-machine-template.ts';
 import { vsphereMachines, vsphereMachineSchema } from '../../api/v1beta2/vsphere-machine.ts';
+import { vspherePlacements, vspherePlacementSchema } from '../../api/v1beta2/vsphere-placement.ts';
 import { vsphereVMs, vsphereVMSchema } from '../../api/v1beta2/vsphere-vm.ts';
 import { caInjection, clientConfig } from './webhook-service.ts';
 
@@ -122,6 +123,11 @@ const kinds: Kind[] = [
     ],
   },
   {
+    resource: vspherePlacements,
+    schema: vspherePlacementSchema,
+    columns: [column('Cluster', '.spec.clusterName'), ...summary('Ready'), ...details('Ready')],
+  },
+  {
     resource: vsphereVMs,
     schema: vsphereVMSchema,
     columns: [
@@ -142,7 +148,7 @@ export function customResourceDefinitions(): Record<string, object> {
 
 function definitionOf({ resource, schema, columns, crdLabels }: Kind): object {
   const { group, version, kind, plural, namespaced } = resource;
-  const { v1beta1 } = convertibleKind(kind);
+  const v1beta1 = convertibleKinds.find((each) => each.resource === resource)?.v1beta1;
   const structure = structuralSchemaOf(schema);
   const age = column('Age', '.metadata.creationTimestamp', 'date');
   return {
@@ -153,10 +159,10 @@ function definitionOf({ resource, schema, columns, crdLabels }: Kind): object {
       labels: {
         ...providerLabels,
         ...crdLabels,
-        'cluster.x-k8s.io/v1beta1': 'v1beta1',
+        ...(v1beta1 && { 'cluster.x-k8s.io/v1beta1': 'v1beta1' }),
         'cluster.x-k8s.io/v1beta2': version,
       },
-      annotations: caInjection,
+      ...(v1beta1 && { annotations: caInjection }),
     },
     spec: {
       group,
@@ -168,10 +174,12 @@ function definitionOf({ resource, schema, columns, crdLabels }: Kind): object {
         categories: ['cluster-api'],
       },
       scope: namespaced ? 'Namespaced' : 'Cluster',
-      conversion: {
-        strategy: 'Webhook',
-        webhook: { conversionReviewVersions: ['v1'], clientConfig: clientConfig('/convert') },
-      },
+      ...(v1beta1 && {
+        conversion: {
+          strategy: 'Webhook',
+          webhook: { conversionReviewVersions: ['v1'], clientConfig: clientConfig('/convert') },
+        },
+      }),
       versions: [
         {
           name: version,
@@ -181,15 +189,19 @@ function definitionOf({ resource, schema, columns, crdLabels }: Kind): object {
           additionalPrinterColumns: [...columns, age],
           schema: { openAPIV3Schema: structure },
         },
-        {
-          name: 'v1beta1',
-          served: true,
-          storage: false,
-          deprecated: true,
-          ...('status' in v1beta1.shape && { subresources: { status: {} } }),
-          additionalPrinterColumns: [...columns.map(inV1beta1), age],
-          schema: { openAPIV3Schema: describedLike(structuralSchemaOf(v1beta1), structure) },
-        },
+        ...(v1beta1
+          ? [
+              {
+                name: 'v1beta1',
+                served: true,
+                storage: false,
+                deprecated: true,
+                ...('status' in v1beta1.shape && { subresources: { status: {} } }),
+                additionalPrinterColumns: [...columns.map(inV1beta1), age],
+                schema: { openAPIV3Schema: describedLike(structuralSchemaOf(v1beta1), structure) },
+              },
+            ]
+          : []),
       ],
     },
   };

@@ -9,6 +9,8 @@ export interface ManagerFlags {
   namespace?: string;
   watchFilter?: string;
   syncPeriod: number;
+  /** Those that are on. */
+  featureGates?: string[];
   credentialsFile: string;
   leaderElect: boolean;
   leaderElectionId: string;
@@ -20,6 +22,7 @@ export interface ManagerFlags {
   skipCrdMigrationPhases?: MigrationPhase[];
   vsphereclusterConcurrency: number;
   vsphereclusteridentityConcurrency: number;
+  vspheredeploymentzoneConcurrency: number;
   vspheremachineConcurrency: number;
   vspheremachinetemplateConcurrency: number;
   vspherevmConcurrency: number;
@@ -53,20 +56,20 @@ const withoutEffect = [
   'servicediscovery-concurrency',
   'virtualmachinegroup-concurrency',
   'vmodule',
-  'vspheredeploymentzone-concurrency',
 ].map((name) => new Option(`--${name} [value]`).hideHelp());
 
-/** These tune controller-runtime's queue; every other gate turns on something that this release lacks. */
-const harmlessGates = ['PriorityQueue', 'ReconcilerRateLimiting'];
+/** The last two tune controller-runtime's queue, and do nothing here. Go CAPV's others are for supervisor mode. */
+const knownGates = ['NodeAntiAffinity', 'PriorityQueue', 'ReconcilerRateLimiting'];
 
-function featureGates(text: string): string {
+function featureGates(text: string, previous: string[] = []): string[] {
+  const enabled = new Set(previous);
   for (const gate of list(text)) {
     const [name = '', value = ''] = gate.split('=').map((part) => part.trim());
-    if (boolean(value) && !harmlessGates.includes(name)) {
-      throw new InvalidArgumentError(`${name} is not supported by this release: set it to false.`);
-    }
+    if (!boolean(value)) enabled.delete(name);
+    else if (knownGates.includes(name)) enabled.add(name);
+    else throw new InvalidArgumentError(`${name} is not supported by this release: set it to false.`);
   }
-  return text;
+  return [...enabled];
 }
 
 function phases(text: string, previous?: MigrationPhase[]): MigrationPhase[] {
@@ -112,7 +115,7 @@ export function addManagerFlags(command: Command): Command {
   );
   command.option(
     '--feature-gates <list>',
-    "Go CAPV's gates; one that turns on a missing feature is refused",
+    "Go CAPV's gates, such as NodeAntiAffinity=true; one for supervisor mode is refused",
     featureGates,
   );
 
@@ -154,6 +157,7 @@ export function addManagerFlags(command: Command): Command {
   command.option('--skip-crd-migration-phases <list>', `any of ${migrationPhases.join(', ')}`, phases);
   flag('--vspherecluster-concurrency <n>', 'VSphereClusters reconciled at once', count, '50');
   flag('--vsphereclusteridentity-concurrency <n>', 'identities reconciled at once', count, '10');
+  flag('--vspheredeploymentzone-concurrency <n>', 'zones reconciled at once', count, '10');
   flag('--vspheremachine-concurrency <n>', 'VSphereMachines reconciled at once', count, '100');
   flag('--vspheremachinetemplate-concurrency <n>', 'machine templates reconciled at once', count, '10');
   flag('--vspherevm-concurrency <n>', 'VSphereVMs reconciled at once', count, '100');

@@ -5,7 +5,15 @@ export type ArrayUpdateOperation = 'add' | 'remove' | 'edit';
 export type CustomizationLicenseDataMode = 'perServer' | 'perSeat';
 export type CustomizationNetBIOSMode = 'enableNetBIOSViaDhcp' | 'enableNetBIOS' | 'disableNetBIOS';
 export type CustomizationSysprepRebootOption = 'reboot' | 'noreboot' | 'shutdown';
+export type DasVmPriority = 'disabled' | 'low' | 'medium' | 'high';
+export type DpmBehavior = 'manual' | 'automated';
+export type DrsBehavior = 'manual' | 'partiallyAutomated' | 'fullyAutomated';
+export type HostLockdownMode = 'lockdownDisabled' | 'lockdownNormal' | 'lockdownStrict';
+export type HostPowerOperationType = 'powerOn' | 'powerOff';
+export type HostSystemConnectionState = 'connected' | 'notResponding' | 'disconnected';
+export type HostSystemPowerState = 'poweredOn' | 'poweredOff' | 'standBy' | 'unknown';
 export type LatencySensitivitySensitivityLevel = 'low' | 'normal' | 'medium' | 'high' | 'custom';
+export type ManagedEntityStatus = 'gray' | 'green' | 'yellow' | 'red';
 export type ObjectUpdateKind = 'modify' | 'enter' | 'leave';
 export type PropertyChangeOp = 'add' | 'remove' | 'assign' | 'indirectRemove';
 export type SharesLevel = 'low' | 'normal' | 'high' | 'custom';
@@ -13,11 +21,70 @@ export type TaskInfoState = 'queued' | 'running' | 'success' | 'error';
 export type VirtualDeviceConfigSpecFileOperation = 'create' | 'destroy' | 'replace';
 export type VirtualDeviceConfigSpecOperation = 'add' | 'remove' | 'edit';
 export type VirtualMachineConnectionState = 'connected' | 'disconnected' | 'orphaned' | 'inaccessible' | 'invalid';
+export type VirtualMachineMovePriority = 'lowPriority' | 'highPriority' | 'defaultPriority';
 export type VirtualMachinePowerState = 'poweredOff' | 'poweredOn' | 'suspended';
 export type VirtualMachineRelocateTransformation = 'flat' | 'sparse';
 export type VirtualSCSISharing = 'noSharing' | 'virtualSharing' | 'physicalSharing';
 export interface AboutInfo { _type?: 'AboutInfo'; name: string; fullName: string; vendor: string; version: string; patchLevel?: string; build: string; localeVersion?: string; localeBuild?: string; osType: string; productLineId: string; apiType: string; apiVersion: string; instanceUuid?: string; licenseProductName?: string; licenseProductVersion?: string }
 export interface ArrayUpdateSpec { _type?: 'ArrayUpdateSpec'; operation: ArrayUpdateOperation; removeKey?: unknown }
+export interface ClusterAction { _type?: 'ClusterAction'; type: string; target?: Ref }
+export interface ClusterAffinityRuleSpec extends Omit<ClusterRuleInfo, '_type'> { _type?: 'ClusterAffinityRuleSpec'; vm: Ref[] }
+export interface ClusterAntiAffinityRuleSpec extends Omit<ClusterRuleInfo, '_type'> { _type?: 'ClusterAntiAffinityRuleSpec'; vm: Ref[] }
+export interface ClusterClusterInitialPlacementAction extends Omit<ClusterAction, '_type'> { _type?: 'ClusterClusterInitialPlacementAction'; targetHost?: Ref; pool: Ref; availableNetworks?: Ref[]; configSpec?: VirtualMachineConfigSpec }
+export interface ClusterComputeResourceCryptoModePolicy { _type?: 'ClusterComputeResourceCryptoModePolicy'; keyId?: CryptoKeyId; providerId?: KeyProviderId }
+export interface ClusterConfigInfoEx extends Omit<ComputeResourceConfigInfo, '_type'> { _type?: 'ClusterConfigInfoEx'; systemVMsConfig?: ClusterSystemVMsConfigInfo; dasConfig: ClusterDasConfigInfo; dasVmConfig?: ClusterDasVmConfigInfo[]; drsConfig: ClusterDrsConfigInfo; drsVmConfig?: ClusterDrsVmConfigInfo[]; rule?: AnyClusterRuleInfo[]; orchestration?: ClusterOrchestrationInfo; vmOrchestration?: ClusterVmOrchestrationInfo[]; dpmConfigInfo?: ClusterDpmConfigInfo; dpmHostConfig?: ClusterDpmHostConfigInfo[]; vsanConfigInfo?: VsanClusterConfigInfo; vsanHostConfig?: VsanHostConfigInfo[]; group?: AnyClusterGroupInfo[]; infraUpdateHaConfig?: ClusterInfraUpdateHaConfigInfo; proactiveDrsConfig?: ClusterProactiveDrsConfigInfo; cryptoConfig?: ClusterCryptoConfigInfo; vsanCoreConfig?: VsanClusterCoreConfig }
+export interface ClusterConfigSpecEx extends Omit<ComputeResourceConfigSpec, '_type'> { _type?: 'ClusterConfigSpecEx'; systemVMsConfig?: ClusterSystemVMsConfigSpec; dasConfig?: ClusterDasConfigInfo; dasVmConfigSpec?: ClusterDasVmConfigSpec[]; drsConfig?: ClusterDrsConfigInfo; drsVmConfigSpec?: ClusterDrsVmConfigSpec[]; rulesSpec?: ClusterRuleSpec[]; orchestration?: ClusterOrchestrationInfo; vmOrchestrationSpec?: ClusterVmOrchestrationSpec[]; dpmConfig?: ClusterDpmConfigInfo; dpmHostConfigSpec?: ClusterDpmHostConfigSpec[]; vsanConfig?: VsanClusterConfigInfo; vsanHostConfigSpec?: VsanHostConfigInfo[]; groupSpec?: ClusterGroupSpec[]; infraUpdateHaConfig?: ClusterInfraUpdateHaConfigInfo; proactiveDrsConfig?: ClusterProactiveDrsConfigInfo; inHciWorkflow?: boolean; cryptoConfig?: ClusterCryptoConfigInfo; vsanCoreConfigSpec?: VsanClusterCoreConfigSpec }
+export interface ClusterCryptoConfigInfo { _type?: 'ClusterCryptoConfigInfo'; cryptoMode?: string; policy?: ClusterComputeResourceCryptoModePolicy }
+export interface ClusterDasAdmissionControlPolicy { _type?: 'ClusterDasAdmissionControlPolicy'; resourceReductionToToleratePercent?: number; pMemAdmissionControlEnabled?: boolean }
+export interface ClusterDasConfigInfo { _type?: 'ClusterDasConfigInfo'; enabled?: boolean; vmMonitoring?: string; hostMonitoring?: string; vmComponentProtecting?: string; failoverLevel?: number; admissionControlPolicy?: AnyClusterDasAdmissionControlPolicy; admissionControlEnabled?: boolean; defaultVmSettings?: ClusterDasVmSettings; option?: AnyOptionValue[]; heartbeatDatastore?: Ref[]; hBDatastoreCandidatePolicy?: string }
+export interface ClusterDasVmConfigInfo { _type?: 'ClusterDasVmConfigInfo'; key: Ref; restartPriority?: DasVmPriority; powerOffOnIsolation?: boolean; dasSettings?: ClusterDasVmSettings }
+export interface ClusterDasVmConfigSpec extends Omit<ArrayUpdateSpec, '_type'> { _type?: 'ClusterDasVmConfigSpec'; info?: ClusterDasVmConfigInfo }
+export interface ClusterDasVmSettings { _type?: 'ClusterDasVmSettings'; restartPriority?: string; restartPriorityTimeout?: number; isolationResponse?: string; vmToolsMonitoringSettings?: ClusterVmToolsMonitoringSettings; vmComponentProtectionSettings?: ClusterVmComponentProtectionSettings }
+export interface ClusterDatastoreUpdateSpec extends Omit<ArrayUpdateSpec, '_type'> { _type?: 'ClusterDatastoreUpdateSpec'; datastore?: Ref }
+export interface ClusterDependencyRuleInfo extends Omit<ClusterRuleInfo, '_type'> { _type?: 'ClusterDependencyRuleInfo'; vmGroup: string; dependsOnVmGroup: string }
+export interface ClusterDpmConfigInfo { _type?: 'ClusterDpmConfigInfo'; enabled?: boolean; defaultDpmBehavior?: DpmBehavior; hostPowerActionRate?: number; option?: AnyOptionValue[] }
+export interface ClusterDpmHostConfigInfo { _type?: 'ClusterDpmHostConfigInfo'; key: Ref; enabled?: boolean; behavior?: DpmBehavior }
+export interface ClusterDpmHostConfigSpec extends Omit<ArrayUpdateSpec, '_type'> { _type?: 'ClusterDpmHostConfigSpec'; info?: ClusterDpmHostConfigInfo }
+export interface ClusterDrsConfigInfo { _type?: 'ClusterDrsConfigInfo'; enabled?: boolean; enableVmBehaviorOverrides?: boolean; defaultVmBehavior?: DrsBehavior; vmotionRate?: number; scaleDescendantsShares?: string; option?: AnyOptionValue[] }
+export interface ClusterDrsFaults { _type?: 'ClusterDrsFaults'; reason: string; faultsByVm: AnyClusterDrsFaultsFaultsByVm[] }
+export interface ClusterDrsFaultsFaultsByVirtualDisk extends Omit<ClusterDrsFaultsFaultsByVm, '_type'> { _type?: 'ClusterDrsFaultsFaultsByVirtualDisk'; disk?: VirtualDiskId }
+export interface ClusterDrsFaultsFaultsByVm { _type?: 'ClusterDrsFaultsFaultsByVm'; vm?: Ref; fault: LocalizedMethodFault[] }
+export interface ClusterDrsMigration { _type?: 'ClusterDrsMigration'; key: string; time: Date; vm: Ref; cpuLoad?: number; memoryLoad?: bigint; source: Ref; sourceCpuLoad?: number; sourceMemoryLoad?: bigint; destination: Ref; destinationCpuLoad?: number; destinationMemoryLoad?: bigint }
+export interface ClusterDrsVmConfigInfo { _type?: 'ClusterDrsVmConfigInfo'; key: Ref; enabled?: boolean; behavior?: DrsBehavior }
+export interface ClusterDrsVmConfigSpec extends Omit<ArrayUpdateSpec, '_type'> { _type?: 'ClusterDrsVmConfigSpec'; info?: ClusterDrsVmConfigInfo }
+export interface ClusterFailoverHostAdmissionControlPolicy extends Omit<ClusterDasAdmissionControlPolicy, '_type'> { _type?: 'ClusterFailoverHostAdmissionControlPolicy'; failoverHosts?: Ref[]; failoverLevel?: number }
+export interface ClusterFailoverLevelAdmissionControlPolicy extends Omit<ClusterDasAdmissionControlPolicy, '_type'> { _type?: 'ClusterFailoverLevelAdmissionControlPolicy'; failoverLevel: number; slotPolicy?: AnyClusterSlotPolicy }
+export interface ClusterFailoverResourcesAdmissionControlPolicy extends Omit<ClusterDasAdmissionControlPolicy, '_type'> { _type?: 'ClusterFailoverResourcesAdmissionControlPolicy'; cpuFailoverResourcesPercent: number; memoryFailoverResourcesPercent: number; failoverLevel?: number; autoComputePercentages?: boolean; pMemFailoverResourcesPercent?: number; autoComputePMemFailoverResourcesPercent?: boolean }
+export interface ClusterFixedSizeSlotPolicy extends Omit<ClusterSlotPolicy, '_type'> { _type?: 'ClusterFixedSizeSlotPolicy'; cpu: number; memory: number }
+export interface ClusterFtVmHostRuleInfo extends Omit<ClusterRuleInfo, '_type'> { _type?: 'ClusterFtVmHostRuleInfo'; vmGroupName: string; hostGroupName?: string[] }
+export interface ClusterGroupInfo { _type?: 'ClusterGroupInfo'; name: string; userCreated?: boolean; uniqueID?: string }
+export interface ClusterGroupSpec extends Omit<ArrayUpdateSpec, '_type'> { _type?: 'ClusterGroupSpec'; info?: AnyClusterGroupInfo }
+export interface ClusterHostGroup extends Omit<ClusterGroupInfo, '_type'> { _type?: 'ClusterHostGroup'; host?: Ref[] }
+export interface ClusterHostInfraUpdateHaModeAction extends Omit<ClusterAction, '_type'> { _type?: 'ClusterHostInfraUpdateHaModeAction'; operationType: string }
+export interface ClusterHostPowerAction extends Omit<ClusterAction, '_type'> { _type?: 'ClusterHostPowerAction'; operationType: HostPowerOperationType; powerConsumptionWatt?: number; cpuCapacityMHz?: number; memCapacityMB?: number }
+export interface ClusterInfraUpdateHaConfigInfo { _type?: 'ClusterInfraUpdateHaConfigInfo'; enabled?: boolean; behavior?: string; moderateRemediation?: string; severeRemediation?: string; providers?: string[] }
+export interface ClusterInitialPlacementAction extends Omit<ClusterAction, '_type'> { _type?: 'ClusterInitialPlacementAction'; targetHost: Ref; pool?: Ref }
+export interface ClusterMigrationAction extends Omit<ClusterAction, '_type'> { _type?: 'ClusterMigrationAction'; drsMigration?: ClusterDrsMigration }
+export interface ClusterOrchestrationInfo { _type?: 'ClusterOrchestrationInfo'; defaultVmReadiness?: ClusterVmReadiness }
+export interface ClusterProactiveDrsConfigInfo { _type?: 'ClusterProactiveDrsConfigInfo'; enabled?: boolean }
+export interface ClusterRecommendation { _type?: 'ClusterRecommendation'; key: string; type: string; time: Date; rating: number; reason: string; reasonText: string; warningText?: string; warningDetails?: LocalizableMessage; prerequisite?: string[]; action?: AnyClusterAction[]; target?: Ref }
+export interface ClusterRuleInfo { _type?: 'ClusterRuleInfo'; key?: number; status?: ManagedEntityStatus; enabled?: boolean; name?: string; mandatory?: boolean; userCreated?: boolean; inCompliance?: boolean; ruleUuid?: string }
+export interface ClusterRuleSpec extends Omit<ArrayUpdateSpec, '_type'> { _type?: 'ClusterRuleSpec'; info?: AnyClusterRuleInfo }
+export interface ClusterSlotPolicy { _type?: 'ClusterSlotPolicy';  }
+export interface ClusterSystemVMsConfigInfo { _type?: 'ClusterSystemVMsConfigInfo'; allowedDatastores?: Ref[]; notAllowedDatastores?: Ref[]; dsTagCategoriesToExclude?: string[]; deploymentMode?: string }
+export interface ClusterSystemVMsConfigSpec { _type?: 'ClusterSystemVMsConfigSpec'; allowedDatastores?: ClusterDatastoreUpdateSpec[]; notAllowedDatastores?: ClusterDatastoreUpdateSpec[]; dsTagCategoriesToExclude?: ClusterTagCategoryUpdateSpec[]; deploymentMode?: string }
+export interface ClusterTagCategoryUpdateSpec extends Omit<ArrayUpdateSpec, '_type'> { _type?: 'ClusterTagCategoryUpdateSpec'; category?: string }
+export interface ClusterVmComponentProtectionSettings { _type?: 'ClusterVmComponentProtectionSettings'; vmStorageProtectionForAPD?: string; enableAPDTimeoutForHosts?: boolean; vmTerminateDelayForAPDSec?: number; vmReactionOnAPDCleared?: string; vmStorageProtectionForPDL?: string }
+export interface ClusterVmGroup extends Omit<ClusterGroupInfo, '_type'> { _type?: 'ClusterVmGroup'; vm?: Ref[] }
+export interface ClusterVmHostRuleInfo extends Omit<ClusterRuleInfo, '_type'> { _type?: 'ClusterVmHostRuleInfo'; vmGroupName?: string; affineHostGroupName?: string; antiAffineHostGroupName?: string }
+export interface ClusterVmOrchestrationInfo { _type?: 'ClusterVmOrchestrationInfo'; vm: Ref; vmReadiness: ClusterVmReadiness }
+export interface ClusterVmOrchestrationSpec extends Omit<ArrayUpdateSpec, '_type'> { _type?: 'ClusterVmOrchestrationSpec'; info?: ClusterVmOrchestrationInfo }
+export interface ClusterVmReadiness { _type?: 'ClusterVmReadiness'; readyCondition?: string; postReadyDelay?: number }
+export interface ClusterVmToolsMonitoringSettings { _type?: 'ClusterVmToolsMonitoringSettings'; enabled?: boolean; vmMonitoring?: string; clusterSettings?: boolean; failureInterval?: number; minUpTime?: number; maxFailures?: number; maxFailureWindow?: number }
+export interface ComputeResourceConfigInfo { _type?: 'ComputeResourceConfigInfo'; vmSwapPlacement: string; spbmEnabled?: boolean; defaultHardwareVersionKey?: string; maximumHardwareVersionKey?: string }
+export interface ComputeResourceConfigSpec { _type?: 'ComputeResourceConfigSpec'; vmSwapPlacement?: string; spbmEnabled?: boolean; defaultHardwareVersionKey?: string; desiredSoftwareSpec?: DesiredSoftwareSpec; maximumHardwareVersionKey?: string; enableConfigManager?: boolean; hostSeedSpec?: ComputeResourceHostSeedSpec; softwareSpecId?: string; networkBootMode?: string }
+export interface ComputeResourceHostSeedSpec { _type?: 'ComputeResourceHostSeedSpec'; singleHostSpec: ComputeResourceHostSeedSpecSingleHostSpec }
+export interface ComputeResourceHostSeedSpecSingleHostSpec { _type?: 'ComputeResourceHostSeedSpecSingleHostSpec'; newHostCnxSpec?: HostConnectSpec; existingHost?: Ref }
 export interface CryptoKeyId { _type?: 'CryptoKeyId'; keyId: string; providerId?: KeyProviderId }
 export interface CryptoKeyResult { _type?: 'CryptoKeyResult'; keyId: CryptoKeyId; success: boolean; reason?: string; fault?: LocalizedMethodFault }
 export interface CryptoManagerKmipCustomAttributeSpec { _type?: 'CryptoManagerKmipCustomAttributeSpec'; attributes?: KeyValue[] }
@@ -70,16 +137,27 @@ export interface CustomizationVirtualMachineName extends Omit<CustomizationName,
 export interface CustomizationWinOptions extends Omit<CustomizationOptions, '_type'> { _type?: 'CustomizationWinOptions'; changeSID: boolean; deleteAccounts: boolean; reboot?: CustomizationSysprepRebootOption }
 export interface CustomizationWindowsFlexPrep extends Omit<CustomizationIdentitySettings, '_type'> { _type?: 'CustomizationWindowsFlexPrep';  }
 export interface Description { _type?: 'Description'; label: string; summary: string }
+export interface DesiredSoftwareSpec { _type?: 'DesiredSoftwareSpec'; baseImageSpec: DesiredSoftwareSpecBaseImageSpec; vendorAddOnSpec?: DesiredSoftwareSpecVendorAddOnSpec; components?: DesiredSoftwareSpecComponentSpec[]; removedComponents?: string[] }
+export interface DesiredSoftwareSpecBaseImageSpec { _type?: 'DesiredSoftwareSpecBaseImageSpec'; version: string }
+export interface DesiredSoftwareSpecComponentSpec { _type?: 'DesiredSoftwareSpecComponentSpec'; name: string; version?: string }
+export interface DesiredSoftwareSpecVendorAddOnSpec { _type?: 'DesiredSoftwareSpecVendorAddOnSpec'; name: string; version: string }
 export interface DeviceGroupId { _type?: 'DeviceGroupId'; id: string }
 export interface DistributedVirtualSwitchPortConnection { _type?: 'DistributedVirtualSwitchPortConnection'; switchUuid: string; portgroupKey?: string; portKey?: string; connectionCookie?: number }
 export interface DuplicateName extends Omit<VimFault, '_type'> { _type?: 'DuplicateName'; name: string; object: Ref }
 export interface DynamicProperty { _type?: 'DynamicProperty'; name: string; val: unknown }
+export interface EntityPrivilege { _type?: 'EntityPrivilege'; entity: Ref; privAvailability: PrivilegeAvailability[] }
 export interface FaultDomainId { _type?: 'FaultDomainId'; id: string }
 export interface FaultToleranceConfigInfo { _type?: 'FaultToleranceConfigInfo'; role: number; instanceUuids: string[]; configPaths: string[]; orphaned?: boolean }
 export interface FaultTolerancePrimaryConfigInfo extends Omit<FaultToleranceConfigInfo, '_type'> { _type?: 'FaultTolerancePrimaryConfigInfo'; secondaries: Ref[] }
 export interface FaultToleranceSecondaryConfigInfo extends Omit<FaultToleranceConfigInfo, '_type'> { _type?: 'FaultToleranceSecondaryConfigInfo'; primaryVM: Ref }
 export interface GuestNicInfo { _type?: 'GuestNicInfo'; network?: string; ipAddress?: string[]; macAddress?: string; connected: boolean; deviceConfigId: number; dnsConfig?: NetDnsConfigInfo; ipConfig?: NetIpConfigInfo; netBIOSConfig?: AnyNetBIOSConfigInfo }
+export interface HbrDiskMigrationAction extends Omit<ClusterAction, '_type'> { _type?: 'HbrDiskMigrationAction'; collectionId: string; collectionName: string; diskIds: string[]; source: Ref; destination: Ref; sizeTransferred: bigint; spaceUtilSrcBefore?: number; spaceUtilDstBefore?: number; spaceUtilSrcAfter?: number; spaceUtilDstAfter?: number; ioLatencySrcBefore?: number; ioLatencyDstBefore?: number }
+export interface HostConnectSpec { _type?: 'HostConnectSpec'; hostName?: string; port?: number; sslThumbprint?: string; sslCertificate?: string; userName?: string; password?: string; vmFolder?: Ref; force: boolean; vimAccountName?: string; vimAccountPassword?: string; managementIp?: string; lockdownMode?: HostLockdownMode; hostGateway?: HostGatewaySpec }
 export interface HostCpuIdInfo { _type?: 'HostCpuIdInfo'; level: number; vendor?: string; eax?: string; ebx?: string; ecx?: string; edx?: string }
+export interface HostDevice { _type?: 'HostDevice'; deviceName: string; deviceType: string }
+export interface HostDiskDimensionsLba { _type?: 'HostDiskDimensionsLba'; blockSize: number; block: bigint }
+export interface HostGatewaySpec { _type?: 'HostGatewaySpec'; gatewayType: string; gatewayId?: string; trustVerificationToken?: string; hostAuthParams?: KeyValue[] }
+export interface HostScsiDisk extends Omit<ScsiLun, '_type'> { _type?: 'HostScsiDisk'; capacity: HostDiskDimensionsLba; devicePath: string; ssd?: boolean; localDisk?: boolean; physicalLocation?: string[]; emulatedDIXDIFEnabled?: boolean; vsanDiskInfo?: VsanHostVsanDiskInfo; scsiDiskType?: string; usedByMemoryTiering?: boolean }
 export interface ID { _type?: 'ID'; id: string }
 export interface InvalidLogin extends Omit<VimFault, '_type'> { _type?: 'InvalidLogin';  }
 export interface KeyAnyValue { _type?: 'KeyAnyValue'; key: string; value: unknown }
@@ -126,8 +204,12 @@ export interface PbmPlacementResourceUtilization { _type?: 'PbmPlacementResource
 export interface PbmProfile { _type?: 'PbmProfile'; profileId: PbmProfileId; name: string; description?: string; creationTime: Date; createdBy: string; lastUpdatedTime: Date; lastUpdatedBy: string }
 export interface PbmProfileId { _type?: 'PbmProfileId'; uniqueId: string }
 export interface PbmProfileResourceType { _type?: 'PbmProfileResourceType'; resourceType: string }
+export interface PbmQueryProfileResult { _type?: 'PbmQueryProfileResult'; object: PbmServerObjectRef; profileId?: PbmProfileId[]; fault?: LocalizedMethodFault }
 export interface PbmServerObjectRef { _type?: 'PbmServerObjectRef'; objectType: string; key: string; serverUuid?: string }
 export interface PbmServiceInstanceContent { _type?: 'PbmServiceInstanceContent'; aboutInfo: PbmAboutInfo; sessionManager: Ref; capabilityMetadataManager: Ref; profileManager: Ref; complianceManager: Ref; placementSolver: Ref; replicationManager?: Ref }
+export interface PlacementAction extends Omit<ClusterAction, '_type'> { _type?: 'PlacementAction'; vm?: Ref; targetHost?: Ref; relocateSpec?: VirtualMachineRelocateSpec }
+export interface PodDiskLocator { _type?: 'PodDiskLocator'; diskId: number; diskMoveType?: string; diskBackingInfo?: AnyVirtualDeviceBackingInfo; profile?: AnyVirtualMachineProfileSpec[] }
+export interface PrivilegeAvailability { _type?: 'PrivilegeAvailability'; privId: string; isGranted: boolean }
 export interface PropertyChange { _type?: 'PropertyChange'; name: string; op: PropertyChangeOp; val: unknown }
 export interface PropertyFilterSpec { _type?: 'PropertyFilterSpec'; propSet: PropertySpec[]; objectSet: ObjectSpec[]; reportMissingObjectsInResults?: boolean }
 export interface PropertyFilterUpdate { _type?: 'PropertyFilterUpdate'; filter: Ref; objectSet?: ObjectUpdate[]; missingSet?: MissingObject[] }
@@ -137,10 +219,15 @@ export interface ReplicationGroupId { _type?: 'ReplicationGroupId'; faultDomainI
 export interface ReplicationInfoDiskSettings { _type?: 'ReplicationInfoDiskSettings'; key: number; diskReplicationId: string }
 export interface ReplicationSpec { _type?: 'ReplicationSpec'; replicationGroupId: ReplicationGroupId }
 export interface ResourceAllocationInfo { _type?: 'ResourceAllocationInfo'; reservation?: bigint; expandableReservation?: boolean; limit?: bigint; shares?: SharesInfo; overheadLimit?: bigint }
+export interface ResourceConfigSpec { _type?: 'ResourceConfigSpec'; entity?: Ref; changeVersion?: string; lastModified?: Date; cpuAllocation: ResourceAllocationInfo; memoryAllocation: ResourceAllocationInfo; scaleDescendantsShares?: string }
 export interface RetrieveOptions { _type?: 'RetrieveOptions'; maxObjects?: number }
 export interface RetrieveResult { _type?: 'RetrieveResult'; token?: string; objects: ObjectContent[] }
 export interface RuntimeFault extends Omit<MethodFault, '_type'> { _type?: 'RuntimeFault';  }
 export interface ScheduledHardwareUpgradeInfo { _type?: 'ScheduledHardwareUpgradeInfo'; upgradePolicy?: string; versionKey?: string; scheduledHardwareUpgradeStatus?: string; fault?: LocalizedMethodFault }
+export interface ScsiLun extends Omit<HostDevice, '_type'> { _type?: 'ScsiLun'; key?: string; uuid: string; descriptor?: ScsiLunDescriptor[]; canonicalName?: string; displayName?: string; lunType: string; vendor?: string; model?: string; revision?: string; scsiLevel?: number; serialNumber?: string; durableName?: ScsiLunDurableName; alternateName?: ScsiLunDurableName[]; standardInquiry?: number[]; queueDepth?: number; operationalState: string[]; capabilities?: ScsiLunCapabilities; vStorageSupport?: string; protocolEndpoint?: boolean; perenniallyReserved?: boolean; clusteredVmdkSupported?: boolean; applicationProtocol?: string; dispersedNs?: boolean; deviceReservation?: string }
+export interface ScsiLunCapabilities { _type?: 'ScsiLunCapabilities'; updateDisplayNameSupported: boolean }
+export interface ScsiLunDescriptor { _type?: 'ScsiLunDescriptor'; quality: string; id: string }
+export interface ScsiLunDurableName { _type?: 'ScsiLunDurableName'; namespace: string; namespaceId: number; data?: number[] }
 export interface SecurityError extends Omit<RuntimeFault, '_type'> { _type?: 'SecurityError';  }
 export interface SelectionSpec { _type?: 'SelectionSpec'; name?: string }
 export interface ServiceContent { _type?: 'ServiceContent'; rootFolder: Ref; propertyCollector: Ref; viewManager?: Ref; about: AboutInfo; setting?: Ref; userDirectory?: Ref; sessionManager?: Ref; authorizationManager?: Ref; serviceManager?: Ref; perfManager?: Ref; scheduledTaskManager?: Ref; alarmManager?: Ref; eventManager?: Ref; taskManager?: Ref; extensionManager?: Ref; customizationSpecManager?: Ref; guestCustomizationManager?: Ref; customFieldsManager?: Ref; accountManager?: Ref; diagnosticManager?: Ref; licenseManager?: Ref; searchIndex?: Ref; fileManager?: Ref; datastoreNamespaceManager?: Ref; virtualDiskManager?: Ref; virtualizationManager?: Ref; snmpSystem?: Ref; vmProvisioningChecker?: Ref; vmCompatibilityChecker?: Ref; ovfManager?: Ref; ipPoolManager?: Ref; dvSwitchManager?: Ref; hostProfileManager?: Ref; clusterProfileManager?: Ref; complianceManager?: Ref; localizationManager?: Ref; storageResourceManager?: Ref; guestOperationsManager?: Ref; overheadMemoryManager?: Ref; certificateManager?: Ref; ioFilterManager?: Ref; vStorageObjectManager?: Ref; hostSpecManager?: Ref; cryptoManager?: Ref; healthUpdateManager?: Ref; failoverClusterConfigurator?: Ref; failoverClusterManager?: Ref; tenantManager?: Ref; siteInfoManager?: Ref; storageQueryManager?: Ref; directPathProfileManager?: Ref }
@@ -149,7 +236,13 @@ export interface ServiceLocatorCredential { _type?: 'ServiceLocatorCredential'; 
 export interface ServiceLocatorNamePassword extends Omit<ServiceLocatorCredential, '_type'> { _type?: 'ServiceLocatorNamePassword'; username: string; password: string }
 export interface ServiceLocatorSAMLCredential extends Omit<ServiceLocatorCredential, '_type'> { _type?: 'ServiceLocatorSAMLCredential'; token?: string }
 export interface SharesInfo { _type?: 'SharesInfo'; shares: number; level: SharesLevel }
+export interface StorageDrsPodSelectionSpec { _type?: 'StorageDrsPodSelectionSpec'; initialVmConfig?: VmPodConfigForPlacement[]; storagePod?: Ref }
+export interface StorageDrsVmConfigInfo { _type?: 'StorageDrsVmConfigInfo'; vm?: Ref; enabled?: boolean; behavior?: string; intraVmAffinity?: boolean; intraVmAntiAffinity?: VirtualDiskAntiAffinityRuleSpec; virtualDiskRules?: VirtualDiskRuleSpec[] }
 export interface StorageIOAllocationInfo { _type?: 'StorageIOAllocationInfo'; limit?: bigint; shares?: SharesInfo; reservation?: number }
+export interface StorageMigrationAction extends Omit<ClusterAction, '_type'> { _type?: 'StorageMigrationAction'; vm: Ref; relocateSpec: VirtualMachineRelocateSpec; source: Ref; destination: Ref; sizeTransferred: bigint; spaceUtilSrcBefore?: number; spaceUtilDstBefore?: number; spaceUtilSrcAfter?: number; spaceUtilDstAfter?: number; ioLatencySrcBefore?: number; ioLatencyDstBefore?: number }
+export interface StoragePlacementAction extends Omit<ClusterAction, '_type'> { _type?: 'StoragePlacementAction'; vm?: Ref; relocateSpec: VirtualMachineRelocateSpec; destination: Ref; spaceUtilBefore?: number; spaceDemandBefore?: number; spaceUtilAfter?: number; spaceDemandAfter?: number; ioLatencyBefore?: number }
+export interface StoragePlacementResult { _type?: 'StoragePlacementResult'; recommendations?: ClusterRecommendation[]; drsFault?: ClusterDrsFaults; task?: Ref }
+export interface StoragePlacementSpec { _type?: 'StoragePlacementSpec'; type: string; priority?: VirtualMachineMovePriority; vm?: Ref; podSelectionSpec: StorageDrsPodSelectionSpec; cloneSpec?: VirtualMachineCloneSpec; cloneName?: string; configSpec?: VirtualMachineConfigSpec; relocateSpec?: VirtualMachineRelocateSpec; resourcePool?: Ref; host?: Ref; folder?: Ref; disallowPrerequisiteMoves?: boolean; resourceLeaseDurationSec?: number }
 export interface TagId { _type?: 'TagId'; nameId?: TagIdNameId; uuid?: string }
 export interface TagIdNameId { _type?: 'TagIdNameId'; tag: string; category: string }
 export interface TagSpec extends Omit<ArrayUpdateSpec, '_type'> { _type?: 'TagSpec'; id: TagId }
@@ -191,13 +284,16 @@ export interface VirtualDevicePipeBackingInfo extends Omit<VirtualDeviceBackingI
 export interface VirtualDeviceRemoteDeviceBackingInfo extends Omit<VirtualDeviceBackingInfo, '_type'> { _type?: 'VirtualDeviceRemoteDeviceBackingInfo'; deviceName: string; useAutoDetect?: boolean }
 export interface VirtualDeviceURIBackingInfo extends Omit<VirtualDeviceBackingInfo, '_type'> { _type?: 'VirtualDeviceURIBackingInfo'; serviceURI: string; direction: string; proxyURI?: string }
 export interface VirtualDisk extends Omit<VirtualDevice, '_type'> { _type?: 'VirtualDisk'; capacityInKB: bigint; capacityInBytes?: bigint; shares?: SharesInfo; storageIOAllocation?: StorageIOAllocationInfo; diskObjectId?: string; vFlashCacheConfigInfo?: VirtualDiskVFlashCacheConfigInfo; iofilter?: string[]; vDiskId?: ID; vDiskVersion?: number; virtualDiskFormat?: string; nativeUnmanagedLinkedClone?: boolean; independentFilters?: AnyVirtualMachineBaseIndependentFilterSpec[]; guestReadOnly?: boolean }
+export interface VirtualDiskAntiAffinityRuleSpec extends Omit<ClusterRuleInfo, '_type'> { _type?: 'VirtualDiskAntiAffinityRuleSpec'; diskId: number[] }
 export interface VirtualDiskConfigSpec extends Omit<VirtualDeviceConfigSpec, '_type'> { _type?: 'VirtualDiskConfigSpec'; diskMoveType?: string; migrateCache?: boolean }
 export interface VirtualDiskFlatVer1BackingInfo extends Omit<VirtualDeviceFileBackingInfo, '_type'> { _type?: 'VirtualDiskFlatVer1BackingInfo'; diskMode: string; split?: boolean; writeThrough?: boolean; contentId?: string; parent?: VirtualDiskFlatVer1BackingInfo }
 export interface VirtualDiskFlatVer2BackingInfo extends Omit<VirtualDeviceFileBackingInfo, '_type'> { _type?: 'VirtualDiskFlatVer2BackingInfo'; diskMode: string; split?: boolean; writeThrough?: boolean; thinProvisioned?: boolean; eagerlyScrub?: boolean; uuid?: string; contentId?: string; changeId?: string; parent?: VirtualDiskFlatVer2BackingInfo; deltaDiskFormat?: string; digestEnabled?: boolean; deltaGrainSize?: number; deltaDiskFormatVariant?: string; sharing?: string; keyId?: CryptoKeyId }
+export interface VirtualDiskId { _type?: 'VirtualDiskId'; vm: Ref; diskId: number }
 export interface VirtualDiskLocalPMemBackingInfo extends Omit<VirtualDeviceFileBackingInfo, '_type'> { _type?: 'VirtualDiskLocalPMemBackingInfo'; diskMode: string; uuid?: string; volumeUUID?: string; contentId?: string }
 export interface VirtualDiskPartitionedRawDiskVer2BackingInfo extends Omit<VirtualDiskRawDiskVer2BackingInfo, '_type'> { _type?: 'VirtualDiskPartitionedRawDiskVer2BackingInfo'; partition: number[] }
 export interface VirtualDiskRawDiskMappingVer1BackingInfo extends Omit<VirtualDeviceFileBackingInfo, '_type'> { _type?: 'VirtualDiskRawDiskMappingVer1BackingInfo'; lunUuid?: string; deviceName?: string; compatibilityMode?: string; diskMode?: string; uuid?: string; contentId?: string; changeId?: string; parent?: VirtualDiskRawDiskMappingVer1BackingInfo; deltaDiskFormat?: string; deltaGrainSize?: number; sharing?: string }
 export interface VirtualDiskRawDiskVer2BackingInfo extends Omit<VirtualDeviceDeviceBackingInfo, '_type'> { _type?: 'VirtualDiskRawDiskVer2BackingInfo'; descriptorFileName: string; uuid?: string; changeId?: string; sharing?: string }
+export interface VirtualDiskRuleSpec extends Omit<ClusterRuleInfo, '_type'> { _type?: 'VirtualDiskRuleSpec'; diskRuleType: string; diskId?: number[] }
 export interface VirtualDiskSeSparseBackingInfo extends Omit<VirtualDeviceFileBackingInfo, '_type'> { _type?: 'VirtualDiskSeSparseBackingInfo'; diskMode: string; writeThrough?: boolean; uuid?: string; contentId?: string; changeId?: string; parent?: VirtualDiskSeSparseBackingInfo; deltaDiskFormat?: string; digestEnabled?: boolean; grainSize?: number; keyId?: CryptoKeyId }
 export interface VirtualDiskSparseVer1BackingInfo extends Omit<VirtualDeviceFileBackingInfo, '_type'> { _type?: 'VirtualDiskSparseVer1BackingInfo'; diskMode: string; split?: boolean; writeThrough?: boolean; spaceUsedInKB?: bigint; contentId?: string; parent?: VirtualDiskSparseVer1BackingInfo }
 export interface VirtualDiskSparseVer2BackingInfo extends Omit<VirtualDeviceFileBackingInfo, '_type'> { _type?: 'VirtualDiskSparseVer2BackingInfo'; diskMode: string; split?: boolean; writeThrough?: boolean; spaceUsedInKB?: bigint; uuid?: string; contentId?: string; changeId?: string; parent?: VirtualDiskSparseVer2BackingInfo; keyId?: CryptoKeyId }
@@ -318,11 +414,34 @@ export interface VirtualVmxnet3Vrdma extends Omit<VirtualVmxnet3, '_type'> { _ty
 export interface VirtualWDT extends Omit<VirtualDevice, '_type'> { _type?: 'VirtualWDT'; runOnBoot: boolean; running: boolean }
 export interface VmConfigSpec { _type?: 'VmConfigSpec'; product?: VAppProductSpec[]; property?: VAppPropertySpec[]; ipAssignment?: VAppIPAssignmentInfo; eula?: string[]; ovfSection?: VAppOvfSectionSpec[]; ovfEnvironmentTransport?: string[]; installBootRequired?: boolean; installBootStopDelay?: number }
 export interface VmPlacementPolicy { _type?: 'VmPlacementPolicy'; tagsToAttach?: string[] }
+export interface VmPodConfigForPlacement { _type?: 'VmPodConfigForPlacement'; storagePod: Ref; disk?: PodDiskLocator[]; vmConfig?: StorageDrsVmConfigInfo; interVmRule?: AnyClusterRuleInfo[] }
 export interface VmToVmGroupsAntiAffinity extends Omit<VmPlacementPolicy, '_type'> { _type?: 'VmToVmGroupsAntiAffinity'; selfTag?: TagId; antiAffinedVmGroupTags?: TagId[]; policyStrictness?: string; policyTopology?: string }
 export interface VmVmAffinity extends Omit<VmPlacementPolicy, '_type'> { _type?: 'VmVmAffinity'; affinedVmsTag: TagId; policyStrictness?: string; policyTopology?: string }
 export interface VmVmAntiAffinity extends Omit<VmPlacementPolicy, '_type'> { _type?: 'VmVmAntiAffinity'; antiAffinedVmsTag: TagId; policyStrictness?: string; policyTopology?: string }
+export interface VsanClusterConfigInfo { _type?: 'VsanClusterConfigInfo'; enabled?: boolean; defaultConfig?: VsanClusterConfigInfoHostDefaultInfo; vsanEsaEnabled?: boolean }
+export interface VsanClusterConfigInfoHostDefaultInfo { _type?: 'VsanClusterConfigInfoHostDefaultInfo'; uuid?: string; autoClaimStorage?: boolean; checksumEnabled?: boolean }
+export interface VsanClusterCoreConfig { _type?: 'VsanClusterCoreConfig'; vsanMaxEnabled?: boolean }
+export interface VsanClusterCoreConfigSpec { _type?: 'VsanClusterCoreConfigSpec'; vsanMaxEnabled?: boolean }
+export interface VsanHostConfigInfo { _type?: 'VsanHostConfigInfo'; enabled?: boolean; hostSystem?: Ref; clusterInfo?: VsanHostConfigInfoClusterInfo; storageInfo?: VsanHostConfigInfoStorageInfo; networkInfo?: VsanHostConfigInfoNetworkInfo; faultDomainInfo?: VsanHostFaultDomainInfo; vsanEsaEnabled?: boolean }
+export interface VsanHostConfigInfoClusterInfo { _type?: 'VsanHostConfigInfoClusterInfo'; uuid?: string; nodeUuid?: string }
+export interface VsanHostConfigInfoNetworkInfo { _type?: 'VsanHostConfigInfoNetworkInfo'; port?: VsanHostConfigInfoNetworkInfoPortConfig[] }
+export interface VsanHostConfigInfoNetworkInfoPortConfig { _type?: 'VsanHostConfigInfoNetworkInfoPortConfig'; ipConfig?: VsanHostIpConfig; device: string }
+export interface VsanHostConfigInfoStorageInfo { _type?: 'VsanHostConfigInfoStorageInfo'; autoClaimStorage?: boolean; diskMapping?: VsanHostDiskMapping[]; diskMapInfo?: VsanHostDiskMapInfo[]; checksumEnabled?: boolean }
+export interface VsanHostDiskMapInfo { _type?: 'VsanHostDiskMapInfo'; mapping: VsanHostDiskMapping; mounted: boolean }
+export interface VsanHostDiskMapping { _type?: 'VsanHostDiskMapping'; ssd: HostScsiDisk; nonSsd: HostScsiDisk[] }
+export interface VsanHostFaultDomainInfo { _type?: 'VsanHostFaultDomainInfo'; name: string }
+export interface VsanHostIpConfig { _type?: 'VsanHostIpConfig'; upstreamIpAddress: string; downstreamIpAddress: string }
+export interface VsanHostVsanDiskInfo { _type?: 'VsanHostVsanDiskInfo'; vsanUuid: string; formatVersion: number }
 export interface WaitOptions { _type?: 'WaitOptions'; maxWaitSeconds?: number; maxObjectUpdates?: number }
 export interface WinNetBIOSConfigInfo extends Omit<NetBIOSConfigInfo, '_type'> { _type?: 'WinNetBIOSConfigInfo'; primaryWINS: string; secondaryWINS?: string }
+export type AnyClusterAction = Tagged<ClusterAction | ClusterClusterInitialPlacementAction | ClusterHostInfraUpdateHaModeAction | ClusterHostPowerAction | ClusterInitialPlacementAction | ClusterMigrationAction | HbrDiskMigrationAction | PlacementAction | StorageMigrationAction | StoragePlacementAction>;
+export type AnyClusterDasAdmissionControlPolicy = Tagged<ClusterDasAdmissionControlPolicy | ClusterFailoverHostAdmissionControlPolicy | ClusterFailoverLevelAdmissionControlPolicy | ClusterFailoverResourcesAdmissionControlPolicy>;
+export type AnyClusterDrsFaultsFaultsByVm = Tagged<ClusterDrsFaultsFaultsByVirtualDisk | ClusterDrsFaultsFaultsByVm>;
+export type AnyClusterGroupInfo = Tagged<ClusterGroupInfo | ClusterHostGroup | ClusterVmGroup>;
+export type AnyClusterRuleInfo = Tagged<ClusterAffinityRuleSpec | ClusterAntiAffinityRuleSpec | ClusterDependencyRuleInfo | ClusterFtVmHostRuleInfo | ClusterRuleInfo | ClusterVmHostRuleInfo | VirtualDiskAntiAffinityRuleSpec | VirtualDiskRuleSpec>;
+export type AnyClusterSlotPolicy = Tagged<ClusterFixedSizeSlotPolicy | ClusterSlotPolicy>;
+export type AnyComputeResourceConfigInfo = Tagged<ClusterConfigInfoEx | ComputeResourceConfigInfo>;
+export type AnyComputeResourceConfigSpec = Tagged<ClusterConfigSpecEx | ComputeResourceConfigSpec>;
 export type AnyCryptoSpec = Tagged<CryptoSpec | CryptoSpecDecrypt | CryptoSpecDeepRecrypt | CryptoSpecEncrypt | CryptoSpecNoOp | CryptoSpecRegister | CryptoSpecShallowRecrypt>;
 export type AnyCustomizationIdentitySettings = Tagged<CustomizationCloudinitPrep | CustomizationIdentitySettings | CustomizationLinuxFlexPrep | CustomizationLinuxPrep | CustomizationSysprep | CustomizationSysprepText | CustomizationWindowsFlexPrep>;
 export type AnyCustomizationIpGenerator = Tagged<CustomizationCustomIpGenerator | CustomizationDhcpIpGenerator | CustomizationDisableIpV4 | CustomizationFixedIp | CustomizationIpGenerator | CustomizationUnknownIpGenerator>;
@@ -356,24 +475,32 @@ export interface Methods {
   ContinueRetrievePropertiesEx: { parameters: { _this: Ref; token: string }; result: RetrieveResult };
   CreateContainerView: { parameters: { _this: Ref; container: Ref; type?: string[]; recursive: boolean }; result: Ref };
   CreateFilter: { parameters: { _this: Ref; spec: PropertyFilterSpec; partialUpdates: boolean }; result: Ref };
+  CreateFolder: { parameters: { _this: Ref; name: string }; result: Ref };
   CreateListView: { parameters: { _this: Ref; obj?: Ref[] }; result: Ref };
   CreatePropertyCollector: { parameters: { _this: Ref }; result: Ref };
+  CreateResourcePool: { parameters: { _this: Ref; name: string; spec: ResourceConfigSpec }; result: Ref };
   DestroyPropertyCollector: { parameters: { _this: Ref }; result: undefined };
   DestroyView: { parameters: { _this: Ref }; result: undefined };
   Destroy_Task: { parameters: { _this: Ref }; result: Ref };
   FindAllByUuid: { parameters: { _this: Ref; datacenter?: Ref; uuid: string; vmSearch: boolean; instanceUuid?: boolean }; result: Ref[] };
   GenerateKey: { parameters: { _this: Ref; keyProvider?: KeyProviderId; spec?: CryptoManagerKmipCustomAttributeSpec; keySpec?: CryptoManagerKmipGenerateKeySpec }; result: CryptoKeyResult };
+  HasPrivilegeOnEntities: { parameters: { _this: Ref; entity: Ref[]; sessionId: string; privId?: string[] }; result: EntityPrivilege[] };
+  HasUserPrivilegeOnEntities: { parameters: { _this: Ref; entities: Ref[]; userName: string; privId?: string[] }; result: EntityPrivilege[] };
   ListKmipServers: { parameters: { _this: Ref; limit?: number }; result: KmipClusterInfo[] };
   Login: { parameters: { _this: Ref; userName: string; password: string; locale?: string }; result: UserSession };
   Logout: { parameters: { _this: Ref }; result: undefined };
   ModifyListView: { parameters: { _this: Ref; add?: Ref[]; remove?: Ref[] }; result: Ref[] };
   PbmCheckRequirements: { parameters: { _this: Ref; hubsToSearch?: PbmPlacementHub[]; placementSubjectRef?: PbmServerObjectRef; placementSubjectRequirement?: AnyPbmPlacementRequirement[] }; result: PbmPlacementCompatibilityResult[] };
+  PbmQueryAssociatedProfiles: { parameters: { _this: Ref; entities: PbmServerObjectRef[] }; result: PbmQueryProfileResult[] };
   PbmQueryProfile: { parameters: { _this: Ref; resourceType: PbmProfileResourceType; profileCategory?: string }; result: PbmProfileId[] };
   PbmRetrieveContent: { parameters: { _this: Ref; profileIds: PbmProfileId[] }; result: AnyPbmProfile[] };
   PbmRetrieveServiceContent: { parameters: { _this: Ref }; result: PbmServiceInstanceContent };
   PowerOffVM_Task: { parameters: { _this: Ref }; result: Ref };
   PowerOnVM_Task: { parameters: { _this: Ref; host?: Ref }; result: Ref };
+  RecommendDatastores: { parameters: { _this: Ref; storageSpec: StoragePlacementSpec }; result: StoragePlacementResult };
   ReconfigVM_Task: { parameters: { _this: Ref; spec: VirtualMachineConfigSpec }; result: Ref };
+  ReconfigureComputeResource_Task: { parameters: { _this: Ref; spec: AnyComputeResourceConfigSpec; modify: boolean }; result: Ref };
+  RemoveSnapshot_Task: { parameters: { _this: Ref; removeChildren: boolean; consolidate?: boolean }; result: Ref };
   RetrievePropertiesEx: { parameters: { _this: Ref; specSet: PropertyFilterSpec[]; options: RetrieveOptions }; result: RetrieveResult | undefined };
   RetrieveServiceContent: { parameters: { _this: Ref }; result: ServiceContent };
   ShutdownGuest: { parameters: { _this: Ref }; result: undefined };
@@ -381,18 +508,19 @@ export interface Methods {
   WaitForUpdatesEx: { parameters: { _this: Ref; version?: string; options?: WaitOptions }; result: UpdateSet | undefined };
 }
 export interface Properties {
-  ComputeResource: { name?: string; parent?: Ref; resourcePool?: Ref; datastore?: Ref[]; network?: Ref[] };
+  ComputeResource: { name?: string; parent?: Ref; resourcePool?: Ref; datastore?: Ref[]; network?: Ref[]; host?: Ref[]; configurationEx?: AnyComputeResourceConfigInfo };
   ContainerView: { container?: Ref };
   Datacenter: { name?: string; parent?: Ref; vmFolder?: Ref; hostFolder?: Ref; datastoreFolder?: Ref; networkFolder?: Ref };
-  Datastore: { name?: string; parent?: Ref; 'summary.accessible'?: boolean; 'summary.maintenanceMode'?: string; 'summary.freeSpace'?: bigint };
+  Datastore: { name?: string; parent?: Ref; 'summary.accessible'?: boolean; 'summary.maintenanceMode'?: string; 'summary.freeSpace'?: bigint; 'summary.capacity'?: bigint; 'summary.type'?: string };
   DistributedVirtualPortgroup: { key?: string; 'config.distributedVirtualSwitch'?: Ref; 'config.logicalSwitchUuid'?: string; 'config.segmentId'?: string };
   DistributedVirtualSwitch: { name?: string; parent?: Ref; uuid?: string };
-  Folder: { name?: string; parent?: Ref };
-  HostSystem: { name?: string; parent?: Ref };
+  Folder: { name?: string; parent?: Ref; childEntity?: Ref[] };
+  HostSystem: { name?: string; parent?: Ref; datastore?: Ref[]; network?: Ref[]; 'runtime.connectionState'?: HostSystemConnectionState; 'runtime.inMaintenanceMode'?: boolean; 'runtime.powerState'?: HostSystemPowerState; 'summary.hardware.cpuMhz'?: number; 'summary.hardware.numCpuCores'?: number; 'summary.hardware.numCpuThreads'?: number; 'summary.hardware.memorySize'?: bigint; 'summary.quickStats.overallCpuUsage'?: number; 'summary.quickStats.overallMemoryUsage'?: number };
   Network: { name?: string; parent?: Ref };
   OpaqueNetwork: { summary?: AnyNetworkSummary };
   ResourcePool: { name?: string; parent?: Ref; owner?: Ref };
+  StoragePod: { name?: string; parent?: Ref; 'podStorageDrsEntry.storageDrsConfig.podConfig.enabled'?: boolean };
   Task: { 'info.state'?: TaskInfoState; 'info.descriptionId'?: string; 'info.entity'?: Ref; 'info.queueTime'?: Date; 'info.error'?: LocalizedMethodFault; 'info.result'?: unknown };
-  VirtualMachine: { name?: string; parent?: Ref; snapshot?: VirtualMachineSnapshotInfo; 'config.instanceUuid'?: string; 'config.uuid'?: string; 'config.template'?: boolean; 'config.version'?: string; 'config.changeVersion'?: string; 'config.extraConfig'?: AnyOptionValue[]; 'config.hardware.device'?: AnyVirtualDevice[]; 'runtime.powerState'?: VirtualMachinePowerState; 'runtime.connectionState'?: VirtualMachineConnectionState; 'runtime.host'?: Ref; 'guest.net'?: GuestNicInfo[]; 'guest.toolsRunningStatus'?: string };
+  VirtualMachine: { name?: string; parent?: Ref; snapshot?: VirtualMachineSnapshotInfo; datastore?: Ref[]; resourcePool?: Ref; 'config.annotation'?: string; 'config.instanceUuid'?: string; 'config.uuid'?: string; 'config.template'?: boolean; 'config.version'?: string; 'config.changeVersion'?: string; 'config.extraConfig'?: AnyOptionValue[]; 'config.hardware.device'?: AnyVirtualDevice[]; 'runtime.powerState'?: VirtualMachinePowerState; 'runtime.connectionState'?: VirtualMachineConnectionState; 'runtime.host'?: Ref; 'guest.net'?: GuestNicInfo[]; 'guest.toolsRunningStatus'?: string };
   VirtualMachineSnapshot: { 'config.hardware.device'?: AnyVirtualDevice[] };
 }

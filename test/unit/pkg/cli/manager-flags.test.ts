@@ -34,7 +34,12 @@ describe("the manager's flags", () => {
     ],
     ['--namespace=a --namespace=b --vspherevm-concurrency=3', { namespace: 'b', vspherevmConcurrency: 3 }],
     ['--tls-cipher-suites=A,B --tls-cipher-suites=C', { tlsCipherSuites: ['A', 'B', 'C'] }],
-    ['--feature-gates=NodeAntiAffinity=false,PriorityQueue=true --feature-gates= -v1', { v: 1 }],
+    [
+      '--feature-gates=NodeAntiAffinity=false,PriorityQueue=true --feature-gates= -v1',
+      { featureGates: ['PriorityQueue'] },
+    ],
+    ['--feature-gates=NodeAntiAffinity=true', { featureGates: ['NodeAntiAffinity'] }],
+    ['--feature-gates=NodeAntiAffinity=true --feature-gates=NodeAntiAffinity=false', { featureGates: [] }],
   ];
   for (const [line, expected] of cases) {
     it(`reads "${line}"`, () => {
@@ -47,7 +52,7 @@ describe("the manager's flags", () => {
     ['--sync-period=10', /--sync-period.* such as 30s/],
     ['--leader-elect=maybe', /--leader-elect.* Write true or false/],
     ['--vspherevm-concurrency=0', /whole number of 1 or more/],
-    ['--feature-gates=NodeAntiAffinity=true', /NodeAntiAffinity is not supported by this release/],
+    ['--feature-gates=MultiNetworks=true', /MultiNetworks is not supported by this release/],
     ['--sync-perod=1m', /unknown option '--sync-perod=1m'/],
   ] as const) {
     it(`refuses ${line}`, () => assert.throws(() => parse(line), message));

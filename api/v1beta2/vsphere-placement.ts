@@ -1,0 +1,30 @@
+import { z } from 'zod';
+import type { Resource } from '../resource.ts';
+import { groupVersion, labelSelector, nonEmpty, objectFields, text } from './fields.ts';
+import { conditions } from './status.ts';
+
+const spec = z.object({
+  clusterName: text(63).describe('Name of the Cluster, in this namespace.'),
+  machineSelector: labelSelector.describe("The cluster's Machines that this is about. {} means all of them."),
+});
+
+const status = nonEmpty({ conditions });
+
+export const vspherePlacementSchema = z
+  .object({
+    ...objectFields,
+    spec: spec.describe('The machines, and where they should be.'),
+    status: status.optional().describe('What the provider last saw.'),
+  })
+  .describe('Keeps some machines of a cluster on different hosts, and chooses their zones.');
+
+export type VSpherePlacement = z.infer<typeof vspherePlacementSchema>;
+export type VSpherePlacementSpec = z.infer<typeof spec>;
+export type VSpherePlacementStatus = z.infer<typeof status>;
+
+export const vspherePlacements: Resource<VSpherePlacement> = {
+  ...groupVersion,
+  kind: 'VSpherePlacement',
+  plural: 'vsphereplacements',
+  namespaced: true,
+};

@@ -1,0 +1,156 @@
+# Generated from api/ by `npm run generate`. Do not edit.
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: vsphereplacements.infrastructure.cluster.x-k8s.io
+  labels:
+    cluster.x-k8s.io/provider: infrastructure-vsphere
+    cluster.x-k8s.io/v1beta2: v1beta2
+spec:
+  group: infrastructure.cluster.x-k8s.io
+  names:
+    kind: VSpherePlacement
+    listKind: VSpherePlacementList
+    plural: vsphereplacements
+    singular: vsphereplacement
+    categories:
+      - cluster-api
+  scope: Namespaced
+  versions:
+    - name: v1beta2
+      served: true
+      storage: true
+      subresources:
+        status: {}
+      additionalPrinterColumns:
+        - name: Cluster
+          type: string
+          jsonPath: .spec.clusterName
+        - name: Ready
+          type: string
+          jsonPath: .status.conditions[?(@.type=="Ready")].status
+        - name: Reason
+          type: string
+          jsonPath: .status.conditions[?(@.type=="Ready")].reason
+        - name: Paused
+          type: string
+          jsonPath: .status.conditions[?(@.type=="Paused")].status
+          priority: 1
+        - name: Message
+          type: string
+          jsonPath: .status.conditions[?(@.type=="Ready")].message
+          priority: 1
+        - name: Age
+          type: date
+          jsonPath: .metadata.creationTimestamp
+      schema:
+        openAPIV3Schema:
+          description: Keeps some machines of a cluster on different hosts, and chooses their zones.
+          type: object
+          properties:
+            apiVersion:
+              description: Group and version of this object.
+              type: string
+            kind:
+              description: Kind of this object.
+              type: string
+            metadata:
+              type: object
+            spec:
+              type: object
+              properties:
+                clusterName:
+                  type: string
+                  minLength: 1
+                  maxLength: 63
+                  description: Name of the Cluster, in this namespace.
+                machineSelector:
+                  type: object
+                  properties:
+                    matchLabels:
+                      description: Labels that must all be present with these values.
+                      type: object
+                      additionalProperties:
+                        type: string
+                    matchExpressions:
+                      description: Tests that must all pass.
+                      type: array
+                      items:
+                        type: object
+                        properties:
+                          key:
+                            type: string
+                            description: The label to test.
+                          operator:
+                            type: string
+                            description: In, NotIn, Exists or DoesNotExist.
+                          values:
+                            description: The values for In and NotIn.
+                            type: array
+                            items:
+                              type: string
+                            x-kubernetes-list-type: atomic
+                        required:
+                          - key
+                          - operator
+                      x-kubernetes-list-type: atomic
+                  x-kubernetes-map-type: atomic
+                  description: The cluster's Machines that this is about. {} means all of them.
+              required:
+                - clusterName
+                - machineSelector
+              description: The machines, and where they should be.
+            status:
+              description: What the provider last saw.
+              type: object
+              properties:
+                conditions:
+                  description: What the provider last saw, and what it waits for.
+                  maxItems: 32
+                  type: array
+                  items:
+                    type: object
+                    properties:
+                      type:
+                        type: string
+                        maxLength: 316
+                        pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?(([A-Za-z0-9][-A-Za-z0-9_.]*)?[A-Za-z0-9])$
+                        description: What the condition is about.
+                      status:
+                        type: string
+                        enum:
+                          - "True"
+                          - "False"
+                          - Unknown
+                        description: Whether it holds.
+                      reason:
+                        type: string
+                        minLength: 1
+                        maxLength: 1024
+                        pattern: ^[A-Za-z]([A-Za-z0-9_,:]*[A-Za-z0-9_])?$
+                        description: Why, as one word for programs.
+                      message:
+                        type: string
+                        maxLength: 32768
+                        description: Why, and what to do about it, for people.
+                      lastTransitionTime:
+                        type: string
+                        format: date-time
+                        description: When status last changed.
+                      observedGeneration:
+                        description: The metadata.generation that was judged.
+                        type: integer
+                        minimum: 0
+                        format: int64
+                    required:
+                      - type
+                      - status
+                      - reason
+                      - message
+                      - lastTransitionTime
+                  x-kubernetes-list-type: map
+                  x-kubernetes-list-map-keys:
+                    - type
+              minProperties: 1
+          required:
+            - spec
