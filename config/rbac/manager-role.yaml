@@ -1,7 +1,8 @@
+# clusterctl replaces and deletes only cluster-wide objects that are named after the namespace.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
-  name: capv-manager-role
+  name: capv-system-manager-role
   labels:
     cluster.x-k8s.io/provider: infrastructure-vsphere
 rules:
@@ -83,13 +84,13 @@ rules:
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
 metadata:
-  name: capv-manager-rolebinding
+  name: capv-system-manager-rolebinding
   labels:
     cluster.x-k8s.io/provider: infrastructure-vsphere
 roleRef:
   apiGroup: rbac.authorization.k8s.io
   kind: ClusterRole
-  name: capv-manager-role
+  name: capv-system-manager-role
 subjects:
   - kind: ServiceAccount
     name: capv-manager

@@ -2,7 +2,7 @@
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
-  name: capv-migration-role
+  name: capv-system-migration-role
   labels:
     cluster.x-k8s.io/provider: infrastructure-vsphere
 rules:
@@ -38,13 +38,13 @@ rules:
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
 metadata:
-  name: capv-migration-rolebinding
+  name: capv-system-migration-rolebinding
   labels:
     cluster.x-k8s.io/provider: infrastructure-vsphere
 roleRef:
   apiGroup: rbac.authorization.k8s.io
   kind: ClusterRole
-  name: capv-migration-role
+  name: capv-system-migration-role
 subjects:
   - kind: ServiceAccount
     name: capv-manager
