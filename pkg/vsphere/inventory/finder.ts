@@ -1,18 +1,10 @@
-// Resolves names as users write them for Go CAPV: a bare name, a relative or absolute path, or a managed object id.
 import { VSphereError } from '../errors.ts';
 import type { Kind, Managed } from '../properties.ts';
 import type { Ref } from '../soap/schema.ts';
-import { nearest } from './near-matches.ts';
-import {
-  type Entity,
-  isBelow,
-  leadsTo,
-  leadsToSlashedName,
-  lineageOf,
-  matchesName,
-  pathOf,
-  segmentsOf,
-} from './paths.ts';
+import { networksBehind } from './network-paths.ts';
+import { type Entity, isBelow, pathOf } from './paths.ts';
+import { ambiguous, notFound } from './search-errors.ts';
+import { matches, type Search } from './search.ts';
 import type { Tree } from './view.ts';
 
 /** A name, and the field that it was written in. */
@@ -21,147 +13,49 @@ export interface Name {
   value: string | undefined;
 }
 
-interface Search {
-  noun: string;
-  /** Starts the reasons: TemplateNotFound, TemplateAmbiguous. */
-  reason: string;
-  kind: Kind;
-  /** The datacenter's folder that holds this kind. */
-  home?: Ref;
-  /** Further ids that an entity is known by. */
-  aliasesOf?: (entity: Entity) => (string | undefined)[];
-  /** What a path names that does not follow the entity's parents. */
-  elsewhere?: (segments: readonly string[]) => Entity[];
-  /** Settles a tie, and picks what to suggest. */
-  prefer?: (entity: Entity) => boolean;
+/** A compute cluster or a host on its own. */
+export type ComputeCluster = Managed<'ComputeResource'>;
+
+export function clusterOfPool(tree: Tree, pool: Managed<'ResourcePool'>): ComputeCluster | undefined {
+  return tree.get<'ComputeResource'>(pool.properties.owner?.value ?? '');
 }
 
-const maxListed = 5;
-
-function firstNonEmpty(attempts: (() => Entity[])[]): Entity[] {
-  for (const attempt of attempts) {
-    const found = attempt();
-    if (found.length > 0) return found;
-  }
-  return [];
-}
-
-function preferring(entities: Entity[], { prefer }: Search): Entity[] {
-  const preferred = prefer ? entities.filter(prefer) : [];
-  return preferred.length > 0 ? preferred : entities;
-}
-
-function matches(tree: Tree, search: Search, value: string, datacenter?: Ref): Entity[] {
-  const all = tree.all(search.kind) as Entity[];
-  const segments = segmentsOf(value);
-  const isLocal = (entity: Entity): boolean => !datacenter || isBelow(tree, search.home, entity);
-  const from =
-    (start: Ref | 'root' | undefined, leads = leadsTo) =>
-    (): Entity[] =>
-      start ? all.filter((entity) => leads(tree, start, segments, entity)) : [];
-  const elsewhere = (): Entity[] => (segments.length > 1 && search.elsewhere?.(segments)) || [];
-  const hasId = (entity: Entity): boolean => {
-    const { type, value: id } = entity.ref;
-    const aliases = search.aliasesOf?.(entity) ?? [];
-    return (
-      value === id ||
-      (value.endsWith(id) && value === `${type}:${id}`) ||
-      aliases.includes(value.toLowerCase())
-    );
-  };
-  const byName = (): Entity[] =>
-    all.filter((entity) => matchesName(value, entity.properties.name) && isLocal(entity));
-  const byId = (): Entity[] => all.filter((entity) => hasId(entity) && isLocal(entity));
-  // NSX segment ids start with a slash too.
-  if (value.startsWith('/'))
-    return firstNonEmpty([from('root'), byId, from('root', leadsToSlashedName), elsewhere]);
-  // A slash is read as part of a name only when no path fits.
-  const starts = value.includes('/') ? ([search.home, datacenter, 'root'] as const) : [];
-  return firstNonEmpty([
-    byId,
-    ...starts.map((start) => from(start)),
-    byName,
-    ...starts.map((start) => from(start, leadsToSlashedName)),
-    elsewhere,
-  ]);
-}
-
-function resolve(
-  tree: Tree,
-  search: Search,
-  { field, value }: Name,
-  fallback: string,
-  datacenter?: Entity,
-): Entity {
-  const found = preferring(matches(tree, search, value ?? fallback, datacenter?.ref), search);
+function resolve(tree: Tree, search: Search, { field, value }: Name, fallback = ''): Entity {
+  const found = matches(tree, search, value ?? fallback);
   const [only] = found;
-  if (only && found.length === 1) return only;
-  const where = datacenter ? ` in datacenter ${pathOf(tree, datacenter)}` : '';
-  const quote = (entity: Entity): string => JSON.stringify(pathOf(tree, entity));
-  if (only) {
-    const choices = found.map((entity) => `${quote(entity)} (${entity.ref.value})`).sort();
-    const subject =
-      value === undefined
-        ? `${field} is not set, and there are`
-        : `${field} ${JSON.stringify(value)} matches`;
-    throw new VSphereError(
-      `${search.reason}Ambiguous`,
-      `${subject} ${found.length} ${search.noun}s${where}. Set it to the path or id of one: ` +
-        choices.slice(0, maxListed).join(', ') +
-        (choices.length > maxListed ? ', …' : ''),
-    );
-  }
-  const local = (tree.all(search.kind) as Entity[]).filter(
-    (entity) => !datacenter || isBelow(tree, search.home, entity),
-  );
-  const wanted = segmentsOf(value ?? '').at(-1) ?? '';
-  const near = nearest(wanted, preferring(local, search), ({ properties }) => properties.name ?? '');
-  const hint = near.length > 0 ? `Closest: ${near.map(quote).join(', ')}` : 'The account sees none at all';
-  throw new VSphereError(
-    `${search.reason}NotFound`,
-    `no ${search.noun} ${value === undefined ? '' : `${JSON.stringify(value)} `}${where.trimStart()}`.trimEnd() +
-      `: correct ${field}, or create it and let the account see it. ${hint}`,
-  );
+  if (!only) throw notFound(tree, search, field, value);
+  if (found.length > 1) throw ambiguous(tree, search, field, value, found);
+  return only;
 }
 
-/** Looks names up within one datacenter. An absolute path may lead into another. */
+/** Looks names up within one datacenter. An absolute path or an id may lead into another. */
 export class Finder {
+  readonly datacenter: Managed<'Datacenter'>;
   readonly #tree: Tree;
-  readonly #datacenter: Managed<'Datacenter'>;
 
   constructor(tree: Tree, datacenter: Name) {
     this.#tree = tree;
-    this.#datacenter = resolve(
-      tree,
-      { noun: 'datacenter', reason: 'Datacenter', kind: 'Datacenter' },
-      datacenter,
-      '*',
-    );
-    tree.require(this.#datacenter.ref);
+    const search: Search = { noun: 'datacenter', reason: 'Datacenter', kinds: ['Datacenter'] };
+    this.datacenter = resolve(tree, search, datacenter, '*');
+    tree.require(this.datacenter.ref);
   }
 
-  /** Also by instance UUID. A template wins over a VM of the same name. */
-  template(name: Name): Ref {
+  /** Also by instance UUID. A template wins over a VM of the same name; after that, the first of `closer` to tell. */
+  template(name: Name, closer: readonly ((template: Ref) => boolean)[] = []): Ref {
     const asVm = (entity: Entity): Managed<'VirtualMachine'>['properties'] => entity.properties;
-    return this.#resolve(name, '', {
-      noun: 'template',
-      reason: 'Template',
-      kind: 'VirtualMachine',
-      home: this.#datacenter.properties.vmFolder,
+    const search: Search = {
+      ...this.#search('template', 'Template', 'VirtualMachine', 'vmFolder'),
       aliasesOf: (entity) => [asVm(entity)['config.instanceUuid']?.toLowerCase()],
       prefer: (entity) => asVm(entity)['config.template'] === true,
-    }).ref;
+      tieBreakers: closer.map((test) => (entity) => test(entity.ref)),
+    };
+    return resolve(this.#tree, search, name).ref;
   }
 
   folder(name: Name): Ref {
-    const { vmFolder } = this.#datacenter.properties;
+    const { vmFolder } = this.datacenter.properties;
     if (name.value === undefined && vmFolder) return vmFolder;
-    const folder = this.#resolve(name, '', {
-      noun: 'VM folder',
-      reason: 'Folder',
-      kind: 'Folder',
-      home: vmFolder,
-    });
+    const folder = resolve(this.#tree, this.#search('VM folder', 'Folder', 'Folder', 'vmFolder'), name);
     const holdsVms = (datacenter: Managed<'Datacenter'>): boolean =>
       isBelow(this.#tree, datacenter.properties.vmFolder, folder);
     if (this.#tree.all('Datacenter').some(holdsVms)) return folder.ref;
@@ -171,38 +65,39 @@ export class Finder {
     );
   }
 
-  /** A compute cluster's name stands for its root pool. */
-  resourcePool(name: Name): Managed<'ResourcePool'> {
-    const home = this.#datacenter.properties.hostFolder;
-    const pools: Search = { noun: 'resource pool', reason: 'ResourcePool', kind: 'ResourcePool', home };
-    const { ref } = this.#datacenter;
-    if (name.value !== undefined && matches(this.#tree, pools, name.value, ref).length === 0) {
-      const [cluster, ...others] = matches(
-        this.#tree,
-        { ...pools, kind: 'ComputeResource' },
-        name.value,
-        ref,
-      );
-      const root = (cluster as Managed<'ComputeResource'> | undefined)?.properties.resourcePool;
-      if (root && others.length === 0) return this.#resolve({ ...name, value: root.value }, '', pools);
-    }
-    // As in Go CAPV, clusters within folders count only if there is none at the top.
-    const hasTopCluster =
-      name.value === undefined && matches(this.#tree, pools, '*/Resources', ref).length > 0;
-    return this.#resolve(name, hasTopCluster ? '*/Resources' : 'Resources', pools);
+  /** Without a name, the only one. */
+  computeCluster(name: Name): ComputeCluster {
+    return resolve(this.#tree, this.#clusters(), name, '*');
   }
 
-  /** Without a name, the only one that the pool's cluster has. */
+  /**
+   * A compute cluster's name stands for its root pool. With `cluster`, the pool must be one of that cluster's,
+   * and is its root pool if it has no name.
+   */
+  resourcePool(name: Name, cluster?: ComputeCluster): Managed<'ResourcePool'> {
+    const tree = this.#tree;
+    const isInside = (entity: Entity): boolean => isBelow(tree, cluster?.ref, entity);
+    const pools: Search = {
+      ...this.#search('resource pool', 'ResourcePool', 'ResourcePool', 'hostFolder'),
+      prefer: cluster && isInside,
+    };
+    const root = this.#clusterMeantBy(name, pools, cluster)?.properties.resourcePool;
+    // As in Go CAPV, clusters within folders count only if there is none at the top.
+    const hasTopCluster = name.value === undefined && matches(tree, pools, '*/Resources').length > 0;
+    const pool = root
+      ? resolve(tree, pools, { ...name, value: root.value })
+      : resolve(tree, pools, name, hasTopCluster ? '*/Resources' : 'Resources');
+    if (!cluster || isInside(pool)) return pool;
+    throw new VSphereError(
+      'ResourcePoolNotFound',
+      `${name.field} ${JSON.stringify(name.value)} is not in compute cluster ${pathOf(tree, cluster)}: choose one of its pools`,
+    );
+  }
+
+  /** Of several, and without a name, the one that the pool's cluster has. */
   datastore(name: Name, pool: Managed<'ResourcePool'>): Ref {
-    const home = this.#datacenter.properties.datastoreFolder;
-    const prefer = this.#reachedFrom(pool, 'datastore');
-    return this.#resolve(name, '*', {
-      noun: 'datastore',
-      reason: 'Datastore',
-      kind: 'Datastore',
-      home,
-      prefer,
-    }).ref;
+    const search = this.#search('datastore', 'Datastore', 'Datastore', 'datastoreFolder');
+    return resolve(this.#tree, { ...search, prefer: this.#reachedFrom(pool, 'datastore') }, name, '*').ref;
   }
 
   /**
@@ -210,60 +105,44 @@ export class Finder {
    * Of several with one name, the one that the pool's cluster has.
    */
   network(name: Name, pool: Managed<'ResourcePool'>): Managed<'Network'> {
-    return this.#resolve(name, '', {
-      noun: 'network',
-      reason: 'Network',
-      kind: 'Network',
-      home: this.#datacenter.properties.networkFolder,
+    const networks = this.#search('network', 'Network', 'Network', 'networkFolder');
+    const search: Search = {
+      ...networks,
       aliasesOf(entity) {
         const { properties } = entity as Managed<'DistributedVirtualPortgroup'>;
         return [properties['config.logicalSwitchUuid'], properties['config.segmentId']].map((id) =>
           id?.toLowerCase(),
         );
       },
-      elsewhere: (segments) => this.#networksBehind(segments),
+      elsewhere: (segments) => networksBehind(this.#tree, networks.home, segments),
       prefer: this.#reachedFrom(pool, 'network'),
-    });
+    };
+    return resolve(this.#tree, search, name);
   }
 
-  /** For a path that goes through a cluster or a switch, neither of which is a network's parent. */
-  #networksBehind(segments: readonly string[]): Entity[] {
-    const tree = this.#tree;
-    const starts = ['root', this.#datacenter.properties.networkFolder ?? 'root'] as const;
-    // The network's own name may hold slashes, so it can begin at any segment.
-    return segments.flatMap((_, depth) => {
-      const [path, name] = [segments.slice(0, depth), segments.slice(depth).join('/')];
-      const isNamed = (owner: Entity): boolean => starts.some((start) => leadsTo(tree, start, path, owner));
-      const clusters = tree.all('ComputeResource').filter(isNamed);
-      const ofClusters = new Set(
-        clusters.flatMap(({ properties }) => properties.network ?? []).map(({ value }) => value),
-      );
-      return tree.all('Network').filter((network) => {
-        if (!matchesName(name, network.properties.name)) return false;
-        const { properties } = network as Managed<'DistributedVirtualPortgroup'>;
-        const itsSwitch = tree.get<'Folder'>(properties['config.distributedVirtualSwitch']?.value ?? '');
-        return ofClusters.has(network.ref.value) || (itsSwitch !== undefined && isNamed(itsSwitch));
-      });
-    });
+  #clusterMeantBy({ value }: Name, pools: Search, within?: ComputeCluster): ComputeCluster | undefined {
+    if (value === undefined) return within;
+    if (matches(this.#tree, pools, value).length > 0) return undefined;
+    const [cluster, ...others] = matches(this.#tree, this.#clusters(), value);
+    return others.length === 0 ? cluster : undefined;
+  }
+
+  #clusters(): Search {
+    return this.#search('compute cluster', 'ComputeCluster', 'ComputeResource', 'hostFolder');
+  }
+
+  #search(
+    noun: string,
+    reason: string,
+    kind: Kind,
+    home: `${'vm' | 'host' | 'datastore' | 'network'}Folder`,
+  ): Search {
+    const { datacenter } = this;
+    return { noun, reason, kinds: [kind], datacenter, home: datacenter.properties[home] };
   }
 
   #reachedFrom(pool: Managed<'ResourcePool'>, list: 'datastore' | 'network'): (entity: Entity) => boolean {
-    const cluster = this.#tree.get<'ComputeResource'>(pool.properties.owner?.value ?? '');
-    const reached = new Set(cluster?.properties[list]?.map((ref) => ref.value));
+    const reached = new Set(clusterOfPool(this.#tree, pool)?.properties[list]?.map((ref) => ref.value));
     return (entity) => reached.has(entity.ref.value);
-  }
-
-  #resolve(name: Name, fallback: string, search: Search): Entity {
-    const segments = segmentsOf(name.value ?? '');
-    if (segments.length > 1) {
-      for (const datacenter of this.#tree.all('Datacenter')) {
-        const depth = lineageOf(this.#tree, datacenter).length;
-        const isNamed = !/[*?]/.test(segments[depth - 1] ?? '*');
-        if (isNamed && leadsTo(this.#tree, 'root', segments.slice(0, depth), datacenter)) {
-          this.#tree.require(datacenter.ref);
-        }
-      }
-    }
-    return resolve(this.#tree, search, name, fallback, this.#datacenter);
   }
 }

@@ -1,0 +1,118 @@
+// Matches names as users write them for Go CAPV: a bare name, a relative or absolute path, or a managed object id.
+import type { Kind } from '../properties.ts';
+import type { Ref } from '../soap/schema.ts';
+import {
+  type Entity,
+  isBelow,
+  leadsTo,
+  leadsToSlashedName,
+  lineageOf,
+  matchesName,
+  segmentsOf,
+} from './paths.ts';
+import type { Tree } from './view.ts';
+
+export interface Search {
+  noun: string;
+  /** Starts the reasons: TemplateNotFound, TemplateAmbiguous. */
+  reason: string;
+  kinds: readonly Kind[];
+  /** Where names and relative paths are looked up, and its folder for this kind. */
+  datacenter?: Entity;
+  home?: Ref;
+  /** Further ids that an entity is known by, within the datacenter. */
+  aliasesOf?: (entity: Entity) => (string | undefined)[];
+  /** What a path names that does not follow the entity's parents. */
+  elsewhere?: (segments: readonly string[]) => Entity[];
+  /** Settles a tie, and picks what to suggest. */
+  prefer?: (entity: Entity) => boolean;
+  /** Settle what is still a tie, one after the other. */
+  tieBreakers?: readonly ((entity: Entity) => boolean)[];
+}
+
+const idPattern = /^(\w+:)?(vm|group|domain|resgroup|datastore|network|dvportgroup)-[a-z]?\d+$/;
+
+function firstNonEmpty(attempts: (() => Entity[])[]): Entity[] {
+  for (const attempt of attempts) {
+    const found = attempt();
+    if (found.length > 0) return found;
+  }
+  return [];
+}
+
+function preferring(entities: Entity[], prefer: Search['prefer']): Entity[] {
+  const preferred = prefer && entities.length > 1 ? entities.filter(prefer) : [];
+  return preferred.length > 0 ? preferred : entities;
+}
+
+function entitiesOf(tree: Tree, { kinds }: Search): Entity[] {
+  return kinds.flatMap((kind) => tree.all(kind) as Entity[]);
+}
+
+function isLocal(tree: Tree, { datacenter, home }: Search, entity: Entity): boolean {
+  return !datacenter || isBelow(tree, home, entity);
+}
+
+function matchesInCache(tree: Tree, search: Search, value: string): Entity[] {
+  const all = entitiesOf(tree, search);
+  const segments = segmentsOf(value);
+  const from =
+    (start: Ref | 'root' | undefined, leads = leadsTo) =>
+    (): Entity[] =>
+      start ? all.filter((entity) => leads(tree, start, segments, entity)) : [];
+  const elsewhere = (): Entity[] => (segments.length > 1 && search.elsewhere?.(segments)) || [];
+  const hasId = (entity: Entity): boolean => {
+    const { type, value: id } = entity.ref;
+    if (value === id || (value.endsWith(id) && value === `${type}:${id}`)) return true;
+    return (search.aliasesOf?.(entity) ?? []).includes(value.toLowerCase()) && isLocal(tree, search, entity);
+  };
+  const byName = (): Entity[] =>
+    all.filter((entity) => matchesName(value, entity.properties.name) && isLocal(tree, search, entity));
+  const byId = (): Entity[] => all.filter(hasId);
+  // NSX segment ids start with a slash too.
+  if (value.startsWith('/'))
+    return firstNonEmpty([from('root'), byId, from('root', leadsToSlashedName), elsewhere]);
+  // A slash is read as part of a name only when no path fits.
+  const starts = value.includes('/') ? ([search.home, search.datacenter?.ref, 'root'] as const) : [];
+  return firstNonEmpty([
+    byId,
+    ...starts.map((start) => from(start)),
+    byName,
+    ...starts.map((start) => from(start, leadsToSlashedName)),
+    elsewhere,
+  ]);
+}
+
+/** The datacenters that a path leads into, by their name or by a wildcard. */
+function datacentersOn(tree: Tree, value: string): { ref: Ref; isNamed: boolean }[] {
+  const segments = segmentsOf(value);
+  return tree.all('Datacenter').flatMap((datacenter) => {
+    const depth = lineageOf(tree, datacenter).length;
+    if (segments.length <= depth || !leadsTo(tree, 'root', segments.slice(0, depth), datacenter)) return [];
+    return { ref: datacenter.ref, isNamed: !/[*?]/.test(segments[depth - 1] ?? '') };
+  });
+}
+
+/** Watching a datacenter is costly, so one that is not named is asked for only when nothing else fits. */
+function matchesAnywhere(tree: Tree, search: Search, value: string): Entity[] {
+  if (!search.datacenter) return matchesInCache(tree, search, value);
+  const onPath = datacentersOn(tree, value);
+  for (const { ref, isNamed } of onPath) if (isNamed) tree.require(ref);
+  const found = matchesInCache(tree, search, value);
+  if (found.length > 0) return found;
+  const others = idPattern.test(value) ? tree.all('Datacenter') : value.startsWith('/') ? onPath : [];
+  for (const { ref } of others) tree.require(ref);
+  return [];
+}
+
+/** What the value names. More than one is a tie that the search cannot settle. */
+export function matches(tree: Tree, search: Search, value: string): Entity[] {
+  const found = matchesAnywhere(tree, search, value);
+  return [search.prefer, ...(search.tieBreakers ?? [])].reduce(preferring, found);
+}
+
+/** What the user may have meant instead. */
+export function alternatives(tree: Tree, search: Search): Entity[] {
+  const local = entitiesOf(tree, search).filter((entity) => isLocal(tree, search, entity));
+  return preferring(local, search.prefer);
+}
