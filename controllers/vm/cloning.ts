@@ -5,62 +5,29 @@ import type { KubeClient } from '../../pkg/kube/client.ts';
 import { secrets } from '../../pkg/kube/core.ts';
 import { deviceWithoutAddress } from '../../pkg/vm/addresses.ts';
 import { bootstrapSettings } from '../../pkg/vm/bootstrap-data.ts';
-import { buildCloneSpec, type CloneSource, snapshotToLink } from '../../pkg/vm/clone-spec.ts';
+import { buildCloneSpec } from '../../pkg/vm/clone-spec.ts';
 import { Problem } from '../../pkg/vm/problem.ts';
 import { NoAnswer } from '../../pkg/vsphere/errors.ts';
-import { backingOf } from '../../pkg/vsphere/inventory/network-backing.ts';
 import type { Ref } from '../../pkg/vsphere/soap/schema.ts';
 import { runTask } from '../../pkg/vsphere/tasks.ts';
 import type { Caches } from '../caches.ts';
 import type { Why } from '../conditions.ts';
 import { besides } from '../relations.ts';
 import type { Writer } from '../writer.ts';
+import type { HostChooser } from './host-chooser.ts';
 import type { IpClaims } from './ip-claims.ts';
-import { finderOf } from './locate.ts';
 import { settleMs } from './memo.ts';
+import { resolveDestination, resolveTemplate } from './resolve.ts';
 import type { Run } from './run.ts';
 import { awaiting, stages, type VmReport, waiting } from './status.ts';
-import { encryptionOf, onDatastore, resolveStorage, type Storage } from './storage.ts';
+import { encryptionOf, onDatastore } from './storage.ts';
 
 export interface CloningDependencies {
   client: KubeClient;
   caches: Caches;
   writer: Writer<VSphereVM>;
   ipClaims: IpClaims;
-}
-
-export function resolveSource(run: Run): Omit<CloneSource, 'datastore'> & { storage: Storage } {
-  const {
-    object: { spec },
-    view,
-  } = run;
-  const finder = finderOf(run);
-  const name = (
-    field: 'template' | 'folder' | 'resourcePool',
-  ): { field: string; value: string | undefined } => ({
-    field: `spec.${field}`,
-    value: spec[field],
-  });
-  const templateRef = finder.template(name('template'));
-  const folder = finder.folder(name('folder'));
-  const pool = finder.resourcePool(name('resourcePool'));
-  const storage = resolveStorage(run, finder, pool);
-  const networks = spec.network.devices.map(({ networkName }, index) =>
-    backingOf(
-      view,
-      finder.network({ field: `spec.network.devices[${index}].networkName`, value: networkName }, pool),
-    ),
-  );
-  const template = view.vm(templateRef);
-  if (!template.readable) {
-    throw new Problem(
-      'TemplateInaccessible',
-      `vCenter cannot reach the host or the files of template ${JSON.stringify(spec.template)}: restore them, or correct spec.template`,
-    );
-  }
-  const snapshot = snapshotToLink(spec, template)?.ref;
-  const devices = snapshot ? view.devicesOf(snapshot) : template.devices;
-  return { template: templateRef, snapshot, devices, folder, pool: pool.ref, storage, networks };
+  chooseHost?: HostChooser;
 }
 
 function refuseNamesake({ object: { metadata }, view }: Run, folder: Ref): void {
@@ -104,12 +71,13 @@ async function readBootstrap(
 
 /** For a VSphereVM whose VM is known not to exist. */
 export async function clone(
-  { client, caches, writer, ipClaims }: CloningDependencies,
+  { client, caches, writer, ipClaims, chooseHost }: CloningDependencies,
   run: Run,
 ): Promise<VmReport> {
-  const { object, claim, memo, connection, log } = run;
+  const { object, claim, memo, connection, view, log } = run;
   const { spec, metadata } = object;
-  const source = resolveSource(run);
+  const destination = resolveDestination(view, spec);
+  const source = { ...destination, ...resolveTemplate(view, spec, destination) };
   refuseNamesake(run, source.folder);
 
   const network = await ipClaims.claim(object);
@@ -119,6 +87,22 @@ export async function clone(
   if (awaited) {
     memo.operations.cancel();
     return waiting(awaited);
+  }
+
+  const { cluster } = destination;
+  const hosts = view
+    .all('HostSystem')
+    .filter(({ properties }) => properties.parent?.value === cluster?.ref.value);
+  const host =
+    cluster &&
+    chooseHost?.(
+      run,
+      cluster,
+      hosts.map(({ ref }) => ref),
+    );
+  if (host && 'reason' in host) {
+    memo.operations.cancel();
+    return waiting(host);
   }
 
   const identity = { owner: claim.owner, instanceUuid: claim.instanceUuid ?? claim.uid };
@@ -139,6 +123,7 @@ export async function clone(
       folder,
       pool,
       storage,
+      host,
     ]),
     connection,
     lane: connection.lanes.clones,
@@ -147,7 +132,12 @@ export async function clone(
       onDatastore(run, source, async (datastore) => {
         const bootstrap = await readBootstrap(client, run);
         const encryption = await encryptionOf(run);
-        const cloneSpec = buildCloneSpec(spec, { ...source, datastore, encryption }, identity, bootstrap);
+        const cloneSpec = buildCloneSpec(
+          spec,
+          { ...source, host, datastore, encryption },
+          identity,
+          bootstrap,
+        );
         log.info('cloning', { template: template.value, linked: snapshot !== undefined });
         memo.mayHaveCloned = true;
         try {

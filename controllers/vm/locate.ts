@@ -1,24 +1,20 @@
 // Finds a VSphereVM's VM: in the cache for everyday work, and in vCenter itself before absence is believed.
 import { findVms } from '../../pkg/vsphere/fresh.ts';
-import { Finder } from '../../pkg/vsphere/inventory/finder.ts';
 import type { Ref } from '../../pkg/vsphere/soap/schema.ts';
 import { outlastClones } from '../../pkg/vsphere/tasks.ts';
 import { displayName } from '../../pkg/vsphere/vm.ts';
 import { isForUsers } from '../conditions.ts';
+import { finderFor } from './resolve.ts';
 import type { Run } from './run.ts';
 
 /** vCenter's clock and the API server's may differ by this much. */
 const clockSkewMs = 15 * 60_000;
 
-export function finderOf({ object, view }: Run): Finder {
-  return new Finder(view, { field: 'spec.datacenter', value: object.spec.datacenter });
-}
-
 /** The VMs that the cache has under the claim's UUIDs, and those that a call has just named. */
 export function cachedCandidates(run: Run): Ref[] {
-  const { claim, memo, view } = run;
+  const { object, claim, memo, view } = run;
   try {
-    finderOf(run);
+    finderFor(view, object.spec);
   } catch (error) {
     // A renamed datacenter must not hide a VM: a search still finds it.
     if (!isForUsers(error)) throw error;

@@ -1,10 +1,12 @@
 // A VM's datastore, storage policy and encryption. What needs vCenter is for use inside an operation.
+import type { CloneSpec } from '../../api/v1beta2/clone-spec.ts';
 import type { CloneSource, Encryption } from '../../pkg/vm/clone-spec.ts';
 import { chooseDatastore, type DatastoreState, demandOf, requireFit } from '../../pkg/vm/datastore-choice.ts';
 import type { Step } from '../../pkg/vm/next-step.ts';
 import { Problem } from '../../pkg/vm/problem.ts';
 import { buildReconfigureSpec } from '../../pkg/vm/reconfigure-spec.ts';
 import type { Finder } from '../../pkg/vsphere/inventory/finder.ts';
+import type { Tree } from '../../pkg/vsphere/inventory/view.ts';
 import { newKey } from '../../pkg/vsphere/keys.ts';
 import type { Managed } from '../../pkg/vsphere/properties.ts';
 import type { Ref } from '../../pkg/vsphere/soap/schema.ts';
@@ -21,11 +23,12 @@ export type Storage =
 const policyField = 'spec.storagePolicyName';
 
 export function resolveStorage(
-  { object, view }: Run,
+  view: Tree,
+  spec: CloneSpec,
   finder: Finder,
   pool: Managed<'ResourcePool'>,
 ): Storage {
-  const { storagePolicyName: policy, datastore: value } = object.spec;
+  const { storagePolicyName: policy, datastore: value } = spec;
   const stateOf = (ref: Ref): DatastoreState => {
     const { properties = {} } = view.get<'Datastore'>(ref.value) ?? {};
     return {
@@ -43,6 +46,11 @@ export function resolveStorage(
   }
   const datastore = finder.datastore({ field: 'spec.datastore', value }, pool);
   return policy ? { kind: 'named', policy, datastore: stateOf(datastore) } : { kind: 'plain', datastore };
+}
+
+export function datastoresOf(storage: Storage): Ref[] {
+  if (storage.kind === 'plain') return [storage.datastore];
+  return (storage.kind === 'named' ? [storage.datastore] : storage.datastores).map(({ ref }) => ref);
 }
 
 /** Chooses when the clone's turn has come, so that each choice knows of those before it. */

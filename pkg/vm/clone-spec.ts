@@ -34,6 +34,8 @@ export interface CloneSource {
   devices: readonly AnyVirtualDevice[];
   folder: Ref;
   pool: Ref;
+  /** Without one, DRS chooses. */
+  host?: Ref;
   datastore: Ref;
   encryption?: Encryption;
   /** One for each of spec.network.devices. */
@@ -100,13 +102,14 @@ function nicChanges(spec: CloneSpec, source: CloneSource): AnyVirtualDeviceConfi
 }
 
 function locationOf(
-  { folder, pool, datastore, snapshot }: CloneSource,
+  { folder, pool, host, datastore, snapshot }: CloneSource,
   disks: Disk[],
 ): VirtualMachineRelocateSpec {
   const linked = snapshot && 'createNewChildDiskBacking';
   return {
     folder,
     pool,
+    host,
     datastore,
     diskMoveType: linked ?? 'moveAllDiskBackingsAndConsolidate',
     disk: disks.map(({ key, backing }) => ({

@@ -4,7 +4,7 @@ import { z } from 'zod';
 import { vmNameOf } from '../../../api/naming.ts';
 import { vsphereMachineSpec } from '../../../api/v1beta2/vsphere-machine.ts';
 import { desiredSpec } from '../../../controllers/machine/desired-vm.ts';
-import { resolveSource } from '../../../controllers/vm/cloning.ts';
+import { resolveDestination, resolveTemplate } from '../../../controllers/vm/resolve.ts';
 import { encryptionOf, onDatastore, reconfigureSpecFor } from '../../../controllers/vm/storage.ts';
 import { deviceWithoutAddress } from '../../../pkg/vm/addresses.ts';
 import { buildCloneSpec } from '../../../pkg/vm/clone-spec.ts';
@@ -54,7 +54,7 @@ const view = {
   get: (id: string) => inventory.find((each) => each.ref.value === id),
   all: (kind: string) => inventory.filter((each) => each.ref.type === kind),
   require() {},
-  vm: () => vmWith({ devices, snapshots }),
+  vm: (template: any) => vmWith({ ref: template, devices, snapshots }),
   devicesOf: () => devices,
 };
 const connection = {
@@ -72,7 +72,8 @@ const clone = vmWith({ devices, hardwareVersion: 'vmx-10', settings: { 'capv-ts.
 const effects = {
   async cloneRequest(spec: any) {
     const run: any = { object: { spec }, view, connection, memo: {} };
-    const source = resolveSource(run);
+    const destination = resolveDestination(run.view, spec);
+    const source = { ...destination, ...resolveTemplate(run.view, spec, destination) };
     let request = '';
     await onDatastore(run, source, async (datastore) => {
       const resolved = { ...source, datastore, encryption: await encryptionOf(run) };

@@ -96,7 +96,7 @@ function inventory() {
   return { tree, required };
 }
 
-type Field = 'template' | 'folder' | 'resourcePool' | 'datastore' | 'network';
+type Field = 'template' | 'folder' | 'resourcePool' | 'datastore' | 'network' | 'computeCluster';
 
 function find(
   field: Field,
@@ -104,7 +104,11 @@ function find(
   { datacenter = 'east', pool = 'main', tree = inventory().tree } = {},
 ) {
   const finder = new Finder(tree, { field: 'spec.datacenter', value: datacenter || undefined });
-  const found = finder[field]({ field: `spec.${field}`, value }, tree.get<'ResourcePool'>(`root-${pool}`)!);
+  const name = { field: `spec.${field}`, value };
+  const found =
+    field === 'datastore' || field === 'network'
+      ? finder[field](name, tree.get<'ResourcePool'>(`root-${pool}`)!)
+      : finder[field](name);
   return 'ref' in found ? found.ref.value : found.value;
 }
 
@@ -141,7 +145,8 @@ describe('Finder', () => {
       'images/k8s/v1 100%',
       '/east/vm/images/k8s/v1 100%',
     ],
-    ['template', 'vm-6', '/emea/west/vm/photon'],
+    ['template', 'vm-6', '/emea/west/vm/photon', 'emea/west/vm/photon', 'vm-6', 'VirtualMachine:vm-6'],
+    ['computeCluster', 'domain-spare', 'spare', 'racks/spare', '/east/host/racks/spare', 'domain-spare'],
     ['folder', 'east-vm', undefined, 'vm', '/east/vm'],
     ['folder', 'f-old', 'old', 'images/old', 'vm/images/old', '/east/vm/images/old/', 'Folder:f-old'],
     [
@@ -201,6 +206,34 @@ describe('Finder', () => {
     assert.deepEqual(required.splice(0), ['dc-east']);
     find('template', '/emea/west/vm/photon', { tree });
     assert.deepEqual(required, ['dc-east', 'dc-west']);
+  });
+
+  it('asks for other datacenters when an id or a wildcard finds nothing without them', () => {
+    const askedFor = (value: string) => {
+      const { tree, required } = inventory();
+      assert.throws(() => find('template', value, { tree }), { reason: 'TemplateNotFound' });
+      return [...new Set(required)];
+    };
+    assert.deepEqual(askedFor('vm-99'), ['dc-east', 'dc-west', 'dc-empty']);
+    assert.deepEqual(askedFor('/emea/w*/vm/none'), ['dc-east', 'dc-west']);
+    assert.deepEqual(askedFor('none'), ['dc-east']);
+  });
+
+  it('keeps a pool within a given compute cluster', () => {
+    const finder = new Finder(inventory().tree, { field: 'datacenter', value: 'east' });
+    const pool = (cluster: string, value?: string) =>
+      finder.resourcePool(
+        { field: 'pool', value },
+        finder.computeCluster({ field: 'cluster', value: cluster }),
+      ).ref.value;
+    assert.deepEqual(
+      [pool('spare'), pool('spare', 'Resources'), pool('main', 'Resources'), pool('main', 'k8s')],
+      ['root-spare', 'root-spare', 'root-main', 'rp-1'],
+    );
+    for (const value of ['k8s', 'main'])
+      assert.throws(() => pool('spare', value), {
+        message: /is not in compute cluster \/east\/host\/racks\/spare/,
+      });
   });
 
   it('does not guess', () => {
