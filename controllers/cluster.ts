@@ -1,5 +1,4 @@
 import { annotations, finalizers } from '../api/names.ts';
-import { unsupportedClusterFields } from '../api/unsupported.ts';
 import { type VSphereCluster, vsphereClusters } from '../api/v1beta2/vsphere-cluster.ts';
 import { keyOf } from '../pkg/kube/objects.ts';
 import type { ConnectionPool } from '../pkg/vsphere/pool.ts';
@@ -23,12 +22,6 @@ function unavailable(why: Why): Report<VSphereCluster> {
   return { conditions: withReady(vCenterCondition(why)), warning: why };
 }
 
-/** Admission refuses these, but objects stored by Go CAPV can have them. */
-function remarkOn({ spec }: VSphereCluster): Why | undefined {
-  const ignored = unsupportedClusterFields(spec).map(({ field, message }) => `${field}: ${message}`);
-  return ignored.length > 0 ? { reason: 'Unsupported', message: ignored.join('; ') } : undefined;
-}
-
 export function clusterReconciler(dependencies: ClusterDependencies): Reconciler<VSphereCluster> {
   const { caches, relations, access, keeper, pool, wake } = dependencies;
   const userId = (key: string): string => `VSphereCluster/${key}`;
@@ -44,7 +37,6 @@ export function clusterReconciler(dependencies: ClusterDependencies): Reconciler
     return {
       conditions: withReady(vCenterCondition()),
       status: { vCenterVersion: state.version, initialization: { provisioned: true } },
-      warning: remarkOn(cluster),
     };
   }
 

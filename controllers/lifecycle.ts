@@ -1,6 +1,11 @@
 // What all kinds share: sharding, pause, the finalizer, and one status write at the end of a run.
 import type { Cache } from '../pkg/kube/cache.ts';
-import { type Condition, mergeConditions, type WantedCondition } from '../pkg/kube/conditions.ts';
+import {
+  type Condition,
+  findCondition,
+  mergeConditions,
+  type WantedCondition,
+} from '../pkg/kube/conditions.ts';
 import type { ReconcileContext, ReconcileResult } from '../pkg/kube/controller.ts';
 import { isNotFound } from '../pkg/kube/errors.ts';
 import type { EventRecorder } from '../pkg/kube/events.ts';
@@ -18,6 +23,8 @@ export interface Reconciled extends KubeObject {
 /** What a run found. Without conditions there is no news, and the status stays. */
 export interface Report<T extends Reconciled> {
   conditions?: WantedCondition[];
+  /** The types of conditions that no longer apply. */
+  without?: readonly string[];
   /** Fields left out stay; undefined ones are removed. */
   status?: T['status'];
   /** Becomes an event when the status changes with it. */
@@ -108,11 +115,14 @@ export class Lifecycle<T extends Reconciled> {
 
   async #publish(
     object: T,
-    { conditions = [], status, warning }: Report<T>,
+    { conditions = [], without = [], status, warning }: Report<T>,
     { log }: ReconcileContext,
   ): Promise<void> {
     const before = object.status ?? {};
-    const merged = mergeConditions(before.conditions, conditions, object.metadata.generation, new Date());
+    const kept = before.conditions?.filter(
+      ({ type }) => !without.includes(type) || findCondition(conditions, type),
+    );
+    const merged = mergeConditions(kept, conditions, object.metadata.generation, new Date());
     const deprecated = this.#options.hasOldForm ? deprecatedStatus(merged, before.deprecated) : undefined;
     const patch = mergePatchBetween(before, { ...before, ...status, conditions: merged, deprecated });
     if (!patch) return;

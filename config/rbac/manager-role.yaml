@@ -38,6 +38,10 @@ rules:
   - apiGroups: [infrastructure.cluster.x-k8s.io]
     resources: [vspherevms]
     verbs: [create, delete]
+  # A failure domain goes with the last zone that owns it.
+  - apiGroups: [infrastructure.cluster.x-k8s.io]
+    resources: [vspherefailuredomains]
+    verbs: [delete]
   # To publish the capacity of a template.
   - apiGroups: [infrastructure.cluster.x-k8s.io]
     resources: [vspheremachinetemplates]
@@ -48,10 +52,10 @@ rules:
   - apiGroups: [cluster.x-k8s.io]
     resources: [clusters, machinedeployments, machines, machinesets]
     verbs: [get, list, watch]
-  # To label a Machine with its ESXi host.
+  # To label a Machine with its ESXi host, and to replace one under `rebalance: Replace`.
   - apiGroups: [cluster.x-k8s.io]
     resources: [machines]
-    verbs: [patch]
+    verbs: [patch, delete]
   # To tell a set that its failure domain is unknown.
   - apiGroups: [cluster.x-k8s.io]
     resources: [machinedeployments/status, machinesets/status]

@@ -26,6 +26,7 @@ export interface ManagerFlags {
   vspheremachineConcurrency: number;
   vspheremachinetemplateConcurrency: number;
   vspherevmConcurrency: number;
+  unknownFailureDomain: 'warn' | 'refuse';
   webhookHost?: string;
   webhookPort: number;
   webhookCertDir: string;
@@ -154,6 +155,14 @@ export function addManagerFlags(command: Command): Command {
   command.optionsGroup('Kubernetes:');
   flag('--kube-api-qps <rate>', 'requests a second', positiveNumber, '100');
   flag('--kube-api-burst <n>', 'requests at once after a quiet time', count, '200');
+  command.addOption(
+    new Option(
+      '--unknown-failure-domain <action>',
+      'what admission does with a Machine, MachineSet or MachineDeployment that names no known zone',
+    )
+      .choices(['warn', 'refuse'])
+      .default('warn'),
+  );
   command.option('--skip-crd-migration-phases <list>', `any of ${migrationPhases.join(', ')}`, phases);
   flag('--vspherecluster-concurrency <n>', 'VSphereClusters reconciled at once', count, '50');
   flag('--vsphereclusteridentity-concurrency <n>', 'identities reconciled at once', count, '10');
