@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import type { Resource } from '../resource.ts';
+import { antiAffinityStatus } from './anti-affinity.ts';
 import {
   groupVersion,
   int32,
@@ -61,6 +62,7 @@ const status = nonEmpty({
     .min(1)
     .optional()
     .describe('Zones that machines can be placed in.'),
+  antiAffinity: antiAffinityStatus.optional(),
   vCenterVersion: text(256).optional().describe('Version that vCenter reports.'),
   deprecated,
 });

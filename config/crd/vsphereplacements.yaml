@@ -96,6 +96,31 @@ spec:
                       x-kubernetes-list-type: atomic
                   x-kubernetes-map-type: atomic
                   description: The cluster's Machines that this is about. {} means all of them.
+                antiAffinity:
+                  type: object
+                  properties:
+                    mode:
+                      description: "Preferred reports machines that share a host. Required makes a machine wait for a host of its own. None turns off what the machines would get by default. Default: Preferred."
+                      type: string
+                      enum:
+                        - None
+                        - Preferred
+                        - Required
+                    mechanism:
+                      description: "Auto takes the first that the account may use of DRSRule, ComputePolicy, ClusterModule and HostChoice. Default: Auto."
+                      type: string
+                      enum:
+                        - Auto
+                        - DRSRule
+                        - ComputePolicy
+                        - ClusterModule
+                        - HostChoice
+                    adoptRule:
+                      description: Name of a DRS anti-affinity rule, made by hand for these machines, that the provider is to edit and in the end delete.
+                      type: string
+                      minLength: 1
+                      maxLength: 256
+                  description: Keeps the selected machines on different ESXi hosts.
               required:
                 - clusterName
                 - machineSelector
@@ -151,6 +176,125 @@ spec:
                   x-kubernetes-list-type: map
                   x-kubernetes-list-map-keys:
                     - type
+                antiAffinity:
+                  type: object
+                  properties:
+                    groups:
+                      maxItems: 100
+                      type: array
+                      items:
+                        type: object
+                        properties:
+                          name:
+                            type: string
+                            minLength: 1
+                            maxLength: 300
+                            description: The VSpherePlacement, control-plane, or deployment/NAME.
+                          server:
+                            type: string
+                            minLength: 1
+                            maxLength: 1024
+                            description: Address of vCenter.
+                          computeCluster:
+                            type: string
+                            minLength: 1
+                            maxLength: 1024
+                            description: Compute cluster or standalone host that the VMs are in.
+                          mode:
+                            type: string
+                            enum:
+                              - Preferred
+                              - Required
+                            description: Whether a machine waits for a host of its own.
+                          mechanism:
+                            description: The mechanism in force.
+                            type: string
+                            enum:
+                              - DRSRule
+                              - ComputePolicy
+                              - ClusterModule
+                              - HostChoice
+                          why:
+                            description: Why it is this mechanism.
+                            type: string
+                            minLength: 1
+                            maxLength: 4096
+                          object:
+                            description: Name of the rule or policy, or id of the module, in vCenter.
+                            type: string
+                            minLength: 1
+                            maxLength: 1024
+                          usableHosts:
+                            type: integer
+                            minimum: 0
+                            format: int32
+                            description: Hosts that are connected, and not in or entering maintenance.
+                          memberCount:
+                            type: integer
+                            minimum: 0
+                            format: int32
+                            description: Number of VMs in the group.
+                          members:
+                            description: The first 100 of them, by name.
+                            maxItems: 100
+                            type: array
+                            items:
+                              type: object
+                              properties:
+                                name:
+                                  type: string
+                                  minLength: 1
+                                  maxLength: 253
+                                  description: Name of the machine.
+                                host:
+                                  description: ESXi host that has its VM.
+                                  type: string
+                                  minLength: 1
+                                  maxLength: 1024
+                                enforced:
+                                  type: boolean
+                                  description: Whether the rule, policy or module holds the VM.
+                              required:
+                                - name
+                                - enforced
+                            x-kubernetes-list-type: atomic
+                          violations:
+                            description: Hosts that run more than one member now.
+                            maxItems: 100
+                            type: array
+                            items:
+                              type: object
+                              properties:
+                                host:
+                                  type: string
+                                  minLength: 1
+                                  maxLength: 1024
+                                  description: An ESXi host that runs several members.
+                                members:
+                                  maxItems: 100
+                                  type: array
+                                  items:
+                                    type: string
+                                    minLength: 1
+                                    maxLength: 253
+                                  x-kubernetes-list-type: atomic
+                                  description: Their names.
+                              required:
+                                - host
+                                - members
+                            x-kubernetes-list-type: atomic
+                        required:
+                          - name
+                          - server
+                          - computeCluster
+                          - mode
+                          - usableHosts
+                          - memberCount
+                      x-kubernetes-list-type: atomic
+                      description: Machines that are kept apart, for each compute cluster.
+                  required:
+                    - groups
+                  description: How machines are kept on different hosts, and where they are not.
               minProperties: 1
           required:
             - spec
