@@ -8,6 +8,8 @@ const keysByFormat = new Map([
   ['ignition', 'guestinfo.ignition.config.data'],
 ]);
 
+export const bootstrapKeys = [...keysByFormat.values()];
+
 /** Some bootstrap providers store their data already encoded; the guest decodes only once. */
 function unwrapped(data: Buffer): Buffer {
   const text = data.toString('latin1').replaceAll(/[\r\n]/g, '');

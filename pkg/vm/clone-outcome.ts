@@ -4,6 +4,7 @@ import type { Vm } from '../vsphere/vm.ts';
 import { disksOf } from './devices.ts';
 import { gibOf, wantedSizes } from './disk-changes.ts';
 import { marks, noSnapshot } from './marks.ts';
+import { recordedCount } from './own-disks.ts';
 
 /** How we cloned the VM. Empty for one that someone else made. */
 export function cloneStatusOf(vm: Vm): Pick<VSphereVMStatus, 'cloneMode' | 'snapshot'> {
@@ -12,20 +13,29 @@ export function cloneStatusOf(vm: Vm): Pick<VSphereVMStatus, 'cloneMode' | 'snap
   return snapshot === noSnapshot ? { cloneMode: 'fullClone' } : { cloneMode: 'linkedClone', snapshot };
 }
 
+function snapshotRemarks(spec: CloneSpec, vm: Vm): string[] {
+  if (cloneStatusOf(vm).cloneMode !== 'fullClone' || spec.cloneMode === 'fullClone' || !spec.snapshot)
+    return [];
+  return [
+    `The template had no snapshot ${JSON.stringify(spec.snapshot)}, so this is a full clone: correct spec.snapshot.`,
+  ];
+}
+
+function sizeRemarks(spec: CloneSpec, vm: Vm): string[] {
+  const { cloneMode } = cloneStatusOf(vm);
+  if (!cloneMode) return [];
+  const sizes = disksOf(vm.devices).map(gibOf);
+  const inherited = recordedCount(vm) - (spec.dataDisks?.length ?? 0);
+  return wantedSizes(spec).flatMap(({ field, gib }, index) => {
+    if (!gib) return [];
+    if (index >= Math.max(inherited, 1))
+      return `The template has no disk ${index + 1}, so ${field} (${gib}) has no effect: use spec.dataDisks for new disks.`;
+    if (cloneMode === 'fullClone' || gib === sizes[index]) return [];
+    return `A linked clone keeps the template's disk size, so ${field} (${gib}) has no effect: set spec.cloneMode to fullClone.`;
+  });
+}
+
 /** Where the clone differs from what the spec seems to ask for. */
 export function cloneRemarks(spec: CloneSpec, vm: Vm): string[] {
-  const { cloneMode } = cloneStatusOf(vm);
-  if (cloneMode === 'fullClone' && spec.cloneMode !== 'fullClone' && spec.snapshot) {
-    return [
-      `The template had no snapshot ${JSON.stringify(spec.snapshot)}, so this is a full clone: correct spec.snapshot.`,
-    ];
-  }
-  if (cloneMode !== 'linkedClone') return [];
-  const sizes = disksOf(vm.devices).map(gibOf);
-  return wantedSizes(spec)
-    .filter(({ gib }, index) => gib && gib !== sizes[index])
-    .map(
-      ({ field, gib }) =>
-        `A linked clone keeps the template's disk size, so ${field} (${gib}) has no effect: set spec.cloneMode to fullClone.`,
-    );
+  return [...snapshotRemarks(spec, vm), ...sizeRemarks(spec, vm)];
 }

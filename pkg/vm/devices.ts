@@ -4,6 +4,9 @@ export type Disk = Extract<AnyVirtualDevice, { _type: 'VirtualDisk' }>;
 export type Nic = Extract<AnyVirtualDevice, { _type: (typeof nicTypes)[number] }>;
 export type FileBacking = Extract<AnyVirtualDeviceBackingInfo, { _type: 'VirtualDiskFlatVer2BackingInfo' }>;
 
+/** The unit of a SCSI bus that its controller takes. */
+export const scsiControllerUnit = 7;
+
 const nicTypes = [
   'VirtualE1000',
   'VirtualE1000e',

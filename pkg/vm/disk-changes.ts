@@ -1,6 +1,6 @@
 import type { CloneSpec, DataDisk } from '../../api/v1beta2/clone-spec.ts';
 import type { AnyVirtualDevice } from '../vsphere/soap/types.generated.ts';
-import { type Disk, disksOf, type FileBacking } from './devices.ts';
+import { type Disk, disksOf, type FileBacking, scsiControllerUnit } from './devices.ts';
 import { Problem } from './problem.ts';
 
 const kibPerGib = 1024n * 1024n;
@@ -18,7 +18,7 @@ const unitsByController: Partial<Record<AnyVirtualDevice['_type'], number>> = {
   VirtualSATAController: 30,
   VirtualNVMEController: 15,
 };
-const scsi = { units: 16, paravirtualUnits: 64, controllerUnit: 7 };
+const scsi = { units: 16, paravirtualUnits: 64 };
 
 export function gibOf(disk: Disk): number {
   return Number(disk.capacityInKB) / Number(kibPerGib);
@@ -38,14 +38,9 @@ export function wantedSizes(spec: CloneSpec): { field: string; gib: number | und
 /** The template's disks that a full clone makes larger, at their new size. */
 export function grownDisks(spec: CloneSpec, disks: readonly Disk[]): Disk[] {
   return wantedSizes(spec).flatMap(({ field, gib }, index) => {
-    if (!gib) return [];
     const disk = disks[index];
-    if (!disk) {
-      throw new Problem(
-        'InvalidConfiguration',
-        `${field} sizes disk ${index + 1}, but the template has ${disks.length}: use spec.dataDisks for new disks`,
-      );
-    }
+    // As in Go CAPV, a size for a disk that the template lacks is no error.
+    if (!gib || !disk) return [];
     const capacityInKB = BigInt(gib) * kibPerGib;
     if (capacityInKB < disk.capacityInKB) {
       throw new Problem(
@@ -68,7 +63,7 @@ function freeUnits(devices: readonly AnyVirtualDevice[], controllerKey: number |
     .map((device) => device.unitNumber);
   const units = unitsByController[controller._type];
   if (units === undefined) {
-    taken.push(('scsiCtlrUnitNumber' in controller && controller.scsiCtlrUnitNumber) || scsi.controllerUnit);
+    taken.push(('scsiCtlrUnitNumber' in controller && controller.scsiCtlrUnitNumber) || scsiControllerUnit);
   }
   const scsiUnits = controller._type === 'ParaVirtualSCSIController' ? scsi.paravirtualUnits : scsi.units;
   return Array.from({ length: units ?? scsiUnits }, (_, unit) => unit).filter(

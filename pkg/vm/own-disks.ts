@@ -2,13 +2,11 @@
 import type { CloneSpec } from '../../api/v1beta2/clone-spec.ts';
 import type { AnyVirtualDevice } from '../vsphere/soap/types.generated.ts';
 import type { Vm } from '../vsphere/vm.ts';
-import { type Disk, disksOf, fileOf } from './devices.ts';
+import { type Disk, disksOf, fileOf, scsiControllerUnit } from './devices.ts';
 import { gibOf } from './disk-changes.ts';
 import { marks } from './marks.ts';
 
 type DataDisks = NonNullable<CloneSpec['dataDisks']>;
-
-const scsiControllerUnit = 7;
 
 function slotOf({ controllerKey, unitNumber }: Disk): string {
   return `${controllerKey}:${unitNumber}`;
@@ -36,6 +34,10 @@ function parse(record: string): Map<string, string | undefined> {
 /** For the clone call, when the disks have places but no UUIDs yet. */
 export function recordOf(disks: readonly Disk[]): string {
   return disks.map(slotOf).join(',');
+}
+
+export function recordedCount({ settings }: Vm): number {
+  return settings[marks.disks]?.split(',').length ?? 0;
 }
 
 /** The record with UUIDs added, so that a volume that later takes a freed slot is not mistaken. Done once. */

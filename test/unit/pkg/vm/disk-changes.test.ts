@@ -15,14 +15,11 @@ describe('grownDisks', () => {
     );
   });
 
-  it('refuses to shrink a disk, or to size one that is not there', () => {
+  it('refuses to shrink a disk, and passes over one that is not there', () => {
     assert.throws(() => grownDisks(specWith({ diskGiB: 19 }), disks), {
       message: "spec.diskGiB is 19, but a disk cannot shrink: set it to 20 or more, the template's size",
     });
-    assert.throws(() => grownDisks(specWith({ additionalDisksGiB: [0, 5] }), disks), {
-      message:
-        'spec.additionalDisksGiB[1] sizes disk 3, but the template has 2: use spec.dataDisks for new disks',
-    });
+    assert.deepEqual(grownDisks(specWith({ additionalDisksGiB: [0, 5] }), disks), []);
   });
 });
 
