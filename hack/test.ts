@@ -1,22 +1,31 @@
 // npm test [-- FILES or mocha flags]
 import { existsSync, readFileSync } from 'node:fs';
+import { availableParallelism } from 'node:os';
 import { join, relative } from 'node:path';
 import { buildProvider } from './sandbox/build.ts';
 import { clusterApiRelease } from './sandbox/cluster-api-release.ts';
 import { PROJECT_ROOT, runCommand } from './sandbox/command.ts';
 import { runIsolated } from './sandbox/isolation.ts';
+import { BUILT_VARIABLE } from './sandbox/manager.ts';
+import { MAX_LANES } from './sandbox/processes.ts';
 import { ALL_TOOLS, installTools } from './sandbox/tools.ts';
 import { Workspace } from './sandbox/workspace.ts';
 
-const SUITES = ['test/unit', 'test/integration', 'test/e2e'];
+// The longest first, so that the lanes end together.
+const SUITES = ['test/e2e', 'test/integration', 'test/unit'];
+// A sandbox waits for about half of its time.
+const LANES = Math.min(2 * availableParallelism(), MAX_LANES);
 
 await runCommand(async () => {
   await installTools(ALL_TOOLS);
   await clusterApiRelease();
   await buildProvider();
+  process.env[BUILT_VARIABLE] = '1';
 
   const args = process.argv.slice(2);
-  const namesFiles = args.some((arg) => relative(PROJECT_ROOT, arg).startsWith('test/'));
+  const paths = args.filter((arg) => relative(PROJECT_ROOT, arg).startsWith('test/'));
+  // Lanes report a file when it ends; a lone file is better watched as it runs.
+  const isOneFile = paths.length === 1 && paths[0]?.endsWith('.ts');
   const totalsPath = new Workspace().path('totals.json');
   const code = await runIsolated([
     join(PROJECT_ROOT, 'node_modules/mocha/bin/mocha.js'),
@@ -24,7 +33,8 @@ await runCommand(async () => {
     `--reporter-option=totals=${totalsPath}`,
     '--fail-zero',
     '--exit',
-    ...(namesFiles ? [] : SUITES),
+    ...(isOneFile ? [] : ['--parallel', `--jobs=${LANES}`]),
+    ...(paths.length > 0 ? [] : SUITES),
     ...args,
   ]);
 

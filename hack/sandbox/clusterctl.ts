@@ -2,7 +2,7 @@ import { stringify } from 'yaml';
 import { writeRelease } from '../generate/release.ts';
 import { CLUSTER_API_PROVIDERS, clusterApiRelease } from './cluster-api-release.ts';
 import type { ControlPlane } from './control-plane.ts';
-import { run } from './processes.ts';
+import { LAZY_GO_COLLECTOR, run } from './processes.ts';
 import { toolPath } from './tools.ts';
 import type { Workspace } from './workspace.ts';
 
@@ -52,6 +52,7 @@ export async function configureClusterctl(
             .filter((name) => /^(VSPHERE|CONTROL_PLANE)_/.test(name))
             .map((name) => [name, undefined]),
         ),
+        ...LAZY_GO_COLLECTOR,
         ...more,
         KUBECONFIG: controlPlane.kubeconfigPath,
         // Keeps the user's overrides folder out.

@@ -4,7 +4,7 @@ import { connect, type KubeClient } from '../../pkg/kube/client.ts';
 import { namespaces } from '../../pkg/kube/core.ts';
 import { answersOk } from './health.ts';
 import { type Authority, createAuthority } from './pki.ts';
-import { freePort, run, type RunningProcess, startProcess } from './processes.ts';
+import { freePort, LAZY_GO_COLLECTOR, run, type RunningProcess, startProcess } from './processes.ts';
 import { toolPath } from './tools.ts';
 import { Workspace } from './workspace.ts';
 
@@ -37,7 +37,10 @@ export function startControlPlane(options: ControlPlaneOptions = {}): Promise<Co
   return Workspace.build(async (workspace) => {
     const port = options.port ?? (await freePort());
     const url = `https://127.0.0.1:${port}`;
-    const [etcdUrl, authority] = await Promise.all([startEtcd(workspace), createAuthority('kubernetes')]);
+    const [etcdUrl, authority] = await Promise.all([
+      startEtcd(workspace),
+      createAuthority('kubernetes', 'ECDSA'),
+    ]);
     const [admin, tlsFlags] = await Promise.all([
       authority.issue({ commonName: 'admin', organization: 'system:masters' }),
       writeServerKeys(workspace, authority),
@@ -70,6 +73,7 @@ export function startControlPlane(options: ControlPlaneOptions = {}): Promise<Co
           ...tlsFlags,
           ...(options.flags ?? []),
         ],
+        env: LAZY_GO_COLLECTOR,
         logPath: workspace.path('kube-apiserver.log'),
         ready: async () =>
           (await answersOk(`${url}/readyz`, { ca: authority.cert, ...admin })) &&
@@ -128,7 +132,11 @@ async function startEtcd(workspace: Workspace): Promise<string> {
       `--initial-advertise-peer-urls=${peerUrl}`,
       `--initial-cluster=default=${peerUrl}`,
       '--unsafe-no-fsync',
+      // A lone member still waits for an election.
+      '--heartbeat-interval=50',
+      '--election-timeout=250',
     ],
+    env: LAZY_GO_COLLECTOR,
     logPath: workspace.path('etcd.log'),
     ready: () => answersOk(`${clientUrl}/health`),
   });

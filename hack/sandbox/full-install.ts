@@ -6,7 +6,7 @@ import type { ControlPlane } from './control-plane.ts';
 import { prepareManager } from './deployment.ts';
 import { answersOk } from './health.ts';
 import { waitForCrds } from './light-install.ts';
-import { startProcess } from './processes.ts';
+import { LAZY_GO_COLLECTOR, startProcess } from './processes.ts';
 import { crds } from './resources.ts';
 import { toolPath } from './tools.ts';
 import type { Workspace } from './workspace.ts';
@@ -42,7 +42,7 @@ export async function startClusterApi(workspace: Workspace, controlPlane: Contro
       name: manager,
       command: await toolPath(manager),
       args: [...args, '--leader-elect=false', '--diagnostics-address=0'],
-      env,
+      env: { ...env, ...LAZY_GO_COLLECTOR },
       logPath: workspace.path(`${manager}.log`),
       ready: () => answersOk(`${healthUrl}/readyz`),
     });

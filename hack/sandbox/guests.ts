@@ -20,7 +20,13 @@ export interface Guests {
 const POLL_MS = 500;
 const YEAR_MS = 365 * 24 * 60 * 60 * 1000;
 
-export function startGuests(simulator: Simulator, management: KubeClient, workload: ControlPlane): Guests {
+/** Runs in the VMs whose names start with `prefix`. */
+export function startGuests(
+  simulator: Simulator,
+  management: KubeClient,
+  workload: ControlPlane,
+  prefix = '',
+): Guests {
   /** Node names by BIOS UUID. */
   const running = new Map<string, string>();
   let problems: Record<string, string> = {};
@@ -36,7 +42,9 @@ export function startGuests(simulator: Simulator, management: KubeClient, worklo
   }
 
   async function step(): Promise<Record<string, string>> {
-    const on = (await simulator.vms()).filter(({ powerState }) => powerState === 'poweredOn');
+    const on = (await simulator.vms()).filter(
+      ({ name, powerState }) => name.startsWith(prefix) && powerState === 'poweredOn',
+    );
     for (const [uuid, node] of running) {
       if (on.some(({ biosUuid }) => biosUuid === uuid)) continue;
       await reportStopped(workload.client, node);

@@ -1,9 +1,9 @@
 // What a kubelet and the cloud provider tell the API server about a node.
 import type { KubeClient } from '../../pkg/kube/client.ts';
 import { isConflict, isNotFound } from '../../pkg/kube/errors.ts';
-import type { Resource } from '../../pkg/kube/objects.ts';
+import type { KubeObject, Resource } from '../../pkg/kube/objects.ts';
 import type { Boot } from './boot-data.ts';
-import { type AnyObject, nodes, pods } from './resources.ts';
+import { nodes, pods } from './resources.ts';
 import type { SimulatedVm } from './simulator.ts';
 import { KUBERNETES_VERSION } from './tools.ts';
 
@@ -40,10 +40,10 @@ export async function reportStopped(client: KubeClient, name: string): Promise<v
   });
 }
 
-export async function createIfAbsent(
+export async function createIfAbsent<T extends KubeObject>(
   client: KubeClient,
-  resource: Resource<AnyObject>,
-  object: AnyObject,
+  resource: Resource<T>,
+  object: T,
 ): Promise<void> {
   await client.create(resource, object).catch((error: unknown) => {
     if (!isConflict(error)) throw error;

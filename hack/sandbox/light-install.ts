@@ -10,6 +10,8 @@ import { type AnyObject, crds, type CustomResourceDefinition, resourceOf } from 
 const CORE_CRDS = new Set([
   'clusters.cluster.x-k8s.io',
   'machines.cluster.x-k8s.io',
+  'machinesets.cluster.x-k8s.io',
+  'machinedeployments.cluster.x-k8s.io',
   'ipaddressclaims.ipam.cluster.x-k8s.io',
   'ipaddresses.ipam.cluster.x-k8s.io',
 ]);

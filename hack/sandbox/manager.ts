@@ -8,6 +8,8 @@ import { type Exit, freePort, type RunningProcess, startProcess } from './proces
 import type { Workspace } from './workspace.ts';
 
 export const PROVIDER_LABEL = 'infrastructure-vsphere';
+/** Set where dist/ is known to be fresh. */
+export const BUILT_VARIABLE = 'CAPV_TS_BUILT';
 export const MANAGER_USER = 'system:serviceaccount:capv-system:capv-manager';
 
 export interface ManagerOptions {
@@ -17,7 +19,7 @@ export interface ManagerOptions {
 }
 
 export interface ManagerDefaults extends ManagerOptions {
-  /** Runs dist/, which must have been built, in place of the sources. */
+  /** Runs dist/, which must have been built, in place of the sources. The default under `npm test`. */
   readonly built?: boolean;
 }
 
@@ -52,7 +54,8 @@ export async function createManager(
   );
   const metricsAddress = `127.0.0.1:${await freePort()}`;
   const logPath = workspace.path('capv-ts.log');
-  const program = defaults.built ? ['dist/pkg/cli/main.js'] : ['--import=tsx', 'pkg/cli/main.ts'];
+  const { built = process.env[BUILT_VARIABLE] !== undefined } = defaults;
+  const program = built ? ['dist/pkg/cli/main.js'] : ['--import=tsx', 'pkg/cli/main.ts'];
 
   let current: RunningProcess | undefined;
   const running = (): RunningProcess => {

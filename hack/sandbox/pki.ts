@@ -22,18 +22,23 @@ export interface Authority extends KeyPair {
 }
 
 // RSA, because Cluster API signs kubeconfigs with a cluster's CA and expects that kind of key.
-const ALGORITHM = {
+const RSA = {
   name: 'RSASSA-PKCS1-v1_5',
   hash: 'SHA-256',
   modulusLength: 2048,
   publicExponent: new Uint8Array([1, 0, 1]),
 };
+const LEAF_KEYS = { RSA, ECDSA: { name: 'ECDSA', namedCurve: 'P-256' } };
 const DAY_MS = 24 * 60 * 60 * 1000;
 
 x509.cryptoProvider.set(webcrypto);
 
-export async function createAuthority(name: string): Promise<Authority> {
-  const keys = await generateKeys();
+/** ECDSA keys are far quicker to make. */
+export async function createAuthority(
+  name: string,
+  leafKey: keyof typeof LEAF_KEYS = 'RSA',
+): Promise<Authority> {
+  const keys = await generateKeys(RSA);
   const root = await x509.X509CertificateGenerator.createSelfSigned({
     name: [{ CN: [name] }],
     keys,
@@ -46,7 +51,7 @@ export async function createAuthority(name: string): Promise<Authority> {
   });
 
   async function issue({ commonName, hosts = [], organization }: Subject): Promise<KeyPair> {
-    const { publicKey, privateKey } = await generateKeys();
+    const { publicKey, privateKey } = await generateKeys(LEAF_KEYS[leafKey]);
     const names = hosts.map((value) => ({ type: isIP(value) ? x509.IP : x509.DNS, value }) as const);
     const leaf = await x509.X509CertificateGenerator.create({
       subject: [...(organization ? [{ O: [organization] }] : []), { CN: [commonName] }],
@@ -73,8 +78,10 @@ export async function createAuthority(name: string): Promise<Authority> {
   return { ...toPem(root, keys.privateKey), issue };
 }
 
-function generateKeys(): Promise<webcrypto.CryptoKeyPair> {
-  return webcrypto.subtle.generateKey(ALGORITHM, true, ['sign', 'verify']);
+function generateKeys(
+  algorithm: webcrypto.RsaHashedKeyGenParams | webcrypto.EcKeyGenParams,
+): Promise<webcrypto.CryptoKeyPair> {
+  return webcrypto.subtle.generateKey(algorithm, true, ['sign', 'verify']);
 }
 
 function validity(): { notBefore: Date; notAfter: Date } {
@@ -84,6 +91,6 @@ function validity(): { notBefore: Date; notAfter: Date } {
 function toPem(certificate: x509.X509Certificate, privateKey: webcrypto.CryptoKey): KeyPair {
   return {
     cert: `${certificate.toString('pem')}\n`,
-    key: KeyObject.from(privateKey).export({ type: 'pkcs1', format: 'pem' }).toString(),
+    key: KeyObject.from(privateKey).export({ type: 'pkcs8', format: 'pem' }).toString(),
   };
 }

@@ -41,6 +41,9 @@ export interface RunningProcess {
 type Stdio = 'ignore' | 'inherit' | 'pipe' | number;
 type Falsy = false | undefined | null | 0 | '';
 
+/** Trades memory for about a third of a Go program's CPU time. */
+export const LAZY_GO_COLLECTOR = { GOGC: '400', GOMEMLIMIT: '1GiB' };
+
 const GRACE_MS = 15_000;
 
 // The shell becomes the program, after forking a watchdog that blocks on a pipe from us. However
@@ -144,6 +147,10 @@ export async function waitFor<T>(
   }
 }
 
+/** Test files that run side by side take their ports from ranges of their own. */
+export const MAX_LANES = 8;
+const PORTS_PER_LANE = 2750;
+const firstPort = 10_000 + (Number(process.env['MOCHA_WORKER_ID'] ?? 0) % MAX_LANES) * PORTS_PER_LANE;
 const portsHandedOut = new Set<number>();
 
 /** Keeps `freePort` away from a port that was chosen elsewhere. */
@@ -154,7 +161,7 @@ export function reservePort(port: number): void {
 /** A free loopback port, below the ephemeral range so that no outgoing connection takes it meanwhile. */
 export async function freePort(): Promise<number> {
   for (;;) {
-    const port = randomInt(10_000, 32_000);
+    const port = firstPort + randomInt(PORTS_PER_LANE);
     if (portsHandedOut.has(port)) continue;
     reservePort(port);
     const server = createServer().listen(port, '127.0.0.1');

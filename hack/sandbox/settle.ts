@@ -34,7 +34,8 @@ export async function settle(sandbox: FullSandbox, expected: Expectation): Promi
     await waitFor(
       `${expected.controlPlanes} control plane and ${expected.workers} worker Machines`,
       async () => {
-        machines = (await sandbox.client.list(observedMachines)).items;
+        machines = (await sandbox.client.list(observedMachines, { namespace: sandbox.workload.namespace }))
+          .items;
         const summary = summarize(machines);
         if (summary !== reported) expected.onChange?.((reported = summary));
         return (

@@ -1,12 +1,13 @@
 // The workload cluster: a second API server, and guests that join it as VMs boot.
+import { readFileSync } from 'node:fs';
 import { parseAllDocuments } from 'yaml';
 import { labels } from '../../api/names.ts';
 import type { KubeClient } from '../../pkg/kube/client.ts';
-import { secrets } from '../../pkg/kube/core.ts';
-import type { Clusterctl } from './clusterctl.ts';
+import { namespaces, secrets } from '../../pkg/kube/core.ts';
 import { type ControlPlane, startControlPlane } from './control-plane.ts';
 import { type Guests, startGuests } from './guests.ts';
-import type { Simulator } from './simulator.ts';
+import { createIfAbsent } from './kubelet.ts';
+import type { ManagementCluster } from './management-cluster.ts';
 import { KUBERNETES_VERSION } from './tools.ts';
 import type { Workspace } from './workspace.ts';
 
@@ -28,15 +29,12 @@ export interface Workload {
   create(options: WorkloadOptions): Promise<void>;
 }
 
-interface Management {
-  readonly client: KubeClient;
-  readonly kubectl: ControlPlane['kubectl'];
-  readonly clusterctl: Clusterctl;
-  readonly simulator: Simulator;
+export interface WorkloadPlace {
+  readonly name: string;
+  readonly namespace: string;
+  /** Of its API server; a free one unless given. */
+  readonly port?: number;
 }
-
-const NAME = 'demo';
-const NAMESPACE = 'default';
 
 // Cluster API checks a stacked etcd through port-forwards, which need a kubelet. It never dials an
 // external one.
@@ -49,24 +47,25 @@ const EXTERNAL_ETCD = {
 
 export async function startWorkload(
   workspace: Workspace,
-  { client, kubectl, clusterctl, simulator }: Management,
-  port?: number,
+  { client, kubectl, clusterctl, simulator }: ManagementCluster,
+  { name, namespace, port }: WorkloadPlace,
 ): Promise<Workload> {
   // As kubeadm sets it: the CSI driver's node pods are privileged.
   const controlPlane = await startControlPlane({ port, flags: ['--allow-privileged'] });
   workspace.onClose(() => controlPlane.stop());
-  const guests = startGuests(simulator, client, controlPlane);
+  const guests = startGuests(simulator, client, controlPlane, `${name}-`);
   workspace.onClose(() => guests.stop());
 
   async function create({ controlPlanes, workers, flavour, edit }: WorkloadOptions): Promise<void> {
-    await provideCertificates(client, controlPlane);
+    await createIfAbsent(client, namespaces, { metadata: { name: namespace } });
+    await provideSecrets(client, controlPlane, { name, namespace });
     const manifest = await clusterctl.run(
       [
         'generate',
         'cluster',
-        NAME,
+        name,
         `--infrastructure=${clusterctl.provider}`,
-        `--target-namespace=${NAMESPACE}`,
+        `--target-namespace=${namespace}`,
         `--kubernetes-version=v${KUBERNETES_VERSION}`,
         `--control-plane-machine-count=${controlPlanes}`,
         `--worker-machine-count=${workers}`,
@@ -81,20 +80,25 @@ export async function startWorkload(
     await kubectl(['apply', '--filename=-'], withExternalEtcd(edit ? edit(manifest) : manifest));
   }
 
-  return { name: NAME, namespace: NAMESPACE, controlPlane, guests, create };
+  return { name, namespace, controlPlane, guests, create };
 }
 
-/** Cluster API makes its kubeconfig from the cluster's CA, which must be the one that the server trusts. */
-async function provideCertificates(client: KubeClient, { authority }: ControlPlane): Promise<void> {
+async function provideSecrets(
+  client: KubeClient,
+  { authority, kubeconfigPath }: ControlPlane,
+  { name, namespace }: WorkloadPlace,
+): Promise<void> {
   const etcdClient = await authority.issue({ commonName: 'kube-apiserver-etcd-client' });
   const contents = {
     ca: { 'tls.crt': btoa(authority.cert), 'tls.key': btoa(authority.key) },
+    // Cluster API would make one, but often looks for it first, and then not again for 30 seconds.
+    kubeconfig: { value: readFileSync(kubeconfigPath, 'base64') },
     etcd: { 'tls.crt': btoa(authority.cert) },
     'apiserver-etcd-client': { 'tls.crt': btoa(etcdClient.cert), 'tls.key': btoa(etcdClient.key) },
   };
   for (const [purpose, data] of Object.entries(contents)) {
     await client.create(secrets, {
-      metadata: { namespace: NAMESPACE, name: `${NAME}-${purpose}`, labels: { [labels.clusterName]: NAME } },
+      metadata: { namespace, name: `${name}-${purpose}`, labels: { [labels.clusterName]: name } },
       type: 'cluster.x-k8s.io/secret',
       data,
     });

@@ -60,7 +60,7 @@ describe('a cluster through clusterctl', function () {
   }
 
   before(async () => {
-    sandbox = await startSandbox({ profile: 'full', manager: { built: true, flags: ['--v=10'] } });
+    sandbox = await startSandbox({ profile: 'full', manager: { flags: ['--v=10'] } });
     bystanders = await sandbox.simulator.vms();
     filesAtStart = await sandbox.simulator.datastoreFiles();
   });

@@ -1,8 +1,7 @@
 import assert from 'node:assert/strict';
 import { vsphereClusterIdentities } from '../../api/v1beta2/vsphere-cluster-identity.ts';
-import { startMoveTarget } from '../../hack/sandbox/move-target.ts';
 import { waitFor } from '../../hack/sandbox/processes.ts';
-import { type FullSandbox, startSandbox } from '../../hack/sandbox/sandbox.ts';
+import { type FullSandbox, startMoveTarget, startSandbox } from '../../hack/sandbox/sandbox.ts';
 import { deleteWorkload, type ObservedMachine, settle } from '../../hack/sandbox/settle.ts';
 import type { SimulatedVm } from '../../hack/sandbox/simulator.ts';
 import { secrets } from '../../pkg/kube/core.ts';
@@ -39,12 +38,11 @@ describe('clusterctl move', function () {
   let login: Record<string, string>;
 
   before(async () => {
-    const manager = { built: true };
-    source = await startSandbox({ profile: 'full', manager });
+    source = await startSandbox({ profile: 'full' });
     const { client, simulator, workload } = source;
     bystanders = await simulator.vms();
     await workload.create({ controlPlanes: 1, workers: 1 });
-    target = await startMoveTarget(source, manager);
+    target = await startMoveTarget(source);
 
     login = { username: btoa(simulator.username), password: btoa(simulator.password) };
     await client.create(secrets, { metadata: IDENTITY_SECRET, data: login });

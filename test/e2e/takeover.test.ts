@@ -58,7 +58,7 @@ describe('replacing a running Go CAPV', function () {
   }
 
   before(async () => {
-    sandbox = await startSandbox({ profile: 'full', manager: { built: true } });
+    sandbox = await startSandbox({ profile: 'full' });
     bystanders = await sandbox.simulator.vms();
     filesAtStart = await sandbox.simulator.datastoreFiles();
     await uninstall(sandbox, sandbox.manager, ['--include-crd']);

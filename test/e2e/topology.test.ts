@@ -71,7 +71,7 @@ describe('a cluster from our ClusterClass', function () {
       EXP_KUBEADM_BOOTSTRAP_FORMAT_IGNITION: 'true',
       VSPHERE_SSH_AUTHORIZED_KEY: SSH_KEY,
     };
-    sandbox = await startSandbox({ profile: 'full', manager: { built: true }, variables });
+    sandbox = await startSandbox({ profile: 'full', variables });
   });
   after(() => sandbox?.stop());
   // Each step builds on the one before.

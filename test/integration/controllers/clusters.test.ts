@@ -13,8 +13,6 @@ import {
   deleteMachine,
 } from '../../../hack/sandbox/fixtures.ts';
 import { waitFor } from '../../../hack/sandbox/processes.ts';
-import { startSimulator } from '../../../hack/sandbox/simulator.ts';
-import { toolPath } from '../../../hack/sandbox/tools.ts';
 import { namespaces, secrets } from '../../../pkg/kube/core.ts';
 import { conditionOf, useWorld } from './world.ts';
 
@@ -128,10 +126,7 @@ describe('clusters and identities', function () {
   });
 
   it("sends an identity's credentials only to the servers that it lists", async () => {
-    const other = await startSimulator({
-      binary: await toolPath('simulator'),
-      directory: `${world.directory}/other`,
-    });
+    const other = await world.addSimulator();
     try {
       const servers = ['http://malformed', `https://${world.simulator.server}/sdk`];
       const { identityRef } = await createIdentity('confined', { allowedNamespaces: {}, servers });

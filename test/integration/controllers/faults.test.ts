@@ -9,8 +9,6 @@ import {
   deleteMachine,
 } from '../../../hack/sandbox/fixtures.ts';
 import { waitFor } from '../../../hack/sandbox/processes.ts';
-import { startSimulator } from '../../../hack/sandbox/simulator.ts';
-import { toolPath } from '../../../hack/sandbox/tools.ts';
 import { conditionOf, useWorld } from './world.ts';
 
 describe('under faults', function () {
@@ -108,10 +106,7 @@ describe('under faults', function () {
   });
 
   it('is not held up by another vCenter that hangs', async () => {
-    const other = await startSimulator({
-      binary: await toolPath('simulator'),
-      directory: `${world.directory}/other`,
-    });
+    const other = await world.addSimulator();
     try {
       await world.manager.restart({ flags: ['--vspherevm-concurrency=1', '--vcenter-timeout=1h'] });
       await other.inject({ match: 'CloneVM_Task', effect: 'hang' });
