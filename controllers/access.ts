@@ -33,21 +33,23 @@ export interface AccessOptions {
 
 /** Else a namespace could name a server of its own, and be handed the password. */
 function refuseUnlistedServer({ metadata, spec: { servers } }: VSphereClusterIdentity, origin: string): void {
-  if (!servers || servers.some((server) => namesOrigin(server, origin))) return;
+  if (!servers || servers.some((server) => isSameServer(server, origin))) return;
   throw new Problem(
     'ServerNotAllowed',
     `VSphereClusterIdentity ${metadata.name} may not be used for ${origin}: set spec.server to one of its spec.servers, ${servers.join(', ')}`,
   );
 }
 
-function namesOrigin(server: string, origin: string): boolean {
+/** However the two are spelled. A malformed address equals none. */
+export function isSameServer(a: string | undefined, b: string | undefined): boolean {
   try {
-    return originOf(server) === origin;
+    return a !== undefined && b !== undefined && originOf(a) === originOf(b);
   } catch {
-    // A malformed entry allows nothing, and the refusal shows it.
     return false;
   }
 }
+
+const zoneField = "the zone's spec.identityName";
 
 export class Access {
   readonly #options: AccessOptions;
@@ -64,28 +66,50 @@ export class Access {
     });
   }
 
-  /** `own` is what a machine says itself. No other identity is tried when the cluster's does not work. */
+  /**
+   * `own` is what a machine says itself. No other identity is tried when the one named does not work.
+   * `namespace` is needed only without a cluster.
+   */
   async targetOf(
     cluster: VSphereCluster | undefined,
-    own: { server?: string; thumbprint?: string } = {},
+    own: { server?: string; thumbprint?: string; identityName?: string } = {},
+    namespace = cluster?.metadata.namespace,
   ): Promise<Target> {
     const server = own.server ?? cluster?.spec.server;
     if (server === undefined)
       throw new Problem('InvalidConfiguration', 'spec.server is not set: give the address of vCenter');
-    const origin = originOf(server);
-    const identity = cluster && this.#identityOf(cluster);
-    if (identity) refuseUnlistedServer(identity, origin);
-    const shared: Trust = {
-      thumbprints: [identity?.spec.thumbprint, cluster?.spec.thumbprint].filter(
-        (value) => value !== undefined,
-      ),
-      caBundle: identity?.spec.caBundle,
-    };
-    return {
-      origin,
-      credentials: await this.#credentialsOf(cluster, identity),
-      trusts: this.#trusts(shared, own.thumbprint),
-    };
+    if (own.identityName !== undefined) {
+      const identity = this.allowedIdentity(own.identityName, namespace);
+      return this.#target(server, { identity }, own.thumbprint);
+    }
+    const reference = cluster?.spec.identityRef;
+    const identity =
+      reference?.kind === 'VSphereClusterIdentity'
+        ? this.allowedIdentity(reference.name, namespace, 'spec.identityRef of the VSphereCluster')
+        : undefined;
+    return this.#target(server, { cluster, identity }, own.thumbprint);
+  }
+
+  /** For checking a zone, which belongs to no namespace. Its machines go through `targetOf`. */
+  async targetOfZone(server: string, identityName: string): Promise<Target> {
+    return this.#target(server, { identity: this.#identity(identityName, zoneField) });
+  }
+
+  /** Throws a Problem unless the identity exists and lets the namespace use it. */
+  allowedIdentity(name: string, namespace: string | undefined, field = zoneField): VSphereClusterIdentity {
+    const identity = this.#identity(name, field);
+    const { allowedNamespaces } = identity.spec;
+    const known = this.#options.caches.namespaces.get(namespace ?? '');
+    if (
+      allowedNamespaces &&
+      known &&
+      matchesSelector(allowedNamespaces.selector ?? {}, known.metadata.labels)
+    )
+      return identity;
+    throw new Problem(
+      'IdentityNotAllowed',
+      `VSphereClusterIdentity ${name} may not be used in namespace ${namespace}: make its spec.allowedNamespaces.selector match that namespace`,
+    );
   }
 
   /** Throws a Problem unless the identity's Secret has what a login needs. */
@@ -103,33 +127,33 @@ export class Access {
     return isStated ? [{ ...shared, acceptAny: false }, own] : [own];
   }
 
-  #identityOf({
-    spec: { identityRef },
-    metadata: { namespace = '' },
-  }: VSphereCluster): VSphereClusterIdentity | undefined {
-    if (identityRef?.kind !== 'VSphereClusterIdentity') return undefined;
-    const { identities, namespaces } = this.#options.caches;
-    const identity = identities.get(identityRef.name);
-    const subject = `VSphereClusterIdentity ${identityRef.name}`;
-    if (!identity) {
-      throw new Problem(
-        'IdentityNotFound',
-        `there is no ${subject}: create it, or correct spec.identityRef of the VSphereCluster`,
-      );
-    }
-    const { allowedNamespaces } = identity.spec;
-    const known = namespaces.get(namespace);
-    if (
-      !allowedNamespaces ||
-      !known ||
-      !matchesSelector(allowedNamespaces.selector ?? {}, known.metadata.labels)
-    ) {
-      throw new Problem(
-        'IdentityNotAllowed',
-        `${subject} may not be used in namespace ${namespace}: make its spec.allowedNamespaces.selector match that namespace`,
-      );
-    }
-    return identity;
+  #identity(name: string, field: string): VSphereClusterIdentity {
+    const identity = this.#options.caches.identities.get(name);
+    if (identity) return identity;
+    throw new Problem(
+      'IdentityNotFound',
+      `there is no VSphereClusterIdentity ${name}: create it, or correct ${field}`,
+    );
+  }
+
+  async #target(
+    server: string,
+    { cluster, identity }: { cluster?: VSphereCluster; identity?: VSphereClusterIdentity },
+    thumbprint?: string,
+  ): Promise<Target> {
+    const origin = originOf(server);
+    if (identity) refuseUnlistedServer(identity, origin);
+    const shared: Trust = {
+      thumbprints: [identity?.spec.thumbprint, cluster?.spec.thumbprint].filter(
+        (value) => value !== undefined,
+      ),
+      caBundle: identity?.spec.caBundle,
+    };
+    return {
+      origin,
+      credentials: await this.#credentialsOf(cluster, identity),
+      trusts: this.#trusts(shared, thumbprint),
+    };
   }
 
   async #credentialsOf(

@@ -3,6 +3,7 @@ import {
   vsphereClusterIdentities,
   type VSphereClusterIdentity,
 } from '../api/v1beta2/vsphere-cluster-identity.ts';
+import { listOf } from '../api/list-of.ts';
 import { keyOf } from '../pkg/kube/objects.ts';
 import { Problem } from '../pkg/vm/problem.ts';
 import type { Access } from './access.ts';
@@ -22,6 +23,21 @@ export interface IdentityDependencies {
 
 export function identityReconciler(dependencies: IdentityDependencies): Reconciler<VSphereClusterIdentity> {
   const { caches, relations, access, keeper, managerNamespace } = dependencies;
+
+  function usersOf(name: string): string[] {
+    const namesIt = ({ spec }: { spec: { identityName?: string } }): boolean => spec.identityName === name;
+    return [
+      ...relations.clustersUsingIdentity(name).map((each) => `VSphereCluster ${keyOf(each)}`),
+      ...caches.zones
+        .list()
+        .filter(namesIt)
+        .map((each) => `VSphereDeploymentZone ${keyOf(each)}`),
+      ...caches.vms
+        .list()
+        .filter(namesIt)
+        .map((each) => `VSphereVM ${keyOf(each)}`),
+    ];
+  }
 
   async function claimSecret(identity: VSphereClusterIdentity): Promise<void> {
     const owner = referenceTo(vsphereClusterIdentities, identity);
@@ -58,9 +74,9 @@ export function identityReconciler(dependencies: IdentityDependencies): Reconcil
 
     async cleanup(identity) {
       // Without it, their VMs could never be destroyed.
-      const users = relations.clustersUsingIdentity(identity.metadata.name).map(keyOf).sort();
+      const users = usersOf(identity.metadata.name);
       if (users.length > 0) {
-        const message = `Waiting until no VSphereCluster uses this identity: ${users.join(', ')}`;
+        const message = `Waiting until nothing uses this identity: ${listOf(users)}`;
         return { conditions: [fails(conditionTypes.available, { reason: 'Deleting', message })] };
       }
       await keeper.release(referenceTo(vsphereClusterIdentities, identity));

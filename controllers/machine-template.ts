@@ -19,7 +19,7 @@ export interface MachineTemplateDependencies {
   watchFilter?: string;
 }
 
-export function templateStatusOf(spec: CloneSpec): VSphereMachineTemplateStatus {
+export function templateStatusOf(spec: Partial<CloneSpec>): VSphereMachineTemplateStatus {
   const { cpus, memoryMiB } = sizeOf(spec);
   // Any other clone may be linked, and then keeps a disk size that only vCenter knows.
   const diskGiB = spec.cloneMode === 'fullClone' ? spec.diskGiB : undefined;

@@ -1,10 +1,21 @@
 // Rules for the fields that VSphereMachine, its template and VSphereVM share.
 import type { FieldError } from '../field-error.ts';
 import { toMHz, toMiB } from '../quantity.ts';
-import type { CloneSpec } from '../v1beta2/clone-spec.ts';
+import type { CloneSpec as CompleteSpec } from '../v1beta2/clone-spec.ts';
 import { checkNetwork } from './network.ts';
 import { changedKeys, errorFrom, errorIf } from './rule.ts';
 import { checkThumbprint } from './trust.ts';
+
+/** A machine may leave its template and network to a zone. */
+type CloneSpec = Partial<CompleteSpec>;
+
+/** What the provider does with a VM that exists, and so can change at any time, also during deletion. */
+export const policyFields = [
+  'powerOffMode',
+  'guestSoftPowerOffTimeoutSeconds',
+  'bootstrapDataPolicy',
+  'snapshotPolicy',
+] as const;
 
 // vSphere ignores case in these keys.
 const reservedVmxKey = /^(capv-ts\.|guestinfo\.(metadata|userdata|ignition\.config\.data)(\.encoding)?$)/i;
@@ -13,6 +24,7 @@ export function checkCloneSpec(spec: CloneSpec, path: string): FieldError[] {
   return [
     ...checkThumbprint(spec.thumbprint, path),
     ...checkNetwork(spec.network, `${path}.network`),
+    ...checkSource(spec, path),
     ...checkAmounts(spec, 'cpu', toMHz, path),
     ...checkAmounts(spec, 'memory', toMiB, path),
     ...errorIf(
@@ -75,16 +87,10 @@ export function checkFrozen<Spec extends CloneSpec>(
   previous: Spec,
   alsoMutable: (keyof Spec)[],
 ): FieldError[] {
-  const mutable = [
-    'thumbprint',
-    'powerOffMode',
-    'guestSoftPowerOffTimeoutSeconds',
-    'network',
-    ...alsoMutable,
-  ];
+  const mutable = ['thumbprint', ...policyFields, 'network', ...alsoMutable];
   return [
     ...changedKeys(next, previous).filter((key) => !mutable.includes(key)),
-    ...changedKeys(next.network, previous.network)
+    ...changedKeys({ ...next.network }, { ...previous.network })
       .filter((key) => key !== 'devices')
       .map((key) => `network.${key}`),
   ].map((key) => ({
@@ -97,10 +103,19 @@ export function checkFrozen<Spec extends CloneSpec>(
 /** Go CAPV lets network.devices change at any time, and tools that fill in addresses rely on it. */
 export function lateDeviceWarning(next: CloneSpec, previous: CloneSpec): FieldError[] {
   return errorIf(
-    changedKeys(next.network, previous.network).includes('devices'),
+    changedKeys({ ...next.network }, { ...previous.network }).includes('devices'),
     'spec.network.devices',
     'a VM that has started keeps its network settings: replace the machine to apply this edit',
   );
+}
+
+function checkSource({ contentLibrary, cloneMode, snapshot }: CloneSpec, path: string): FieldError[] {
+  if (contentLibrary === undefined) return [];
+  const message = 'a library item is deployed as a full copy: remove it, or use a template in the inventory';
+  return [
+    ...errorIf(cloneMode === 'linkedClone', `${path}.cloneMode`, message),
+    ...errorIf(snapshot !== undefined, `${path}.snapshot`, message),
+  ];
 }
 
 function checkAmounts(

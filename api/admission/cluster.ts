@@ -1,5 +1,4 @@
 import type { FieldError } from '../field-error.ts';
-import { unsupportedClusterFields } from '../unsupported.ts';
 import {
   type VSphereClusterIdentity,
   vsphereClusterIdentities,
@@ -7,10 +6,14 @@ import {
 import { type VSphereCluster, type VSphereClusterSpec, vsphereClusters } from '../v1beta2/vsphere-cluster.ts';
 import { type Admission, judge } from './admission.ts';
 import { whenChanged } from './rule.ts';
+import { checkSelector } from './selector.ts';
 import { checkCaBundle, checkThumbprint } from './trust.ts';
 
 export function checkClusterSpec(spec: VSphereClusterSpec, path: string): FieldError[] {
-  return [...unsupportedClusterFields(spec, path), ...checkThumbprint(spec.thumbprint, path)];
+  return [
+    ...checkSelector(spec.failureDomainSelector, `${path}.failureDomainSelector`),
+    ...checkThumbprint(spec.thumbprint, path),
+  ];
 }
 
 export const clusterAdmission: Admission<VSphereCluster> = {

@@ -28,11 +28,15 @@ const checkMac = format(
   'six bytes in hex with colons, such as 00:50:56:00:00:01',
 );
 
-export function checkNetwork(network: NetworkSpec, path: string): FieldError[] {
+export function checkNetwork(network: NetworkSpec | undefined, path: string): FieldError[] {
   return [
-    ...each(network.devices, `${path}.devices`, checkDevice),
-    ...each(network.routes, `${path}.routes`, checkRoute),
+    ...each(network?.devices, `${path}.devices`, checkDevice),
+    ...each(network?.routes, `${path}.routes`, checkRoute),
   ];
+}
+
+export function checkNetworkConfigurations(list: NetworkDevice[] | undefined, path: string): FieldError[] {
+  return each(list, path, checkDevice);
 }
 
 function checkDevice(device: NetworkDevice, path: string): FieldError[] {

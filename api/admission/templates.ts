@@ -47,7 +47,7 @@ function checkReusable(spec: VSphereMachineSpec): FieldError[] {
       `${path}.providerID`,
       'belongs to one machine: remove it from the template',
     ),
-    ...spec.network.devices.flatMap(({ ipAddrs = [] }, index) =>
+    ...(spec.network?.devices ?? []).flatMap(({ ipAddrs = [] }, index) =>
       errorIf(
         ipAddrs.length > 0,
         `${path}.network.devices[${index}].ipAddrs`,

@@ -16,7 +16,11 @@ const windowsNameFits = whenChanged<VSphereVM>(({ metadata, spec }) =>
 
 const frozenOnceCloned: Rule<VSphereVM> = (next, previous) =>
   previous?.spec.biosUUID
-    ? checkFrozen(next.spec, previous.spec, previous.spec.os ? ['bootstrapRef'] : ['bootstrapRef', 'os'])
+    ? checkFrozen(next.spec, previous.spec, [
+        'bootstrapRef',
+        'identityName',
+        ...(previous.spec.os ? [] : ['os' as const]),
+      ])
     : [];
 
 const keepsInstanceUuid: Rule<VSphereVM> = (next, previous) => {

@@ -52,7 +52,10 @@ function isTooEmpty(field: z.core.$ZodType, value: unknown): boolean {
   const members = Object.entries(fieldsOf(value));
   if (!(schema instanceof z.ZodObject)) return typeof value === 'object' && members.length === 0;
   if (members.length === 0) return Boolean(schema.meta()?.['minProperties']);
-  return members.some(([name, member]) => isTooEmpty(schema.shape[name], member));
+  // A required list, such as a machine's network.devices, says something even when it is empty.
+  return members.some(
+    ([name, member]) => !(schema.shape[name] instanceof z.ZodArray) && isTooEmpty(schema.shape[name], member),
+  );
 }
 
 function isBlank(value: unknown): boolean {

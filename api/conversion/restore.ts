@@ -19,6 +19,8 @@ export function restore(field: z.core.$ZodType, forms: Forms): unknown {
   if (isDeepStrictEqual(edited, saved)) return edited;
   // The saved value comes from an annotation, which the API server has not checked against any schema.
   if (isDeepStrictEqual(edited, unedited) && z.safeParse(field, saved).success) return saved;
+  // An object that is there only because v1beta1 requires it, sent without the defaults.
+  if (saved === undefined && unedited !== undefined && isDeepStrictEqual(edited, {})) return undefined;
   const schema = unwrapped(field);
   if (schema instanceof z.ZodObject && isFields(edited)) return restoreFields(schema, forms);
   if (

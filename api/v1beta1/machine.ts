@@ -6,7 +6,7 @@ import { ignored, optionalText, optionalTexts } from './fields.ts';
 import { networkStatuses } from './network.ts';
 import { statusWithFailure } from './status.ts';
 
-const spec = cloneSpec.extend({
+const spec = cloneSpec.partial({ template: true, network: true }).extend({
   providerID: optionalText,
   failureDomain: ignored(z.string()),
   namingStrategy: z

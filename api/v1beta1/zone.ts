@@ -1,7 +1,7 @@
 // VSphereDeploymentZone and its VSphereFailureDomain.
 import { z } from 'zod';
 import { objectFields } from '../v1beta2/fields.ts';
-import { ignored, optionalBoolean, optionalText, optionalTexts } from './fields.ts';
+import { optionalBoolean, optionalText, optionalTexts } from './fields.ts';
 import { networkConfiguration } from './network.ts';
 import { status } from './status.ts';
 
@@ -23,7 +23,7 @@ const taggedArea = z.object({
   name: z.string(),
   tagCategory: z.string(),
   type: z.enum(['Datacenter', 'ComputeCluster', 'HostGroup']),
-  autoConfigure: ignored(z.boolean()),
+  autoConfigure: optionalBoolean,
 });
 
 const topology = z.object({

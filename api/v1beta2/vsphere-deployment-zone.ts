@@ -1,7 +1,28 @@
 import { z } from 'zod';
 import type { Resource } from '../resource.ts';
-import { groupVersion, nonEmpty, objectFields, text } from './fields.ts';
+import { groupVersion, list, nonEmpty, objectFields, text, textMap } from './fields.ts';
 import { conditions, deprecated } from './status.ts';
+
+const createMissing = nonEmpty({
+  tags: z
+    .boolean()
+    .optional()
+    .describe("Make the domain's region and zone tags, with their categories, and attach them."),
+  hostGroup: nonEmpty({
+    hosts: list(text(1024), 128).min(1).optional().describe('Names of hosts of the compute cluster.'),
+    vsanFaultDomain: text(256)
+      .optional()
+      .describe('A vSAN fault domain, such as a site of a stretched cluster, instead of hosts.'),
+  })
+    .optional()
+    .describe("Make the domain's host group, and keep these hosts in it."),
+  vmHostRule: z
+    .enum(['Should', 'Must'])
+    .optional()
+    .describe(
+      "Make the domain's VM group, and the rule that ties it to the host group. Must keeps vSphere HA from restarting VMs on other hosts.",
+    ),
+});
 
 const spec = z.object({
   server: text(1024).optional().describe('Address of vCenter.'),
@@ -13,6 +34,22 @@ const spec = z.object({
   })
     .optional()
     .describe('Where in the failure domain VMs go.'),
+  template: text(2048).optional().describe("Template to clone here, instead of the machine's."),
+  contentLibrary: text(1024).optional().describe('Content library that holds the template here.'),
+  storagePolicyName: text(1024).optional().describe("Storage policy of VMs here, instead of the machine's."),
+  identityName: text(253)
+    .optional()
+    .describe(
+      "VSphereClusterIdentity that logs in to this zone's vCenter. Default: the cluster's credentials.",
+    ),
+  claims: textMap()
+    .optional()
+    .describe(
+      "Facts about the zone that a VSpherePlacement can select by, besides its compute cluster's tags.",
+    ),
+  createMissing: createMissing
+    .optional()
+    .describe('What the provider makes in vCenter if it is missing, and removes with the zone.'),
 });
 
 const status = nonEmpty({
@@ -30,6 +67,7 @@ export const vsphereDeploymentZoneSchema = z
   .describe("A place for VMs that a Machine's failureDomain can name.");
 
 export type VSphereDeploymentZone = z.infer<typeof vsphereDeploymentZoneSchema>;
+export type VSphereDeploymentZoneSpec = z.infer<typeof spec>;
 
 export const vsphereDeploymentZones: Resource<VSphereDeploymentZone> = {
   ...groupVersion,

@@ -7,6 +7,10 @@ const taggedArea = z.object({
   name: text(1024).describe('Name of the vSphere tag.'),
   tagCategory: text(1024).describe('Category of the tag.'),
   type: z.enum(['Datacenter', 'ComputeCluster', 'HostGroup']).describe('What carries the tag.'),
+  autoConfigure: z
+    .boolean()
+    .optional()
+    .describe("Make and attach this tag if it is missing, as a zone's createMissing.tags does for both."),
 });
 
 const topology = z.object({
@@ -42,6 +46,8 @@ export const vsphereFailureDomainSchema = z
   .describe('A part of vSphere that can fail on its own.');
 
 export type VSphereFailureDomain = z.infer<typeof vsphereFailureDomainSchema>;
+export type TaggedArea = z.infer<typeof taggedArea>;
+export type Topology = z.infer<typeof topology>;
 
 export const vsphereFailureDomains: Resource<VSphereFailureDomain> = {
   ...groupVersion,

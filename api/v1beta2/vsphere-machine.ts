@@ -6,6 +6,12 @@ import { networkStatuses } from './network.ts';
 import { conditions, deprecatedWithFailure, initialization } from './status.ts';
 
 export const vsphereMachineSpec = cloneSpec.extend({
+  template: cloneSpec.shape.template
+    .optional()
+    .describe(`${cloneSpec.shape.template.description} May be left to the zone.`),
+  network: cloneSpec.shape.network
+    .optional()
+    .describe(`${cloneSpec.shape.network.description} May be left to the zone.`),
   providerID: text(512).optional().describe('vsphere:// and the BIOS UUID of the VM. The provider sets it.'),
   naming: nonEmpty({
     template: text(1024)
@@ -30,6 +36,7 @@ const status = nonEmpty({
   initialization,
   addresses: list(address, 128).optional().describe('Addresses and name of the VM.'),
   network: networkStatuses,
+  failureDomain: text(256).optional().describe('The VSphereDeploymentZone that the VM is in.'),
   deprecated: deprecatedWithFailure,
 });
 

@@ -5,6 +5,7 @@ metadata:
   name: vspheredeploymentzones.infrastructure.cluster.x-k8s.io
   labels:
     cluster.x-k8s.io/provider: infrastructure-vsphere
+    clusterctl.cluster.x-k8s.io/move-hierarchy: ""
     cluster.x-k8s.io/v1beta1: v1beta1
     cluster.x-k8s.io/v1beta2: v1beta2
   annotations:
@@ -48,6 +49,14 @@ spec:
         - name: Server
           type: string
           jsonPath: .spec.server
+        - name: Paused
+          type: string
+          jsonPath: .status.conditions[?(@.type=="Paused")].status
+          priority: 1
+        - name: Message
+          type: string
+          jsonPath: .status.conditions[?(@.type=="Ready")].message
+          priority: 1
         - name: Age
           type: date
           jsonPath: .metadata.creationTimestamp
@@ -94,6 +103,65 @@ spec:
                       type: string
                       minLength: 1
                       maxLength: 2048
+                  minProperties: 1
+                template:
+                  description: Template to clone here, instead of the machine's.
+                  type: string
+                  minLength: 1
+                  maxLength: 2048
+                contentLibrary:
+                  description: Content library that holds the template here.
+                  type: string
+                  minLength: 1
+                  maxLength: 1024
+                storagePolicyName:
+                  description: Storage policy of VMs here, instead of the machine's.
+                  type: string
+                  minLength: 1
+                  maxLength: 1024
+                identityName:
+                  description: "VSphereClusterIdentity that logs in to this zone's vCenter. Default: the cluster's credentials."
+                  type: string
+                  minLength: 1
+                  maxLength: 253
+                claims:
+                  description: Facts about the zone that a VSpherePlacement can select by, besides its compute cluster's tags.
+                  type: object
+                  additionalProperties:
+                    type: string
+                createMissing:
+                  description: What the provider makes in vCenter if it is missing, and removes with the zone.
+                  type: object
+                  properties:
+                    tags:
+                      description: Make the domain's region and zone tags, with their categories, and attach them.
+                      type: boolean
+                    hostGroup:
+                      description: Make the domain's host group, and keep these hosts in it.
+                      type: object
+                      properties:
+                        hosts:
+                          description: Names of hosts of the compute cluster.
+                          minItems: 1
+                          maxItems: 128
+                          type: array
+                          items:
+                            type: string
+                            minLength: 1
+                            maxLength: 1024
+                          x-kubernetes-list-type: atomic
+                        vsanFaultDomain:
+                          description: A vSAN fault domain, such as a site of a stretched cluster, instead of hosts.
+                          type: string
+                          minLength: 1
+                          maxLength: 256
+                      minProperties: 1
+                    vmHostRule:
+                      description: Make the domain's VM group, and the rule that ties it to the host group. Must keeps vSphere HA from restarting VMs on other hosts.
+                      type: string
+                      enum:
+                        - Should
+                        - Must
                   minProperties: 1
               required:
                 - failureDomain
@@ -218,6 +286,14 @@ spec:
         - name: Server
           type: string
           jsonPath: .spec.server
+        - name: Paused
+          type: string
+          priority: 1
+          jsonPath: .status.v1beta2.conditions[?(@.type=="Paused")].status
+        - name: Message
+          type: string
+          priority: 1
+          jsonPath: .status.v1beta2.conditions[?(@.type=="Ready")].message
         - name: Age
           type: date
           jsonPath: .metadata.creationTimestamp

@@ -82,6 +82,9 @@ spec:
                         - ComputeCluster
                         - HostGroup
                       description: What carries the tag.
+                    autoConfigure:
+                      description: Make and attach this tag if it is missing, as a zone's createMissing.tags does for both.
+                      type: boolean
                   required:
                     - name
                     - tagCategory
@@ -107,6 +110,9 @@ spec:
                         - ComputeCluster
                         - HostGroup
                       description: What carries the tag.
+                    autoConfigure:
+                      description: Make and attach this tag if it is missing, as a zone's createMissing.tags does for both.
+                      type: boolean
                   required:
                     - name
                     - tagCategory
@@ -359,8 +365,8 @@ spec:
                         - HostGroup
                       description: What carries the tag.
                     autoConfigure:
-                      description: "Accepted and dropped: v1beta2 has no such field."
                       type: boolean
+                      description: Make and attach this tag if it is missing, as a zone's createMissing.tags does for both.
                   required:
                     - name
                     - tagCategory
@@ -383,8 +389,8 @@ spec:
                         - HostGroup
                       description: What carries the tag.
                     autoConfigure:
-                      description: "Accepted and dropped: v1beta2 has no such field."
                       type: boolean
+                      description: Make and attach this tag if it is missing, as a zone's createMissing.tags does for both.
                   required:
                     - name
                     - tagCategory

@@ -48,6 +48,10 @@ spec:
         - name: Address
           type: string
           jsonPath: .status.addresses[?(@.type=="ExternalIP")].address
+        - name: Zone
+          type: string
+          jsonPath: .status.failureDomain
+          priority: 1
         - name: Template
           type: string
           jsonPath: .spec.template
@@ -84,10 +88,10 @@ spec:
               type: object
               properties:
                 template:
+                  description: "Template or VM to clone: name, inventory path, managed object id or instance UUID. May be left to the zone."
                   type: string
                   minLength: 1
                   maxLength: 2048
-                  description: "Template or VM to clone: name, inventory path, managed object id or instance UUID."
                 contentLibrary:
                   description: Name or id of a content library. With it, template names an item of that library.
                   type: string
@@ -149,6 +153,7 @@ spec:
                       - ResourcePool
                   x-kubernetes-list-type: atomic
                 network:
+                  description: Network adapters and their settings in the guest. May be left to the zone.
                   type: object
                   properties:
                     devices:
@@ -384,7 +389,6 @@ spec:
                       x-kubernetes-list-type: atomic
                   required:
                     - devices
-                  description: Network adapters and their settings in the guest.
                 numCPUs:
                   description: Number of virtual CPUs.
                   type: integer
@@ -638,9 +642,6 @@ spec:
                       minLength: 1
                       maxLength: 1024
                   minProperties: 1
-              required:
-                - template
-                - network
               description: The VM that is wanted.
             status:
               description: What the provider last saw.
@@ -758,6 +759,11 @@ spec:
                     required:
                       - macAddr
                   x-kubernetes-list-type: atomic
+                failureDomain:
+                  description: The VSphereDeploymentZone that the VM is in.
+                  type: string
+                  minLength: 1
+                  maxLength: 256
                 deprecated:
                   description: Fields kept for older clients.
                   type: object
@@ -832,6 +838,10 @@ spec:
         - name: Address
           type: string
           jsonPath: .status.addresses[?(@.type=="ExternalIP")].address
+        - name: Zone
+          type: string
+          priority: 1
+          jsonPath: .status.failureDomain
         - name: Template
           type: string
           priority: 1
@@ -870,7 +880,7 @@ spec:
                 template:
                   type: string
                   minLength: 1
-                  description: "Template or VM to clone: name, inventory path, managed object id or instance UUID."
+                  description: "Template or VM to clone: name, inventory path, managed object id or instance UUID. May be left to the zone."
                 cloneMode:
                   type: string
                   description: "Default: linkedClone if the template has a snapshot, else fullClone. Only a full clone can grow disks."
@@ -1078,7 +1088,7 @@ spec:
                       type: string
                   required:
                     - devices
-                  description: Network adapters and their settings in the guest.
+                  description: Network adapters and their settings in the guest. May be left to the zone.
                 numCPUs:
                   type: integer
                   format: int32
@@ -1273,9 +1283,6 @@ spec:
                     template:
                       description: Go template over .machine.name, with trunc and trimSuffix.
                       type: string
-              required:
-                - template
-                - network
               description: The VM that is wanted.
             status:
               type: object

@@ -88,10 +88,10 @@ spec:
                       type: object
                       properties:
                         template:
+                          description: "Template or VM to clone: name, inventory path, managed object id or instance UUID. May be left to the zone."
                           type: string
                           minLength: 1
                           maxLength: 2048
-                          description: "Template or VM to clone: name, inventory path, managed object id or instance UUID."
                         contentLibrary:
                           description: Name or id of a content library. With it, template names an item of that library.
                           type: string
@@ -153,6 +153,7 @@ spec:
                               - ResourcePool
                           x-kubernetes-list-type: atomic
                         network:
+                          description: Network adapters and their settings in the guest. May be left to the zone.
                           type: object
                           properties:
                             devices:
@@ -388,7 +389,6 @@ spec:
                               x-kubernetes-list-type: atomic
                           required:
                             - devices
-                          description: Network adapters and their settings in the guest.
                         numCPUs:
                           description: Number of virtual CPUs.
                           type: integer
@@ -642,9 +642,6 @@ spec:
                               minLength: 1
                               maxLength: 1024
                           minProperties: 1
-                      required:
-                        - template
-                        - network
                   minProperties: 1
                   description: What each VSphereMachine starts as.
               required:
@@ -737,7 +734,7 @@ spec:
                         template:
                           type: string
                           minLength: 1
-                          description: "Template or VM to clone: name, inventory path, managed object id or instance UUID."
+                          description: "Template or VM to clone: name, inventory path, managed object id or instance UUID. May be left to the zone."
                         cloneMode:
                           type: string
                           description: "Default: linkedClone if the template has a snapshot, else fullClone. Only a full clone can grow disks."
@@ -945,7 +942,7 @@ spec:
                               type: string
                           required:
                             - devices
-                          description: Network adapters and their settings in the guest.
+                          description: Network adapters and their settings in the guest. May be left to the zone.
                         numCPUs:
                           type: integer
                           format: int32
@@ -1140,9 +1137,6 @@ spec:
                             template:
                               description: Go template over .machine.name, with trunc and trimSuffix.
                               type: string
-                      required:
-                        - template
-                        - network
                       description: Spec of each VSphereMachine.
                   required:
                     - spec

@@ -1,4 +1,5 @@
 // What a VSphereMachine asks of its VSphereVM.
+import { policyFields } from '../../api/admission/clone-spec.ts';
 import type { Machine } from '../../api/cluster-api.ts';
 import { annotations, finalizers, labels } from '../../api/names.ts';
 import { vmNameOf } from '../../api/naming.ts';
@@ -14,7 +15,7 @@ import { recordedInstanceUuid } from '../vm/claim.ts';
 export const providerIdPrefix = 'vsphere://';
 
 /** These can change on a VM that exists. */
-const alwaysFollowed = ['thumbprint', 'bootstrapRef', 'powerOffMode', 'guestSoftPowerOffTimeoutSeconds'];
+const alwaysFollowed = ['thumbprint', 'bootstrapRef', 'identityName', ...policyFields];
 
 export function desiredSpec(
   vsphereMachine: VSphereMachine,
@@ -24,6 +25,8 @@ export function desiredSpec(
   const { naming: _naming, providerID, ...spec } = vsphereMachine.spec;
   const secretName = machine.spec.bootstrap.dataSecretName;
   return {
+    template: '',
+    network: { devices: [] },
     ...spec,
     os: spec.os ?? 'Linux',
     server: spec.server ?? cluster.spec.server,
@@ -34,9 +37,8 @@ export function desiredSpec(
   };
 }
 
-export function powerOffPolicyOf(spec: VSphereVMSpec | VSphereMachine['spec']): object {
-  const { powerOffMode, guestSoftPowerOffTimeoutSeconds } = spec;
-  return { powerOffMode, guestSoftPowerOffTimeoutSeconds };
+export function policiesOf(spec: VSphereVMSpec | VSphereMachine['spec']): object {
+  return Object.fromEntries(policyFields.map((field) => [field, spec[field]]));
 }
 
 export function newVm(

@@ -15,7 +15,7 @@ import { conditionTypes, isForUsers, type Why } from '../conditions.ts';
 import type { Reconciler, Report } from '../lifecycle.ts';
 import { besides, clusterKeyOf, isPaused, type Relations } from '../relations.ts';
 import type { Writer } from '../writer.ts';
-import { correctionsOf, desiredSpec, newVm, powerOffPolicyOf, providerIdPrefix } from './desired-vm.ts';
+import { correctionsOf, desiredSpec, newVm, policiesOf, providerIdPrefix } from './desired-vm.ts';
 import { hostLabelOf, mirror, notProvisioned } from './status.ts';
 
 export interface MachineDependencies {
@@ -89,8 +89,8 @@ export class MachineReconciler implements Reconciler<VSphereMachine> {
     const [vm] = this.#with.relations.vmsOfMachine(keyOf(vsphereMachine));
     if (!vm) return 'done';
     const { vms } = this.#with.writers;
-    // Changing the mode is the way out when a guest will not shut down.
-    const patch = mergePatchBetween(powerOffPolicyOf(vm.spec), powerOffPolicyOf(vsphereMachine.spec));
+    // Changing one is the way out when a guest will not shut down, or a snapshot holds the deletion.
+    const patch = mergePatchBetween(policiesOf(vm.spec), policiesOf(vsphereMachine.spec));
     if (patch) await vms.update(vm, { spec: patch });
     if (vm.metadata.deletionTimestamp) return mirror(vm);
     await vms.delete(vm);

@@ -62,13 +62,15 @@ const details = (type: string): Column[] => [
   wide('Message', condition(type, 'message')),
 ];
 
+/** For a kind that no Cluster owns, and that `clusterctl move` would leave behind. */
+const movedWithWhatItOwns = { 'clusterctl.cluster.x-k8s.io/move-hierarchy': '' };
+
 const kinds: Kind[] = [
   {
     resource: vsphereClusterIdentities,
     schema: vsphereClusterIdentitySchema,
     columns: [...summary('Available'), column('Secret', '.spec.secretName'), ...details('Available')],
-    // No Cluster owns an identity, so without this `clusterctl move` leaves it and its Secret behind.
-    crdLabels: { 'clusterctl.cluster.x-k8s.io/move-hierarchy': '' },
+    crdLabels: movedWithWhatItOwns,
   },
   {
     resource: vsphereClusters,
@@ -90,7 +92,13 @@ const kinds: Kind[] = [
   {
     resource: vsphereDeploymentZones,
     schema: vsphereDeploymentZoneSchema,
-    columns: [...summary('Ready'), column('Domain', '.spec.failureDomain'), column('Server', '.spec.server')],
+    columns: [
+      ...summary('Ready'),
+      column('Domain', '.spec.failureDomain'),
+      column('Server', '.spec.server'),
+      ...details('Ready'),
+    ],
+    crdLabels: movedWithWhatItOwns,
   },
   {
     resource: vsphereFailureDomains,
@@ -108,6 +116,7 @@ const kinds: Kind[] = [
       cluster,
       ...summary('Ready'),
       column('Address', '.status.addresses[?(@.type=="ExternalIP")].address'),
+      wide('Zone', '.status.failureDomain'),
       wide('Template', '.spec.template'),
       wide('ProviderID', '.spec.providerID'),
       ...details('Ready'),

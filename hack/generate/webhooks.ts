@@ -1,4 +1,6 @@
 import { admissions, webhookPath } from '../../api/admission/admissions.ts';
+import { zoneReferrers } from '../../api/admission/zone-reference.ts';
+import { infrastructureGroup } from '../../api/names.ts';
 import type { ApiObject, Resource } from '../../api/resource.ts';
 import { providerLabels } from './crds.ts';
 import { caInjection, clientConfig } from './webhook-service.ts';
@@ -10,10 +12,12 @@ export function webhookConfigurations(): Record<string, object> {
       'Mutating',
       admissions.filter((entry) => 'defaults' in entry).map(({ resource }) => webhook('mutate', resource)),
     ),
-    'validating.yaml': configuration(
-      'Validating',
-      admissions.filter((entry) => 'validate' in entry).map(({ resource }) => webhook('validate', resource)),
-    ),
+    'validating.yaml': configuration('Validating', [
+      ...admissions
+        .filter((entry) => 'validate' in entry)
+        .map(({ resource }) => webhook('validate', resource)),
+      ...zoneReferrers.map(zoneReferenceWebhook),
+    ]),
   };
 }
 
@@ -42,5 +46,24 @@ function webhook(action: 'mutate' | 'validate', resource: Resource<ApiObject>): 
     rules: [
       { apiGroups: [group], apiVersions: [version], operations: ['CREATE', 'UPDATE'], resources: [plural] },
     ],
+  };
+}
+
+/** Cluster API must go on without us, so this one may fail, and is never asked about what a controller makes. */
+function zoneReferenceWebhook({ resource, path }: (typeof zoneReferrers)[number]): object {
+  const field = `${path}.failureDomain`;
+  const same = (name: string): string => `object.${name} == oldObject.${name}`;
+  const conditions = {
+    'names-a-zone': `has(object.${field})`,
+    'has-no-controller':
+      '!has(object.metadata.ownerReferences) || !object.metadata.ownerReferences.exists(o, has(o.controller) && o.controller)',
+    'is-new-or-changed': `oldObject == null || !has(oldObject.${field}) || !(${same(field)} && ${same(`${path}.infrastructureRef`)})`,
+  };
+  return {
+    ...webhook('validate', resource),
+    name: `failure-domain.${resource.kind.toLowerCase()}.${infrastructureGroup}`,
+    failurePolicy: 'Ignore',
+    timeoutSeconds: 3,
+    matchConditions: Object.entries(conditions).map(([name, expression]) => ({ name, expression })),
   };
 }

@@ -47,6 +47,7 @@ async function reconcile(flags: ManagerFlags, parts: Parts, stop: AbortSignal): 
         namespace: flags.namespace || undefined,
         watchFilter: flags.watchFilter,
         insecureSkipTlsVerify: flags.insecureSkipTlsVerify,
+        featureGates: flags.featureGates,
         syncPeriodMs: flags.syncPeriod,
         concurrency: {
           clusters: flags.vsphereclusterConcurrency,
@@ -54,6 +55,7 @@ async function reconcile(flags: ManagerFlags, parts: Parts, stop: AbortSignal): 
           machines: flags.vspheremachineConcurrency,
           machineTemplates: flags.vspheremachinetemplateConcurrency,
           vms: flags.vspherevmConcurrency,
+          zones: flags.vspheredeploymentzoneConcurrency,
         },
       }),
     ]);

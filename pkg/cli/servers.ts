@@ -1,6 +1,8 @@
 // The manager's listeners. They run on every replica, leader or not.
 import type { Registry } from 'prom-client';
 import { admissions, webhookPath } from '../../api/admission/admissions.ts';
+import { judgeZoneReference, zoneReferrers } from '../../api/admission/zone-reference.ts';
+import type { Machine, MachineGroup } from '../../api/cluster-api.ts';
 import { convert } from '../../api/conversion/convert.ts';
 import { type AdmissionHandler, mutating, validating } from '../kube/admission.ts';
 import { CertificateSource } from '../kube/certificates.ts';
@@ -21,7 +23,7 @@ export interface ServerDependencies {
   signal: AbortSignal;
 }
 
-function admissionRoutes(): Record<string, AdmissionHandler> {
+function admissionRoutes(flags: ManagerFlags, reader: KubeClient): Record<string, AdmissionHandler> {
   const routes: Record<string, AdmissionHandler> = {};
   for (const admission of admissions) {
     const { resource } = admission;
@@ -29,6 +31,12 @@ function admissionRoutes(): Record<string, AdmissionHandler> {
       routes[webhookPath('mutate', resource)] = mutating(admission.defaults.bind(admission));
     if (admission.validate)
       routes[webhookPath('validate', resource)] = validating(admission.validate.bind(admission));
+  }
+  const refusesUnknown = flags.unknownFailureDomain === 'refuse';
+  for (const { resource, path } of zoneReferrers) {
+    routes[webhookPath('validate', resource)] = validating<Machine | MachineGroup>((next, previous) =>
+      judgeZoneReference(next, previous, { reader, path, refusesUnknown }),
+    );
   }
   return routes;
 }
@@ -52,7 +60,7 @@ export async function* startServers(
   if (flags.webhookPort !== 0) {
     const address = { host: flags.webhookHost, port: flags.webhookPort };
     const certificates = await loadCertificates();
-    const routes = admissionRoutes();
+    const routes = admissionRoutes(flags, client);
     yield await startWebhookServer({ address, certificates, tls, routes, convert, log, registry });
   }
   if (flags.diagnosticsAddress !== 'off') {

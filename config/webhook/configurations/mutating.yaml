@@ -92,3 +92,24 @@ webhooks:
           - UPDATE
         resources:
           - vspherevms
+  - name: default.vspheredeploymentzone.infrastructure.cluster.x-k8s.io
+    admissionReviewVersions:
+      - v1
+    clientConfig:
+      service:
+        name: capv-webhook-service
+        namespace: capv-system
+        path: /mutate-infrastructure-cluster-x-k8s-io-v1beta2-vspheredeploymentzone
+    failurePolicy: Fail
+    matchPolicy: Equivalent
+    sideEffects: None
+    rules:
+      - apiGroups:
+          - infrastructure.cluster.x-k8s.io
+        apiVersions:
+          - v1beta2
+        operations:
+          - CREATE
+          - UPDATE
+        resources:
+          - vspheredeploymentzones

@@ -176,3 +176,90 @@ webhooks:
           - UPDATE
         resources:
           - vspherefailuredomains
+  - name: failure-domain.machine.infrastructure.cluster.x-k8s.io
+    admissionReviewVersions:
+      - v1
+    clientConfig:
+      service:
+        name: capv-webhook-service
+        namespace: capv-system
+        path: /validate-cluster-x-k8s-io-v1beta2-machine
+    failurePolicy: Ignore
+    matchPolicy: Equivalent
+    sideEffects: None
+    rules:
+      - apiGroups:
+          - cluster.x-k8s.io
+        apiVersions:
+          - v1beta2
+        operations:
+          - CREATE
+          - UPDATE
+        resources:
+          - machines
+    timeoutSeconds: 3
+    matchConditions:
+      - name: names-a-zone
+        expression: has(object.spec.failureDomain)
+      - name: has-no-controller
+        expression: "!has(object.metadata.ownerReferences) || !object.metadata.ownerReferences.exists(o, has(o.controller) && o.controller)"
+      - name: is-new-or-changed
+        expression: oldObject == null || !has(oldObject.spec.failureDomain) || !(object.spec.failureDomain == oldObject.spec.failureDomain && object.spec.infrastructureRef == oldObject.spec.infrastructureRef)
+  - name: failure-domain.machineset.infrastructure.cluster.x-k8s.io
+    admissionReviewVersions:
+      - v1
+    clientConfig:
+      service:
+        name: capv-webhook-service
+        namespace: capv-system
+        path: /validate-cluster-x-k8s-io-v1beta2-machineset
+    failurePolicy: Ignore
+    matchPolicy: Equivalent
+    sideEffects: None
+    rules:
+      - apiGroups:
+          - cluster.x-k8s.io
+        apiVersions:
+          - v1beta2
+        operations:
+          - CREATE
+          - UPDATE
+        resources:
+          - machinesets
+    timeoutSeconds: 3
+    matchConditions:
+      - name: names-a-zone
+        expression: has(object.spec.template.spec.failureDomain)
+      - name: has-no-controller
+        expression: "!has(object.metadata.ownerReferences) || !object.metadata.ownerReferences.exists(o, has(o.controller) && o.controller)"
+      - name: is-new-or-changed
+        expression: oldObject == null || !has(oldObject.spec.template.spec.failureDomain) || !(object.spec.template.spec.failureDomain == oldObject.spec.template.spec.failureDomain && object.spec.template.spec.infrastructureRef == oldObject.spec.template.spec.infrastructureRef)
+  - name: failure-domain.machinedeployment.infrastructure.cluster.x-k8s.io
+    admissionReviewVersions:
+      - v1
+    clientConfig:
+      service:
+        name: capv-webhook-service
+        namespace: capv-system
+        path: /validate-cluster-x-k8s-io-v1beta2-machinedeployment
+    failurePolicy: Ignore
+    matchPolicy: Equivalent
+    sideEffects: None
+    rules:
+      - apiGroups:
+          - cluster.x-k8s.io
+        apiVersions:
+          - v1beta2
+        operations:
+          - CREATE
+          - UPDATE
+        resources:
+          - machinedeployments
+    timeoutSeconds: 3
+    matchConditions:
+      - name: names-a-zone
+        expression: has(object.spec.template.spec.failureDomain)
+      - name: has-no-controller
+        expression: "!has(object.metadata.ownerReferences) || !object.metadata.ownerReferences.exists(o, has(o.controller) && o.controller)"
+      - name: is-new-or-changed
+        expression: oldObject == null || !has(oldObject.spec.template.spec.failureDomain) || !(object.spec.template.spec.failureDomain == oldObject.spec.template.spec.failureDomain && object.spec.template.spec.infrastructureRef == oldObject.spec.template.spec.infrastructureRef)

@@ -29,6 +29,8 @@ describe('admission', () => {
   describe('of machine fields', () => {
     const faults: [string, object][] = [
       ['thumbprint', { thumbprint: 'AB:CD' }],
+      ['cloneMode', { contentLibrary: 'images', cloneMode: 'linkedClone' }],
+      ['snapshot', { contentLibrary: 'images', snapshot: 'base' }],
       ['hardwareVersion', { hardwareVersion: '19' }],
       ['guestSoftPowerOffTimeoutSeconds', { guestSoftPowerOffTimeoutSeconds: 5 }],
       ['additionalDisksGiB[1]', { additionalDisksGiB: [5, -1] }],
@@ -265,13 +267,24 @@ describe('admission', () => {
   });
 
   it('checks a VSphereCluster', () => {
+    const matchExpressions = [
+      { key: 'a', operator: 'In' },
+      { key: 'a', operator: 'Exists', values: ['b'] },
+      { key: 'a', operator: 'in', values: ['b'] },
+      { key: 'a', operator: 'NotIn', values: ['b'] },
+    ];
     assert.deepEqual(
       refused('VSphereCluster', object({ server: 'vc', thumbprint, disableClusterModule: true })),
       [],
     );
     assert.deepEqual(
-      refused('VSphereCluster', object({ failureDomainSelector: {}, clusterModules: [{}], thumbprint: 'x' })),
-      ['spec.failureDomainSelector', 'spec.clusterModules', 'spec.thumbprint'],
+      refused('VSphereCluster', object({ failureDomainSelector: { matchExpressions }, thumbprint: 'x' })),
+      [
+        ...['[0].values', '[1].values', '[2].operator'].map(
+          (end) => `spec.failureDomainSelector.matchExpressions${end}`,
+        ),
+        'spec.thumbprint',
+      ],
     );
   });
 
@@ -291,17 +304,74 @@ describe('admission', () => {
     assert.deepEqual(refused('VSphereClusterIdentity', object({ thumbprint: 'x' })), ['spec.thumbprint']);
   });
 
-  for (const kind of ['VSphereFailureDomain', 'VSphereDeploymentZone']) {
-    it(`refuses a new or changed ${kind}, but lets a stored one lose its finalizer`, () => {
-      assert.match(
-        verdict(kind, object({})).errors[0].message,
-        new RegExp(`${kind} is not supported by this release`),
-      );
-      assert.deepEqual(refused(kind, object({ server: 'b' }), object({ server: 'a' })), ['spec']);
-      assert.deepEqual(
-        refused(kind, object({ server: 'a' }), object({ server: 'a' }, { finalizers: ['f'] })),
-        [],
-      );
+  it('lets the policies of a VM that exists change, and nothing else of the additions', () => {
+    const policies = { bootstrapDataPolicy: 'BlankAfterJoin', snapshotPolicy: 'Remove' };
+    for (const [kind, made] of [
+      ['VSphereMachine', { providerID: `vsphere://${uuid}` }],
+      ['VSphereVM', { biosUUID: uuid }],
+    ] as const) {
+      const edited = machine({ ...made, ...policies, contentLibrary: 'images' });
+      assert.deepEqual(refused(kind, edited, machine(made)), ['spec.contentLibrary']);
+    }
+  });
+
+  it('takes a machine and a template that leave template and network to a zone', () => {
+    assert.deepEqual(refused('VSphereMachine', object({ numCPUs: 4 })), []);
+    assert.deepEqual(refused('VSphereMachineTemplate', object({ template: { spec: { numCPUs: 4 } } })), []);
+  });
+
+  describe('of a failure domain', () => {
+    const domain = (region: string, zone: string, topology = {}, area = {}) =>
+      object({ region: { type: region, ...area }, zone: { type: zone }, topology });
+    const hosts = { hostGroupName: 'h', vmGroupName: 'v' };
+    const cases: [ReturnType<typeof domain>, string[]][] = [
+      [domain('Datacenter', 'Datacenter'), []],
+      [domain('ComputeCluster', 'HostGroup', { computeCluster: 'c', hosts }), []],
+      [domain('HostGroup', 'Datacenter'), ['region.type']],
+      [domain('Datacenter', 'HostGroup'), ['topology.hosts']],
+      [domain('Datacenter', 'HostGroup', { hosts }), ['topology.computeCluster']],
+      [domain('ComputeCluster', 'Datacenter'), ['topology.computeCluster']],
+      [domain('Datacenter', 'ComputeCluster'), ['topology.computeCluster']],
+      [
+        domain('Datacenter', 'Datacenter', {
+          networks: ['a'],
+          networkConfigurations: [{ nameservers: ['x'] }],
+        }),
+        ['topology.networks', 'topology.networkConfigurations[0].nameservers[0]'],
+      ],
+    ];
+    for (const [given, fields] of cases) {
+      it(`refuses [${fields.join(', ')}] in ${JSON.stringify(given.spec)}, unless it is already stored`, () => {
+        assert.deepEqual(
+          refused('VSphereFailureDomain', given),
+          fields.map((field) => `spec.${field}`),
+        );
+        assert.deepEqual(refused('VSphereFailureDomain', given, given), []);
+      });
+    }
+
+    it('lets only autoConfigure change', () => {
+      const edited = domain('Datacenter', 'Datacenter', { datastore: 'd' }, { autoConfigure: true });
+      assert.deepEqual(refused('VSphereFailureDomain', edited, domain('Datacenter', 'Datacenter')), [
+        'spec.topology',
+      ]);
     });
-  }
+  });
+
+  it('defaults and checks a deployment zone', () => {
+    const defaulted = (spec: object): any => admission('VSphereDeploymentZone').defaults!(object(spec), {});
+    assert.deepEqual(
+      [{}, { controlPlane: false }].map((spec) => defaulted(spec).spec.controlPlane),
+      [true, false],
+    );
+    const { errors, warnings } = verdict(
+      'VSphereDeploymentZone',
+      object({ createMissing: { hostGroup: { hosts: ['a'], vsanFaultDomain: 'b' } } }),
+    );
+    assert.deepEqual(
+      errors.map(({ field }) => field),
+      ['spec.createMissing.hostGroup'],
+    );
+    assert.match(warnings.join(), /^spec\.server: /);
+  });
 });

@@ -212,7 +212,7 @@ describe('conversion', () => {
       { spec: { ...clone, guestSoftPowerOffTimeout: '999999h' } },
       { spec: { ...clone, guestSoftPowerOffTimeoutSeconds: 2 ** 31 - 1 } },
     ],
-    ['takes a fragment', 'VSphereMachine', { spec: { network: {} } }, { spec: { network: {} } }],
+    ['takes a fragment', 'VSphereVM', { spec: { network: {} } }, { spec: { network: {} } }],
   ];
   for (const [title, kind, older, newer] of zeros)
     it(title, () => assert.deepEqual(up(objectOf(v1beta1, kind, older)), objectOf(v1beta2, kind, newer)));

@@ -14,7 +14,7 @@ function leaves(value: any, path = ''): [string, unknown][] {
 }
 
 /** Dropped, or read back in a standard form. */
-const rewritten = /autoConfigure|preferredAPIServerCidr|guestSoftPowerOffTimeout|bootstrapRef\.(?!name$)/;
+const rewritten = /preferredAPIServerCidr|guestSoftPowerOffTimeout|bootstrapRef\.(?!name$)/;
 
 for (const { resource, v1beta1, isTemplate } of convertibleKinds) {
   const { kind } = resource;
