@@ -1,0 +1,66 @@
+// The record of one choice. It is stored as JSON, and feeds status, events and `explain`.
+import { z } from 'zod';
+
+/** In the order in which they apply. A zone that fails one has passed all before it. */
+export const filters = [
+  'ZoneSet',
+  'Predicates',
+  'Available',
+  'Settings',
+  'Clone',
+  'Network',
+  'Datastore',
+  'CPU',
+  'Memory',
+  'NumberOfZones',
+  'Spread',
+] as const;
+
+// Messages hold no live figure, or a waiting machine's status would be rewritten as usage drifts.
+const objection = z.object({ filter: z.enum(filters), message: z.string() });
+
+const verdict = z.object({
+  zone: z.string(),
+  objection: objection.optional(),
+  /** Before weighting. Only a zone with no objection is scored. */
+  scores: z.record(z.string(), z.number()).optional(),
+  total: z.number().optional(),
+});
+
+export const decisionSchema = z.object({
+  placement: z.string(),
+  time: z.string(),
+  /** Absent when nothing fits. */
+  zone: z.string().optional(),
+  chosenZones: z.array(z.string()),
+  weights: z.record(z.string(), z.number()),
+  /** The winner first, then the other scored zones by rank, then the rest by name. */
+  verdicts: z.array(verdict),
+  /** Outside scores that counted as 0. */
+  warnings: z.array(z.string()),
+});
+
+export type Objection = z.infer<typeof objection>;
+export type Verdict = z.infer<typeof verdict>;
+export type Decision = z.infer<typeof decisionSchema>;
+
+const maxListed = 20;
+
+/** One line, for a condition or an event. */
+export function summarize({ zone, verdicts, chosenZones }: Decision): string {
+  if (zone !== undefined) {
+    const rivals = verdicts.filter((each) => !each.objection).length - 1;
+    const rank =
+      rivals > 0 ? `scored ${verdicts[0]?.total}, the best of ${rivals + 1}` : 'is the only candidate';
+    return `zone ${zone} ${rank}${chosenZones.includes(zone) ? '' : '; no chosen zone fits'}`;
+  }
+  if (verdicts.length === 0)
+    return "no zone fits: there is no VSphereDeploymentZone for the cluster's vCenter";
+  // The zones that came closest are the ones to put right.
+  const progress = (each: Verdict): number => filters.findIndex((name) => name === each.objection?.filter);
+  const reasons = verdicts
+    .toSorted((a, b) => progress(b) - progress(a))
+    .map((each) => `${each.zone}: ${each.objection?.message}`);
+  const more = reasons.length > maxListed ? [`and ${reasons.length - maxListed} more`] : [];
+  return `no zone fits. ${[...reasons.slice(0, maxListed), ...more].join('; ')}`;
+}

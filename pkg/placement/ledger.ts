@@ -1,0 +1,85 @@
+// What is left on each host and datastore. Zones only point here, so what they share is counted once.
+import { compareText } from './order.ts';
+import type { Datastore, Footprint, Host, Snapshot, Zone } from './snapshot.ts';
+
+export interface HostRoom {
+  readonly host: Host;
+  memoryMiB: number;
+  /** A VM in flight counts as fully busy, since its load is not known yet. */
+  cpuMHz: number;
+}
+
+export interface DatastoreRoom {
+  readonly datastore: Datastore;
+  bytes: number;
+}
+
+export interface Allocatable {
+  cpuMHz: number;
+  memoryMiB: number;
+  storageBytes: number;
+}
+
+export class Ledger {
+  readonly #hosts = new Map<string, HostRoom>();
+  readonly #datastores = new Map<string, DatastoreRoom>();
+  readonly #usableHosts = new Map<Zone, HostRoom[]>();
+
+  constructor({ hosts, datastores, reservations }: Pick<Snapshot, 'hosts' | 'datastores' | 'reservations'>) {
+    for (const host of hosts) {
+      const { freeMemoryMiB: memoryMiB, freeCpuMHz: cpuMHz } = host;
+      this.#hosts.set(host.id, { host, memoryMiB, cpuMHz });
+    }
+    for (const datastore of datastores) {
+      this.#datastores.set(datastore.id, { datastore, bytes: datastore.freeBytes });
+    }
+    for (const footprint of reservations) this.reserve(footprint);
+  }
+
+  reserve(footprint: Footprint): void {
+    this.#add(footprint, -1);
+  }
+
+  release(footprint: Footprint): void {
+    this.#add(footprint, 1);
+  }
+
+  datastore(id: string): DatastoreRoom | undefined {
+    return this.#datastores.get(id);
+  }
+
+  hostsOf(zone: Zone): HostRoom[] {
+    return [...new Set(zone.hosts)].sort(compareText).flatMap((id) => this.#hosts.get(id) ?? []);
+  }
+
+  usableHostsOf(zone: Zone): readonly HostRoom[] {
+    const rooms = this.#usableHosts.get(zone) ?? this.hostsOf(zone).filter(({ host }) => !host.unusable);
+    this.#usableHosts.set(zone, rooms);
+    return rooms;
+  }
+
+  allocatable(zone: Zone): Allocatable {
+    const sum = { cpuMHz: 0, memoryMiB: 0, storageBytes: 0 };
+    for (const { host, cpuMHz, memoryMiB } of this.usableHostsOf(zone)) {
+      sum.cpuMHz += Math.max(0, Math.min(cpuMHz, host.cpuMHz));
+      sum.memoryMiB += Math.max(0, Math.min(memoryMiB, host.memoryMiB));
+    }
+    for (const id of new Set(zone.datastores)) {
+      const room = this.#datastores.get(id);
+      if (room && !room.datastore.unusable) sum.storageBytes += Math.max(0, room.bytes);
+    }
+    return sum;
+  }
+
+  #add(footprint: Footprint, sign: 1 | -1): void {
+    const room = this.#hosts.get(footprint.host);
+    if (room) {
+      // Whole numbers, so that sums do not depend on their order.
+      const threadMHz = Math.round(room.host.cpuMHz / Math.max(room.host.cpuThreads, 1));
+      room.memoryMiB += sign * footprint.memoryMiB;
+      room.cpuMHz += sign * Math.max(footprint.cpus * threadMHz, footprint.reservedCpuMHz);
+    }
+    const space = this.#datastores.get(footprint.datastore);
+    if (space) space.bytes += sign * footprint.diskBytes;
+  }
+}

@@ -1,0 +1,131 @@
+// Places the machines of one placement, one after another, on a private copy of a snapshot's capacity.
+import type { Decision, Objection } from './decision.ts';
+import { fit } from './fit.ts';
+import { Ledger } from './ledger.ts';
+import { compareText } from './order.ts';
+import { rank } from './scores.ts';
+import { type Selection, selectZones } from './selection.ts';
+import type { Footprint, Need, Placement, Snapshot, Zone } from './snapshot.ts';
+
+export interface Placed {
+  decision: Decision;
+  /** What to reserve until the free figures show the VM. Absent when nothing fits. */
+  footprint?: Footprint;
+}
+
+export class Planner {
+  readonly selection: Selection;
+  readonly #placement: Placement;
+  readonly #now: number;
+  readonly #ledger: Ledger;
+  readonly #chosen: Set<string>;
+  // Each role is spread by itself, so that the control plane does not make workers uneven.
+  readonly #workers = new Map<string, number>();
+  readonly #controlPlanes = new Map<string, number>();
+
+  constructor(snapshot: Snapshot, placement: Placement) {
+    this.#placement = placement;
+    this.#now = snapshot.now;
+    this.#ledger = new Ledger(snapshot);
+    this.selection = selectZones(snapshot, placement, this.#ledger);
+    this.#chosen = new Set(this.selection.chosen);
+    for (const { zone, controlPlane, state } of placement.members) {
+      if (zone !== undefined && state !== 'Leaving') this.#count(zone, controlPlane, 1);
+    }
+  }
+
+  /** Decides, and reserves the result against later calls. */
+  place(need: Need): Placed {
+    const placed = this.#decide(need);
+    this.#reserve(placed, need);
+    return placed;
+  }
+
+  /** Places the successor of a worker in `zone` if `accept` likes the decision. The old VM keeps its room. */
+  replace(zone: string, need: Need, accept: (decision: Decision) => boolean): boolean {
+    this.#count(zone, false, -1);
+    const placed = this.#decide(need);
+    const accepted = accept(placed.decision);
+    if (accepted) this.#reserve(placed, need);
+    else this.#count(zone, false, 1);
+    return accepted;
+  }
+
+  machinesIn(zone: string, controlPlane = false): number {
+    return (controlPlane ? this.#controlPlanes : this.#workers).get(zone) ?? 0;
+  }
+
+  #decide(need: Need): Placed {
+    const { open, closed, chosen, weights, warnings } = this.selection;
+    const objections = new Map(closed);
+    const footprints = new Map<string, Footprint>();
+    let zones = open;
+    const keep = (objectTo: (zone: Zone) => Objection | undefined): void => {
+      zones = zones.filter((zone) => {
+        const objection = objectTo(zone);
+        if (objection) objections.set(zone.name, objection);
+        return !objection;
+      });
+    };
+    const load = ({ name }: Zone): number => this.machinesIn(name, need.controlPlane);
+    const isChosen = ({ name }: Zone): boolean => this.#chosen.has(name);
+
+    keep((zone) => {
+      const result = fit(zone, need, this.#ledger);
+      if ('filter' in result) return result;
+      footprints.set(zone.name, result);
+      return undefined;
+    });
+    // These two compare only zones that fit, so neither can leave a machine waiting.
+    if (zones.some(isChosen)) keep((zone) => (isChosen(zone) ? undefined : notChosen));
+    const maxSkew = this.#placement.spec.spread?.maxSkew ?? Infinity;
+    const least = Math.min(...zones.map(load));
+    keep((zone) => (load(zone) - least < maxSkew ? undefined : tooMany(load(zone), least)));
+
+    const contenders = zones.map((zone) => ({
+      zone,
+      free: this.#ledger.allocatable(zone),
+      load: load(zone),
+      chosen: isChosen(zone),
+      headStart: 0,
+    }));
+    const ranked = rank(contenders, weights, this.#now);
+    const refused = [...objections]
+      .sort(([a], [b]) => compareText(a, b))
+      .map(([zone, objection]) => ({ zone, objection }));
+    const decision: Decision = {
+      placement: this.#placement.key,
+      time: new Date(this.#now).toISOString(),
+      chosenZones: chosen,
+      weights,
+      verdicts: [...ranked, ...refused],
+      warnings,
+    };
+    const zone = ranked[0]?.zone;
+    return zone === undefined
+      ? { decision }
+      : { decision: { ...decision, zone }, footprint: footprints.get(zone) };
+  }
+
+  #reserve({ decision: { zone }, footprint }: Placed, { controlPlane }: Need): void {
+    if (zone === undefined || !footprint) return;
+    this.#ledger.reserve(footprint);
+    this.#count(zone, controlPlane, 1);
+  }
+
+  #count(zone: string, controlPlane: boolean, change: number): void {
+    (controlPlane ? this.#controlPlanes : this.#workers).set(
+      zone,
+      this.machinesIn(zone, controlPlane) + change,
+    );
+  }
+}
+
+const notChosen: Objection = { filter: 'NumberOfZones', message: 'it is not among the chosen zones' };
+
+function tooMany(machines: number, least: number): Objection {
+  return {
+    filter: 'Spread',
+    message: `one more would exceed spec.spread.maxSkew: it holds ${machines}, and another zone ${least}`,
+  };
+}

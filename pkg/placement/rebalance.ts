@@ -1,0 +1,163 @@
+// Which machines are misplaced, and which of them may be replaced now.
+import {
+  maxListedMisplaced,
+  type MisplacedMachine,
+  type ZoneSelectionStatus,
+} from '../../api/v1beta2/zone-selection.ts';
+import type { Decision } from './decision.ts';
+import { outage } from './eligibility.ts';
+import { Ledger } from './ledger.ts';
+import { byName } from './order.ts';
+import { Planner } from './planner.ts';
+import type { Member, Need, Placement, Snapshot } from './snapshot.ts';
+
+const defaultDelaySeconds = 300;
+
+export interface Successors {
+  /** What would be built in a worker's place. A text says why nothing would, such as that no MachineSet owns it. */
+  needOf(machine: string): Need | string;
+  /** How many workers their MachineSets have yet to create. */
+  missing: number;
+}
+
+export interface Review {
+  status: Required<ZoneSelectionStatus>;
+  /** The Machines to delete now. */
+  replace: MisplacedMachine[];
+  warnings: string[];
+  /** When the passing of time alone changes the result. */
+  recheckAt: number | undefined;
+}
+
+interface Finding extends Pick<MisplacedMachine, 'zone' | 'reason' | 'message'> {
+  member: Member;
+}
+
+export function review(snapshot: Snapshot, placement: Placement, successors: Successors): Review {
+  const { spec, status, members } = placement;
+  const { mode, maxUnavailable = 1, delaySeconds = defaultDelaySeconds } = spec.rebalance ?? {};
+  const planner = new Planner(snapshot, placement);
+  const ledger = new Ledger(snapshot);
+  const down = new Set(snapshot.zones.filter((zone) => outage(zone, spec, ledger)).map(({ name }) => name));
+  const workers = members.filter(({ controlPlane }) => !controlPlane);
+  // Until then neither the counts nor the room that successors will take are known.
+  const settled =
+    successors.missing === 0 && workers.every(({ state }) => state !== 'Waiting' && state !== 'Leaving');
+  const unavailable = workers.filter(({ state }) => state !== 'Available').length;
+  const replace: MisplacedMachine[] = [];
+  let recheckAt = planner.selection.recheckAt;
+
+  /** Why the machine stays for now. If there is no reason, its successor's room is reserved. */
+  const tryToReplace = (finding: Finding, since: string): string | undefined => {
+    const { member, zone } = finding;
+    if (member.controlPlane) return 'control plane machines are never replaced';
+    if (member.pinned) return 'its Machine names the failure domain';
+    if (down.has(zone)) return 'no machine is replaced while its zone is unavailable';
+    const need = successors.needOf(member.name);
+    if (typeof need === 'string') return need;
+    const due = Date.parse(since) + delaySeconds * 1000;
+    if (due > snapshot.now) {
+      recheckAt = Math.min(recheckAt ?? due, due);
+      return `it stays until ${toTimestamp(due)}, by spec.rebalance.delaySeconds`;
+    }
+    if (member.state !== 'Available') return 'it is replaced only once it is available';
+    if (!settled) return 'it waits for workers that are being created or deleted';
+    if (unavailable + replace.length >= maxUnavailable) return 'it waits for spec.rebalance.maxUnavailable';
+    const fits = planner.replace(zone, need, (decision) => cures(finding, decision, planner, placement));
+    return fits ? undefined : 'no better zone has room for its replacement';
+  };
+
+  const known = new Map(status.misplacedMachines?.map(({ name, since }) => [name, since]));
+  const findings = findMisplaced(planner, placement);
+  const misplacedMachines = findings.slice(0, maxListedMisplaced).map((finding) => {
+    const { member, ...facts } = finding;
+    const entry = { name: member.name, ...facts, since: known.get(member.name) ?? toTimestamp(snapshot.now) };
+    if (mode !== 'Replace') return entry;
+    const obstacle = tryToReplace(finding, entry.since);
+    if (obstacle === undefined) replace.push(entry);
+    return { ...entry, message: `${entry.message}; ${obstacle ?? 'it is being replaced'}` };
+  });
+  const { chosen: chosenZones, warnings } = planner.selection;
+  return {
+    status: { chosenZones, misplacedCount: findings.length, misplacedMachines },
+    replace,
+    warnings,
+    recheckAt,
+  };
+}
+
+/** Each replacement must leave things strictly better, which is why replacing comes to an end. */
+function cures(
+  { reason, zone }: Finding,
+  decision: Decision,
+  planner: Planner,
+  { spec }: Placement,
+): boolean {
+  if (decision.zone === undefined) return false;
+  if (reason === 'ZoneExcluded') return true;
+  if (!decision.chosenZones.includes(decision.zone)) return false;
+  if (reason === 'ZoneNotChosen') return true;
+  // Spread must bar the old zone, or the successor could take the room that the old VM frees.
+  const fitting = decision.verdicts.filter(({ objection }) => !objection);
+  const least = Math.min(...fitting.map((verdict) => planner.machinesIn(verdict.zone)));
+  return planner.machinesIn(zone) - least >= (spec.spread?.maxSkew ?? Infinity);
+}
+
+const isMovable = ({ controlPlane, pinned }: Member): boolean => !controlPlane && !pinned;
+
+/** The most pressing first, and last those that can never be replaced. */
+function findMisplaced(planner: Planner, { spec, members }: Placement): Finding[] {
+  const { open, closed, chosen } = planner.selection;
+  const staying = members.filter(({ state }) => state !== 'Leaving').sort(byName);
+  const excluded: Finding[] = [];
+  const notChosen: Finding[] = [];
+  const spare = new Set(open.map(({ name }) => name).filter((name) => !chosen.includes(name)));
+  for (const member of staying) {
+    const { zone } = member;
+    if (zone === undefined) continue;
+    const objection = closed.get(zone);
+    if (objection && objection.filter !== 'Available') {
+      const message = `zone ${zone} is excluded: ${objection.message}`;
+      excluded.push({ member, zone, reason: 'ZoneExcluded', message });
+    } else if (spare.has(zone) && !member.pinned) {
+      const message = `zone ${zone} is not among the chosen zones`;
+      notChosen.push({ member, zone, reason: 'ZoneNotChosen', message });
+    }
+  }
+  const outside = [...excluded, ...notChosen];
+  const incoming = outside.filter(({ member }) => isMovable(member));
+  const maxSkew = spec.spread?.maxSkew;
+  const skewed = maxSkew === undefined ? [] : findSurplus(planner, staying, incoming.length, maxSkew);
+  return [...incoming, ...skewed, ...outside.filter(({ member }) => !isMovable(member))];
+}
+
+/** The fewest workers whose move evens out the chosen zones, once `incoming` others have joined them. */
+function findSurplus(planner: Planner, members: Member[], incoming: number, maxSkew: number): Finding[] {
+  const { chosen, closed } = planner.selection;
+  const tallies = chosen
+    .filter((zone) => !closed.has(zone))
+    .map((zone) => ({
+      zone,
+      count: planner.machinesIn(zone),
+      movable: members.filter((member) => member.zone === zone && isMovable(member)),
+    }));
+  if (tallies.length === 0) return [];
+  const emptiest = (): { count: number } => tallies.reduce((a, b) => (b.count < a.count ? b : a));
+  for (let joined = 0; joined < incoming; joined++) emptiest().count++;
+
+  const surplus: Finding[] = [];
+  for (;;) {
+    const [fullest] = tallies.filter(({ movable }) => movable.length > 0).sort((a, b) => b.count - a.count);
+    const member = fullest?.movable.pop();
+    if (!fullest || !member || fullest.count - emptiest().count <= maxSkew) return surplus;
+    emptiest().count++;
+    fullest.count--;
+    const message = `zone ${fullest.zone} holds more workers than spec.spread.maxSkew allows`;
+    surplus.push({ member, zone: fullest.zone, reason: 'Skew', message });
+  }
+}
+
+/** Kubernetes keeps whole seconds. */
+function toTimestamp(ms: number): string {
+  return new Date(ms).toISOString().replace(/\.\d+Z$/, 'Z');
+}

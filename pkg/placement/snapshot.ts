@@ -1,0 +1,102 @@
+// What the engine decides from. Ids are opaque, and must be unique across vCenters.
+import type { ZoneScore, ZoneSelection, ZoneSelectionStatus } from '../../api/v1beta2/zone-selection.ts';
+
+export interface Host {
+  id: string;
+  name: string;
+  /** Why it takes no VM, such as "in maintenance". */
+  unusable?: string;
+  cpuThreads: number;
+  cpuMHz: number;
+  freeCpuMHz: number;
+  memoryMiB: number;
+  freeMemoryMiB: number;
+  datastores: readonly string[];
+  networks: readonly string[];
+}
+
+export interface Datastore {
+  id: string;
+  name: string;
+  /** Why it takes no VM, such as "not accessible". */
+  unusable?: string;
+  freeBytes: number;
+}
+
+export interface Zone {
+  name: string;
+  labels: Readonly<Record<string, string>>;
+  /** Undefined while they cannot be read, which is not the same as none. */
+  claims: Readonly<Record<string, string>> | undefined;
+  scores: readonly ZoneScore[];
+  /** Why it takes no VM for now: it is not ready, or its vCenter is not synced. */
+  unavailable?: string;
+  hosts: readonly string[];
+  /** Those whose free space is the zone's storage score. */
+  datastores: readonly string[];
+}
+
+export interface Size {
+  cpus: number;
+  /** The CPU reservation. Without one, CPU time may be overcommitted. */
+  reservedCpuMHz: number;
+  memoryMiB: number;
+}
+
+/** What a VM takes, and from where. */
+export interface Footprint extends Size {
+  host: string;
+  datastore: string;
+  diskBytes: number;
+}
+
+/** A machine's settings as one zone would resolve them. */
+export interface Target {
+  /** Any one of these will do. */
+  datastores: readonly string[];
+  diskBytes: number;
+  /** The host must have one id of each, since port groups of several switches can share a name. */
+  networks: readonly { name: string; ids: readonly string[] }[];
+}
+
+export interface Need extends Size {
+  controlPlane: boolean;
+  /** A text says why the machine cannot be built in that zone. */
+  targetIn(zone: string): Target | string;
+  /** Zones in which a clone failed for lack of room, with vCenter's words. */
+  refusals?: ReadonlyMap<string, string>;
+}
+
+/** A machine that a placement selects. */
+export interface Member {
+  name: string;
+  controlPlane: boolean;
+  /** Undefined for one that waits for a zone, or was built without one. */
+  zone?: string;
+  /** Waiting has no decision yet, and Leaving is being deleted. */
+  state: 'Waiting' | 'Unavailable' | 'Available' | 'Leaving';
+  /** Its Machine names the failure domain. */
+  pinned: boolean;
+  /** Where it runs or is reserved. `diskBytes` is the most that it can grow to. */
+  footprint?: Footprint;
+}
+
+export interface Placement {
+  /** Unique across namespaces. */
+  key: string;
+  createdAt: number;
+  spec: ZoneSelection;
+  status: ZoneSelectionStatus;
+  members: readonly Member[];
+}
+
+export interface Snapshot {
+  now: number;
+  zones: readonly Zone[];
+  hosts: readonly Host[];
+  datastores: readonly Datastore[];
+  /** Machines in flight, of any placement, that the free figures do not show yet. */
+  reservations: readonly Footprint[];
+  /** Every placement that selects zones. It may include the one being decided. */
+  placements: readonly Placement[];
+}
