@@ -22,7 +22,7 @@ export interface DefaultCredentials {
 }
 
 export interface AccessOptions {
-  client: KubeClient;
+  client: Pick<KubeClient, 'get'>;
   caches: Caches;
   signal: AbortSignal;
   managerNamespace: string;
