@@ -1,17 +1,24 @@
+import { randomUUID } from 'node:crypto';
 import { setMaxListeners } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type PQueue from 'p-queue';
-import { asVSphereError, notLeader, type VSphereError } from './errors.ts';
+import { ClusterModules } from './cluster-modules.ts';
+import { Capacity } from './clusters/capacity.ts';
+import { ComputePolicies } from './compute-policies.ts';
+import { asVSphereError, NoAnswer, notLeader, type VSphereError } from './errors.ts';
 import { FreeSpace } from './free-space.ts';
 import { Http, type HttpOptions } from './http.ts';
 import { Stream } from './inventory/stream.ts';
-import { InventoryView } from './inventory/view.ts';
+import { InventoryView, NotCached } from './inventory/view.ts';
 import type { Credentials, LoginGuard } from './login-guard.ts';
 import { Policies } from './policies.ts';
+import { Privileges } from './privileges.ts';
 import { RestClient } from './rest.ts';
 import { createSession, type Login, logOut, type Session } from './session.ts';
+import type { Audience } from './slow-batch.ts';
 import type { Call } from './soap/client.ts';
 import { isFault } from './soap/fault.ts';
+import { Tags } from './tags.ts';
 
 export type ConnectionState =
   { kind: 'connecting' } | { kind: 'ready'; version: string } | { kind: 'failed'; error: VSphereError };
@@ -50,6 +57,11 @@ export class Connection {
   readonly rest: RestClient;
   readonly policies: Policies;
   readonly freeSpace: FreeSpace;
+  readonly tags: Tags;
+  readonly modules: ClusterModules;
+  readonly computePolicies: ComputePolicies;
+  readonly privileges: Privileges;
+  readonly capacity: Capacity;
   readonly #log: ConnectionOptions['log'];
   readonly #mayAct: () => boolean;
   readonly #http: Http;
@@ -71,6 +83,16 @@ export class Connection {
     this.rest = new RestClient(shared);
     this.policies = new Policies(this.session, this.signal);
     this.freeSpace = new FreeSpace(this.session, this.signal);
+    const audience: Audience = {
+      signal: this.signal,
+      followed: () => new Set([...this.#readers.values()].flatMap(({ topics }) => [...topics])),
+      wake: (topics) => this.#wake(topics),
+    };
+    this.tags = new Tags(this.rest, audience);
+    this.modules = new ClusterModules(this.rest, audience);
+    this.computePolicies = new ComputePolicies(this.rest, audience);
+    this.privileges = new Privileges(this.session, audience);
+    this.capacity = new Capacity(this.session, audience);
     this.#running = this.#run();
   }
 
@@ -95,6 +117,30 @@ export class Connection {
     const topics = new Set<string>();
     this.#readers.set(user.id, { user, topics });
     return this.#synced && new InventoryView(this.#synced, topics);
+  }
+
+  /** For those who can wait: runs `read` until it misses nothing. Fails when the connection does. */
+  async settle<T>(read: (view: InventoryView) => T): Promise<T> {
+    const id = randomUUID();
+    let wake = (): void => {};
+    const onClose = (): void => wake();
+    this.signal.addEventListener('abort', onClose);
+    try {
+      while (!this.signal.aborted) {
+        if (this.#state.kind === 'failed') throw this.#state.error;
+        const view = this.read({ id, wake: () => wake() });
+        try {
+          if (view) return read(view);
+        } catch (error) {
+          if (!(error instanceof NotCached)) throw error;
+        }
+        await new Promise<void>((resolve) => (wake = resolve));
+      }
+      throw new NoAnswer(`the connection to ${this.origin} was closed`);
+    } finally {
+      this.signal.removeEventListener('abort', onClose);
+      this.forget(id);
+    }
   }
 
   forget(userId: string): void {
@@ -139,11 +185,7 @@ export class Connection {
           this.#synced = stream;
           this.#enter({ kind: 'ready', version: login.service.about.version });
         }
-        const concerned = [...this.#readers.values()].filter(({ topics }) =>
-          [...topics].some((topic) => changed.has(topic)),
-        );
-        for (const { user } of concerned) user.wake();
-        return concerned.length > 0;
+        return this.#wake(changed);
       });
     } catch (error) {
       if (!this.signal.aborted && !isFault(error, 'NotAuthenticated')) {
@@ -154,6 +196,15 @@ export class Connection {
     } finally {
       this.#synced = undefined;
     }
+  }
+
+  /** Says whether the change concerned anyone. */
+  #wake(changed: ReadonlySet<string>): boolean {
+    const concerned = [...this.#readers.values()].filter(({ topics }) =>
+      [...topics].some((topic) => changed.has(topic)),
+    );
+    for (const { user } of concerned) user.wake();
+    return concerned.length > 0;
   }
 
   #enter(state: ConnectionState): void {

@@ -59,7 +59,9 @@ export class Http {
     signal?.addEventListener('abort', cancel);
     let failed = true;
     try {
-      const sent = this.#dispatcher.request({ origin, method, path, headers, body, signal: deadline.signal });
+      // The deadline stands in for undici's own timeouts, which would end any call after five minutes.
+      const limits = { signal: deadline.signal, headersTimeout: 0, bodyTimeout: 0 };
+      const sent = this.#dispatcher.request({ origin, method, path, headers, body, ...limits });
       const result = await Promise.race([sent.then(read), ended]);
       failed = false;
       return result;

@@ -1,7 +1,7 @@
 import { LRUCache } from 'lru-cache';
 import { VSphereError } from './errors.ts';
 import type { Name } from './inventory/finder.ts';
-import { nearest } from './inventory/near-matches.ts';
+import { closest } from './inventory/near-matches.ts';
 import type { Login, Session } from './session.ts';
 import { SlowCache } from './slow-cache.ts';
 import type { Ref } from './soap/schema.ts';
@@ -33,8 +33,10 @@ export class Policies {
     const found = profiles.find(isWanted);
     if (found) return found.profileId.uniqueId;
     this.#profiles.doubt(value);
-    const near = nearest(value, profiles, ({ name }) => name).map(({ name }) => JSON.stringify(name));
-    const hint = near.length > 0 ? `Closest: ${near.join(', ')}` : 'The account sees none at all';
+    const hint = closest(
+      value,
+      profiles.map(({ name }) => name),
+    );
     throw new VSphereError(
       'StoragePolicyNotFound',
       `no storage policy ${JSON.stringify(value)}: correct ${field}, or create it. ${hint}`,

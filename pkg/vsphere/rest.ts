@@ -50,6 +50,29 @@ export function isRestError(error: unknown, kind: 'not_found' | 'already_exists'
   return error instanceof RestError && error.kind === kind;
 }
 
+/** Gives undefined if vCenter says that the call's object does not exist. */
+export async function unlessGone<T>(call: Promise<T>): Promise<T | undefined> {
+  try {
+    return await call;
+  } catch (error) {
+    if (isRestError(error, 'not_found')) return undefined;
+    throw error;
+  }
+}
+
+/** Ids hold colons, which vCenter takes as they are. */
+export function pathSegment(id: string): string {
+  return encodeURIComponent(id).replaceAll('%3A', ':');
+}
+
+/** An empty list may come as null, or not at all. */
+export function listOf<T>(item: z.ZodType<T>): z.ZodType<T[]> {
+  return z
+    .array(item)
+    .nullish()
+    .transform((items) => items ?? []);
+}
+
 function isUnauthenticated(error: unknown): boolean {
   return error instanceof RestError && error.status === 401;
 }

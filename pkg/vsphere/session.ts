@@ -10,6 +10,8 @@ import type { ServiceContent } from './soap/types.generated.ts';
 export interface Login {
   call: Call;
   version: string;
+  /** Names the session in calls about it. It is not the cookie. */
+  sessionId: string;
   service: ServiceContent & { sessionManager: Ref; viewManager: Ref; searchIndex: Ref; taskManager: Ref };
 }
 
@@ -31,12 +33,12 @@ async function logIn({ http, credentials, signal }: SessionOptions): Promise<Log
   const { username: userName, password } = credentials;
   try {
     // Not cancellable: a login that is given up half-way leaves a session that nobody can end.
-    await call('Login', { _this: service.sessionManager, userName, password });
+    const { key } = await call('Login', { _this: service.sessionManager, userName, password });
+    return { call, version, sessionId: key, service };
   } catch (error) {
     if (isFault(error, 'InvalidLogin')) return undefined;
     throw error;
   }
-  return { call, version, service };
 }
 
 export function createSession(options: SessionOptions): Session {

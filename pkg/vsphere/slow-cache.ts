@@ -1,6 +1,11 @@
 const firstDoubtMs = 2000;
 const maxDoubtMs = 60_000;
 
+/** How long a value lasts that follows so many others that did not help. */
+export function doubtDelayMs(doubts: number): number {
+  return Math.min(firstDoubtMs * 2 ** doubts, maxDoubtMs);
+}
+
 /** What vCenter cannot stream: read when somebody needs it, and then shared, as is a failure to read it. */
 export class SlowCache<T> {
   readonly #load: () => Promise<T>;
@@ -47,6 +52,6 @@ export class SlowCache<T> {
     entry.doubted.add(subject);
     const doubts = this.#doubts.get(subject) ?? 0;
     this.#doubts.set(subject, doubts + 1);
-    entry.lastsMs = Math.min(firstDoubtMs * 2 ** doubts, maxDoubtMs, entry.lastsMs);
+    entry.lastsMs = Math.min(doubtDelayMs(doubts), entry.lastsMs);
   }
 }

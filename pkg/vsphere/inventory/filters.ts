@@ -84,6 +84,23 @@ export function detailsFilter(view: Ref): PropertyFilterSpec {
   };
 }
 
+/** The settings and hosts of the compute clusters that somebody has asked about. */
+export function clustersFilter(view: Ref): PropertyFilterSpec {
+  return {
+    propSet: [
+      select('ComputeResource', ['name', 'host', 'configurationEx']),
+      select('HostSystem', [
+        'name',
+        'runtime.connectionState',
+        'runtime.inMaintenanceMode',
+        'datastore',
+        'network',
+      ]),
+    ],
+    objectSet: [through(view, 'view', [{ _type: 'TraversalSpec', type: 'ComputeResource', path: 'host' }])],
+  };
+}
+
 /** Tasks enter this filter by themselves, so following one costs no call. */
 export function tasksFilter(taskManager: Ref): PropertyFilterSpec {
   return { propSet: [select('Task', taskPaths)], objectSet: [through(taskManager, 'recentTask')] };

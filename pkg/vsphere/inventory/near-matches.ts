@@ -16,3 +16,9 @@ export function nearest<T>(wanted: string, candidates: readonly T[], nameOf: (ca
     .slice(0, shown)
     .map(({ candidate }) => candidate);
 }
+
+/** The sentence that ends a message about a name that was not found. */
+export function closest(wanted: string, names: readonly string[]): string {
+  const near = nearest(wanted, names, (name) => name).map((name) => JSON.stringify(name));
+  return near.length > 0 ? `Closest: ${near.join(', ')}` : 'The account sees none at all';
+}

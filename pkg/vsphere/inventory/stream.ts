@@ -3,12 +3,14 @@ import type { Login } from '../session.ts';
 import type { Ref } from '../soap/schema.ts';
 import type { PropertyFilterSpec, UpdateSet } from '../soap/types.generated.ts';
 import {
+  clustersFilter,
   contentsFilter,
   datacentersFilter,
   detailsFilter,
   kindsInDatacenter,
   tasksFilter,
 } from './filters.ts';
+import { OnDemand } from './on-demand.ts';
 import { Store } from './store.ts';
 
 /** Short enough to keep the session, and idle timers on the way, from running out. */
@@ -29,12 +31,12 @@ export class Stream {
   readonly #failure = new AbortController();
   readonly #views: Ref[] = [];
   #collector: Ref | undefined;
-  /** The filters are fixed; what they cover grows through these two list views. */
-  #lists: { datacenters: Ref; details: Ref; detailsFilter: Ref } | undefined;
+  /** The filters are fixed; what they cover grows through list views. */
+  #datacenters: Ref | undefined;
+  readonly #details = this.#onDemand(detailsFilter);
+  readonly #clusters = this.#onDemand(clustersFilter);
   /** By datacenter; undefined while the view is being made. */
   readonly #datacenterViews = new Map<string, Ref | undefined>();
-  readonly #tracked = new Set<string>();
-  #toTrack: Ref[] = [];
 
   constructor(login: Login) {
     this.#login = login;
@@ -90,30 +92,38 @@ export class Stream {
 
   /** Whether the store has the details of a VM or snapshot. The first call asks for them. */
   watchDetails(ref: Ref): boolean {
-    if (!this.#tracked.has(ref.value)) {
-      this.#tracked.add(ref.value);
-      if (this.#toTrack.push(ref) === 1)
-        this.#trackSoon().catch((error: unknown) => this.#failure.abort(error));
-    }
-    return this.#lists !== undefined && this.store.isIn(this.#lists.detailsFilter, ref.value);
+    return this.#watch(this.#details, ref);
+  }
+
+  /** Whether the store has the settings and hosts of a compute cluster. The first call asks for them. */
+  watchCluster(ref: Ref): boolean {
+    return this.#watch(this.#clusters, ref);
+  }
+
+  #watch(objects: OnDemand, ref: Ref): boolean {
+    objects.want(ref)?.catch((error: unknown) => this.#failure.abort(error));
+    return objects.filter !== undefined && this.store.isIn(objects.filter, ref.value);
+  }
+
+  #onDemand(filterOf: (list: Ref) => PropertyFilterSpec): OnDemand {
+    return new OnDemand({
+      gather: () => sleep(batchMs, undefined, { signal: this.#failure.signal }),
+      createList: () => this.#listView(),
+      createFilter: (list) => this.#addFilter(filterOf(list)),
+      addTo: (list, refs) => this.#addTo(list, refs),
+    });
   }
 
   async #open(): Promise<Ref> {
     const { call, service, version } = this.#login;
     const options = { signal: this.#failure.signal };
-    const collector = await call('CreatePropertyCollector', { _this: service.propertyCollector }, options);
-    this.#collector = collector;
-    const addFilter = (spec: PropertyFilterSpec): Promise<Ref> =>
-      call('CreateFilter', { _this: collector, spec, partialUpdates: false }, options);
-    const listView = async (): Promise<Ref> =>
-      this.#keep(await call('CreateListView', { _this: service.viewManager }, options));
-
-    await addFilter(tasksFilter(service.taskManager));
-    await addFilter(datacentersFilter(await this.#containerView(service.rootFolder, ['Datacenter'])));
-    const [datacenters, details] = [await listView(), await listView()];
-    await addFilter(contentsFilter(datacenters, version));
-    this.#lists = { datacenters, details, detailsFilter: await addFilter(detailsFilter(details)) };
-    return collector;
+    this.#collector = await call('CreatePropertyCollector', { _this: service.propertyCollector }, options);
+    await this.#addFilter(tasksFilter(service.taskManager));
+    await this.#addFilter(datacentersFilter(await this.#containerView(service.rootFolder, ['Datacenter'])));
+    this.#datacenters = await this.#listView();
+    await this.#addFilter(contentsFilter(this.#datacenters, version));
+    await this.#details.open();
+    return this.#collector;
   }
 
   /** A truncated set shows a state that never existed, so it is held back until its last part is here. */
@@ -135,10 +145,12 @@ export class Stream {
   #apply(updates: readonly UpdateSet[]): Set<string> {
     const changed = new Set<string>();
     for (const { filter, objectSet = [] } of updates.flatMap((update) => update.filterSet ?? [])) {
-      const isDetails = filter.value === this.#lists?.detailsFilter.value;
+      const demanded = [this.#details, this.#clusters].find(
+        (objects) => objects.filter?.value === filter.value,
+      );
       for (const update of objectSet) {
         this.store.apply(filter, update, changed);
-        if (isDetails && update.kind === 'leave') this.#tracked.delete(update.obj.value);
+        if (update.kind === 'leave') demanded?.forget(update.obj);
       }
     }
     return changed;
@@ -155,27 +167,29 @@ export class Stream {
     return this.#keep(await call('CreateContainerView', parameters, { signal: this.#failure.signal }));
   }
 
-  /** Gives those that do not exist. */
-  #addTo(list: 'datacenters' | 'details', add: Ref[]): Promise<Ref[]> {
-    if (!this.#lists) throw new Error('the stream is not open');
-    return this.#login.call(
-      'ModifyListView',
-      { _this: this.#lists[list], add },
-      { signal: this.#failure.signal },
+  async #listView(): Promise<Ref> {
+    const { call, service } = this.#login;
+    return this.#keep(
+      await call('CreateListView', { _this: service.viewManager }, { signal: this.#failure.signal }),
     );
+  }
+
+  #addFilter(spec: PropertyFilterSpec): Promise<Ref> {
+    if (!this.#collector) throw new Error('the stream is not open');
+    const parameters = { _this: this.#collector, spec, partialUpdates: false };
+    return this.#login.call('CreateFilter', parameters, { signal: this.#failure.signal });
+  }
+
+  /** Gives those that do not exist. */
+  #addTo(list: Ref | undefined, add: Ref[]): Promise<Ref[]> {
+    if (!list) throw new Error('the stream is not open');
+    return this.#login.call('ModifyListView', { _this: list, add }, { signal: this.#failure.signal });
   }
 
   async #addDatacenter(datacenter: Ref): Promise<void> {
     const view = await this.#containerView(datacenter, kindsInDatacenter);
     this.#datacenterViews.set(datacenter.value, view);
-    const unresolved = await this.#addTo('datacenters', [view]);
+    const unresolved = await this.#addTo(this.#datacenters, [view]);
     if (unresolved.length > 0) throw new Error(`vCenter would not watch datacenter ${datacenter.value}`);
-  }
-
-  async #trackSoon(): Promise<void> {
-    await sleep(batchMs, undefined, { signal: this.#failure.signal });
-    const batch = this.#toTrack;
-    this.#toTrack = [];
-    for (const ref of await this.#addTo('details', batch)) this.#tracked.delete(ref.value);
   }
 }

@@ -8,6 +8,11 @@ import type { Stream } from './stream.ts';
 /** Thrown by a read of something that has been asked for and has not arrived. The reader is woken when it does. */
 export class NotCached extends Error {}
 
+/** Whoever reads something that can change, and is woken when a topic that it follows does. */
+export interface Reader {
+  follow(topic: string): void;
+}
+
 /** The part of the inventory that names are resolved in. */
 export interface Tree {
   get<K extends Kind>(id: string): Managed<K> | undefined;
@@ -17,13 +22,17 @@ export interface Tree {
 }
 
 /** Reads the cache, and notes what was read, so that a change to just that wakes the reader. */
-export class InventoryView implements Tree {
+export class InventoryView implements Tree, Reader {
   readonly #stream: Stream;
   readonly #topics: Set<string>;
 
   constructor(stream: Stream, topics: Set<string>) {
     this.#stream = stream;
     this.#topics = topics;
+  }
+
+  follow(topic: string): void {
+    this.#topics.add(topic);
   }
 
   get<K extends Kind>(id: string): Managed<K> | undefined {
@@ -68,9 +77,27 @@ export class InventoryView implements Tree {
       .map(({ ref, properties }) => properties['info.descriptionId'] ?? ref.value);
   }
 
+  /** The ids of those among `subjects` that a task of this kind is running on. */
+  subjectsOfRunning(descriptionId: string, subjects: readonly Ref[]): Set<string> {
+    for (const { value } of subjects) this.#topics.add(`tasks:${value}`);
+    const running = this.all('Task').filter(
+      ({ properties }) => properties['info.descriptionId'] === descriptionId && isRunning(properties),
+    );
+    return new Set(running.flatMap(({ properties }) => properties['info.entity']?.value ?? []));
+  }
+
+  /** With its settings, and with the state of its hosts in the cache. */
+  computeResource(ref: Ref): Managed<'ComputeResource'> {
+    return this.#onDemand(ref, this.#stream.watchCluster(ref));
+  }
+
   #details<K extends Kind>(ref: Ref): Managed<K> {
+    return this.#onDemand(ref, this.#stream.watchDetails(ref));
+  }
+
+  #onDemand<K extends Kind>(ref: Ref, hasArrived: boolean): Managed<K> {
     const object = this.get<K>(ref.value);
-    if (!this.#stream.watchDetails(ref) || !object) throw new NotCached();
+    if (!hasArrived || !object) throw new NotCached();
     const fault = this.#stream.store.faultOf(ref.value);
     if (fault) throw fault;
     return object;

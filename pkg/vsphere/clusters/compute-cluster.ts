@@ -1,0 +1,64 @@
+import { VSphereError } from '../errors.ts';
+import type { InventoryView } from '../inventory/view.ts';
+import type { Ref } from '../soap/schema.ts';
+import type { HostSystemConnectionState } from '../soap/types.generated.ts';
+import { type ClusterConfig, clusterConfigOf } from './config.ts';
+
+export interface Host {
+  ref: Ref;
+  name: string;
+  connectionState: HostSystemConnectionState;
+  inMaintenance: boolean;
+  enteringMaintenance: boolean;
+  /** Whether a VM can start there. */
+  usable: boolean;
+  datastores: Ref[];
+  networks: Ref[];
+}
+
+export interface ComputeCluster {
+  ref: Ref;
+  name: string;
+  config: ClusterConfig;
+  hosts: Host[];
+}
+
+/** Many machines read one cluster, whose groups may be long. */
+const tidied = new WeakMap<object, ClusterConfig>();
+
+export function unreadableConfig(cluster: Ref): VSphereError {
+  return new VSphereError(
+    'PermissionDenied',
+    `the settings of compute cluster ${cluster.value} cannot be read: give the account a role on it`,
+  );
+}
+
+/** Throws NotCached until the cluster is watched, which the first call brings about. */
+export function computeCluster(view: InventoryView, ref: Ref): ComputeCluster {
+  const { name = ref.value, configurationEx, host = [] } = view.computeResource(ref).properties;
+  if (!configurationEx) throw unreadableConfig(ref);
+  const config = tidied.get(configurationEx) ?? clusterConfigOf(configurationEx);
+  tidied.set(configurationEx, config);
+  const entering = view.subjectsOfRunning('HostSystem.enterMaintenanceMode', host);
+  const hosts = host.flatMap((hostRef): Host[] => {
+    const properties = view.get<'HostSystem'>(hostRef.value)?.properties;
+    const connectionState = properties?.['runtime.connectionState'];
+    // The account may see a cluster and not its hosts.
+    if (!properties || !connectionState) return [];
+    const inMaintenance = properties['runtime.inMaintenanceMode'] ?? false;
+    const enteringMaintenance = !inMaintenance && entering.has(hostRef.value);
+    return [
+      {
+        ref: hostRef,
+        name: properties.name ?? hostRef.value,
+        connectionState,
+        inMaintenance,
+        enteringMaintenance,
+        usable: connectionState === 'connected' && !inMaintenance && !enteringMaintenance,
+        datastores: properties.datastore ?? [],
+        networks: properties.network ?? [],
+      },
+    ];
+  });
+  return { ref, name, config, hosts };
+}

@@ -1,0 +1,61 @@
+const firstWindowMs = 500;
+const maxWindowMs = 60_000;
+/** A burst is over when nothing has arrived for this long, and nothing is on its way. */
+const quietMs = 2000;
+
+/**
+ * Hands items to `send` in batches, one batch at a time. A patient item waits for company: half a second
+ * at first, and twice as long with each batch of a burst, so a burst's batches grow with the log of its length.
+ */
+export class EditQueue<T> {
+  readonly #send: (batch: T[]) => Promise<void>;
+  readonly #expectsMore: () => boolean;
+  #waiting: T[] = [];
+  #isUrgent = false;
+  #isSending = false;
+  #windowMs = firstWindowMs;
+  #firstAt = 0;
+  #lastAt = -Infinity;
+  #timer: NodeJS.Timeout | undefined;
+
+  /** `send` must not reject. */
+  constructor(send: (batch: T[]) => Promise<void>, expectsMore: () => boolean) {
+    this.#send = send;
+    this.#expectsMore = expectsMore;
+  }
+
+  add(item: T, { patient }: { patient: boolean }): void {
+    const now = performance.now();
+    if (this.#waiting.push(item) === 1) this.#firstAt = now;
+    if (patient) {
+      if (this.#waiting.length === 1 && now - this.#lastAt > 2 * maxWindowMs) this.#windowMs = firstWindowMs;
+      this.#lastAt = now;
+    } else {
+      this.#isUrgent = true;
+    }
+    this.#lookIn(0);
+  }
+
+  #lookIn(delayMs: number): void {
+    clearTimeout(this.#timer);
+    this.#timer = setTimeout(() => void this.#look(), delayMs);
+  }
+
+  async #look(): Promise<void> {
+    if (this.#isSending || this.#waiting.length === 0) return;
+    if (!this.#isUrgent) {
+      const now = performance.now();
+      const leftMs = this.#firstAt + this.#windowMs - now;
+      const isOver = now - this.#lastAt >= quietMs && !this.#expectsMore();
+      if (leftMs > 0 && !isOver) return this.#lookIn(Math.min(leftMs, quietMs));
+      this.#windowMs = isOver ? firstWindowMs : Math.min(2 * this.#windowMs, maxWindowMs);
+    }
+    const batch = this.#waiting;
+    this.#waiting = [];
+    this.#isUrgent = false;
+    this.#isSending = true;
+    await this.#send(batch);
+    this.#isSending = false;
+    this.#lookIn(0);
+  }
+}

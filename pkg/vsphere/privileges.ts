@@ -1,0 +1,61 @@
+import { VSphereError } from './errors.ts';
+import type { Reader } from './inventory/view.ts';
+import type { Session } from './session.ts';
+import { type Audience, SlowBatch } from './slow-batch.ts';
+import type { Ref } from './soap/schema.ts';
+
+type Question = [entity: Ref, privileges: readonly string[]];
+
+/** What this session may do. Asking about one's own session takes no privilege beyond seeing the entity. */
+export class Privileges {
+  readonly #session: Session;
+  readonly #signal: AbortSignal;
+  readonly #missing: SlowBatch<Question, string[]>;
+
+  constructor(session: Session, audience: Audience) {
+    this.#session = session;
+    this.#signal = audience.signal;
+    this.#missing = new SlowBatch(audience, {
+      name: 'privileges',
+      load: async (questions) => {
+        const entities = new Map(questions.map(([entity]) => [entity.value, entity]));
+        const missing = await this.readMissing(
+          [...entities.values()],
+          questions.flatMap(([, asked]) => asked),
+        );
+        return ([entity, asked]) => asked.filter((id) => missing.get(entity.value)?.includes(id));
+      },
+    });
+  }
+
+  /** Throws NotCached until the answer is here. */
+  missing(reader: Reader, entity: Ref, privileges: readonly string[]): string[] {
+    return this.#missing.read(reader, [entity, privileges]).value;
+  }
+
+  doubt(reader: Reader, entity: Ref, privileges: readonly string[]): void {
+    this.#missing.doubt(reader, [entity, privileges]);
+  }
+
+  /** Fresh from vCenter, by the entities' ids. What it does not confirm counts as missing. */
+  async readMissing(entities: readonly Ref[], privileges: readonly string[]): Promise<Map<string, string[]>> {
+    const privId = [...new Set(privileges)];
+    if (entities.length === 0 || privId.length === 0)
+      return new Map(entities.map(({ value }) => [value, []]));
+    const answers = await this.#session.run(({ call, service, sessionId }) => {
+      const _this = service.authorizationManager;
+      if (!_this) throw new VSphereError('TaskFailed', 'this server cannot be asked about privileges');
+      return call(
+        'HasPrivilegeOnEntities',
+        { _this, entity: [...entities], sessionId, privId },
+        { signal: this.#signal },
+      );
+    });
+    return new Map(
+      entities.map(({ value }) => {
+        const answer = answers.find(({ entity }) => entity.value === value)?.privAvailability ?? [];
+        return [value, privId.filter((id) => !answer.some((one) => one.privId === id && one.isGranted))];
+      }),
+    );
+  }
+}
