@@ -92,6 +92,6 @@ const each = counts.map((count) => {
   );
   return total / count;
 });
-const growth = Math.max(...each) / (each[0] ?? NaN);
+const growth = (each.at(-1) ?? NaN) / Math.min(...each);
 console.log(`time for each machine grows ${growth.toFixed(2)} times; the limit is ${allowedGrowth}`);
 process.exitCode = growth <= allowedGrowth ? 0 : 1;

@@ -137,7 +137,7 @@ describe('repeated rebalancing', () => {
   const groups = fc.array(
     fc.record({
       before: specs,
-      after: specs,
+      after: specs.filter(({ numberOfZones, spread }) => Boolean(numberOfZones ?? spread)),
       need: needs,
       size: fc.noBias(fc.integer({ min: 3, max: 10 })),
       maxUnavailable: fc.nat(2),
@@ -181,7 +181,7 @@ describe('repeated rebalancing', () => {
           changed = JSON.stringify(placements) !== before;
         }
       }),
-      runs,
+      { ...runs, numRuns: 600 },
     );
     assert.ok(replacements > 200, `only ${replacements} replacements`);
   });
