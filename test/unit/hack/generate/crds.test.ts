@@ -1,15 +1,21 @@
 import assert from 'node:assert/strict';
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
+import { additions } from '../../../../api/additions.ts';
 import { customResourceDefinitions } from '../../../../hack/generate/crds.ts';
 
 const reference = new URL('../../../../../shared/schemas/capv/', import.meta.url);
 const definitions = Object.values(customResourceDefinitions()) as any[];
 
-/** Fields of spec that Go CAPV lacks. docs/api.md lists them too. */
-const additions: Record<string, string[]> = { VSphereClusterIdentity: ['servers', 'thumbprint', 'caBundle'] };
+/** The schema of the object that holds a field, and the field's name. */
+function holderOf(schema: any, path: string): [any, string] {
+  const steps = path.split('.');
+  return [steps.slice(0, -1).reduce((parent, step) => parent.properties[step], schema), steps.at(-1)!];
+}
 
-/** Kinds that have no status in Go CAPV. */
-const addedStatus = ['VSphereMachineTemplate'];
+function requireAgain(schema: any, path: string): void {
+  const [holder, name] = holderOf(schema, path);
+  holder.required = [...((holder.required ?? []) as string[]), name].toSorted();
+}
 
 /** Everything in a schema but its descriptions and the order of `required`. */
 function structure({ properties, items, additionalProperties, required, ...rest }: any): any {
@@ -61,7 +67,7 @@ describe('CRDs', () => {
   });
 
   it('name both contracts, and a conversion webhook that gets its CA injected', () => {
-    for (const { metadata, spec } of definitions) {
+    for (const { metadata, spec } of definitions.filter(({ spec }) => spec.versions.length > 1)) {
       for (const version of ['v1beta1', 'v1beta2'])
         assert.equal(metadata.labels[`cluster.x-k8s.io/${version}`], version);
       assert.equal(metadata.annotations['cert-manager.io/inject-ca-from'], 'capv-system/capv-serving-cert');
@@ -79,18 +85,20 @@ describe('CRDs', () => {
     const { kind } = theirs.names;
     it(`match Go CAPV's ${kind} in v1beta1`, () => {
       const ours = definitions.find(({ spec }) => spec.names.kind === kind);
-      assert.deepEqual(contract(ours.spec, 'v1beta1'), contract(crd.spec, 'v1beta1'));
+      const older = contract(ours.spec, 'v1beta1');
+      for (const { path, isMadeOptional } of additions[kind] ?? [])
+        if (isMadeOptional) requireAgain(older.schema, path);
+      assert.deepEqual(older, contract(crd.spec, 'v1beta1'));
     });
     it(`match Go CAPV's ${kind}, but for our additions`, () => {
       const ours = contract(definitions.find(({ spec }) => spec.names.kind === kind).spec);
-      const fields = ours.schema.properties.spec.properties;
-      for (const name of additions[kind] ?? []) {
-        assert.ok(name in fields, `spec.${name} is listed as an addition`);
-        delete fields[name];
-      }
-      if (addedStatus.includes(kind)) {
+      for (const { path, isMadeOptional } of additions[kind] ?? []) {
+        const [holder, name] = holderOf(ours.schema, path);
+        assert.ok(name in holder.properties, `${path} is listed as an addition`);
+        if (isMadeOptional) requireAgain(ours.schema, path);
+        else delete holder.properties[name];
+        if (path !== 'status') continue;
         assert.deepEqual(ours.subresources, { status: {} });
-        delete ours.schema.properties.status;
         ours.subresources = {};
       }
       assert.deepEqual(ours, theirs);

@@ -1,0 +1,99 @@
+// Every way in which our schemas of Go CAPV's kinds differ from its own. A test holds the list to that.
+
+export interface Addition {
+  /** From the object's root. */
+  path: string;
+  /** Go CAPV has the field too, but requires it. */
+  isMadeOptional?: boolean;
+  /** What going back to Go CAPV means for an object that relies on this. Absent when nothing is lost. */
+  onReturn?: { blocks: boolean; effect: string; fix: string };
+}
+
+const blocking = (path: string, effect: string, fix: string): Addition => ({
+  path,
+  onReturn: { blocks: true, effect, fix },
+});
+const lost = (path: string, effect: string, fix: string): Addition => ({
+  path,
+  onReturn: { blocks: false, effect, fix },
+});
+
+const useTemplate = 'deploy the item as a VM template, and name that in each VSphereMachineTemplate';
+const oneAccount = "give the VSphereCluster's own account access to the zone";
+const setThumbprint = 'set spec.thumbprint on each VSphereCluster that uses this identity';
+
+const cloneSpec = (spec: string): Addition[] => [
+  blocking(`${spec}.contentLibrary`, 'it cannot make VMs from a content library', useTemplate),
+  lost(`${spec}.createMissing`, 'it creates no folder or resource pool', 'make sure that they exist'),
+  lost(`${spec}.tags`, 'new VMs would lack these tags', 'list their ids in tagIDs'),
+  lost(
+    `${spec}.bootstrapDataPolicy`,
+    'new VMs would keep their bootstrap data',
+    'limit who may read the VMs in vCenter',
+  ),
+  lost(
+    `${spec}.snapshotPolicy`,
+    'it destroys a VM with all its snapshots and attached volumes',
+    'remove snapshots and drain nodes before deleting them',
+  ),
+];
+
+const machineSpec = (spec: string): Addition[] => [
+  ...cloneSpec(spec),
+  ...['template', 'network'].map((field) => ({
+    ...blocking(
+      `${spec}.${field}`,
+      'it requires this field, also in a zone',
+      'roll the machines to a VSphereMachineTemplate that sets it',
+    ),
+    isMadeOptional: true,
+  })),
+];
+
+export const additions: Readonly<Record<string, readonly Addition[]>> = {
+  VSphereCluster: [{ path: 'status.antiAffinity' }],
+  VSphereClusterIdentity: [
+    lost(
+      'spec.servers',
+      'the credentials would be sent to any server that a VSphereCluster names',
+      'narrow spec.allowedNamespaces to those you trust',
+    ),
+    lost('spec.thumbprint', 'it would not verify the certificate by this', setThumbprint),
+    lost('spec.caBundle', 'it would not verify the certificate by this', setThumbprint),
+  ],
+  VSphereDeploymentZone: [
+    blocking(
+      'spec.template',
+      "it ignores a zone's VM template",
+      'name the template in each VSphereMachineTemplate',
+    ),
+    blocking('spec.contentLibrary', 'it cannot make VMs from a content library', useTemplate),
+    blocking('spec.identityName', "it logs in with the VSphereCluster's account everywhere", oneAccount),
+    lost(
+      'spec.storagePolicyName',
+      "new VMs would lack the zone's storage policy",
+      'name it in each VSphereMachineTemplate',
+    ),
+    lost(
+      'spec.createMissing',
+      'nothing would keep the tags, groups and rule of the zone',
+      'keep them by hand',
+    ),
+    { path: 'spec.claims' },
+  ],
+  VSphereFailureDomain: [{ path: 'spec.region.autoConfigure' }, { path: 'spec.zone.autoConfigure' }],
+  VSphereMachine: [...machineSpec('spec'), { path: 'status.failureDomain' }],
+  VSphereMachineTemplate: [
+    ...machineSpec('spec.template.spec'),
+    lost(
+      'status',
+      'it does not tell the autoscaler the size of a machine',
+      'to scale from zero, put the capacity annotations on the MachineDeployment',
+    ),
+  ],
+  VSphereVM: [
+    ...cloneSpec('spec'),
+    blocking('spec.identityName', "it logs in with the VSphereCluster's account everywhere", oneAccount),
+    ...['failureDomain', 'vmGroup', 'hostGroup'].map((field) => ({ path: `spec.${field}` })),
+  ],
+};
