@@ -1,0 +1,68 @@
+import { createReadStream } from 'node:fs';
+import { readdir, stat } from 'node:fs/promises';
+import { join } from 'node:path';
+import type { Readable } from 'node:stream';
+import { InputError, type InputFault, type Manifest } from './manifest.ts';
+import { parseManifests } from './manifest-parser.ts';
+
+export const maxFileMiB = 64;
+
+const manifestName = /\.(ya?ml|json)$/i;
+const causes: Record<string, string> = {
+  ENOENT: 'does not exist: correct the path',
+  EACCES: 'may not be read: check its permissions',
+  ERR_ENCODING_INVALID_ENCODED_DATA: 'is not saved as UTF-8: save it again in that encoding',
+};
+
+/** Hidden entries and kustomize's own file are no manifests. Links to folders are not followed. */
+async function filesIn(folder: string): Promise<string[]> {
+  const entries = await readdir(folder, { withFileTypes: true });
+  const files: string[] = [];
+  for (const entry of entries.toSorted((a, b) => (a.name < b.name ? -1 : 1))) {
+    if (/^\.|^kustomization\./i.test(entry.name)) continue;
+    if (entry.isDirectory()) files.push(...(await filesIn(join(folder, entry.name))));
+    else if (manifestName.test(entry.name)) files.push(join(folder, entry.name));
+  }
+  return files;
+}
+
+async function read(file: string, stream: Readable): Promise<Manifest[]> {
+  const chunks: Buffer[] = [];
+  let size = 0;
+  for await (const chunk of stream as AsyncIterable<Buffer>) {
+    size += chunk.length;
+    if (size > maxFileMiB * 2 ** 20)
+      throw new InputError([{ file, message: `is larger than ${maxFileMiB} MiB: split it` }]);
+    chunks.push(chunk);
+  }
+  return parseManifests(file, new TextDecoder('utf-8', { fatal: true }).decode(Buffer.concat(chunks)));
+}
+
+/** Each path is a file, a folder with its subfolders, or `-`. Throws one InputError for the faults of all. */
+export async function readManifests(paths: readonly string[], stdin?: Readable): Promise<Manifest[]> {
+  const faults: (readonly InputFault[])[] = [];
+  const attempt = <T>(file: string, work: Promise<T[]>): Promise<T[]> =>
+    work.catch((error: NodeJS.ErrnoException) => {
+      if (error instanceof InputError) faults.push(error.faults);
+      else if (error.code)
+        faults.push([{ file, message: causes[error.code] ?? `cannot be read (${error.code})` }]);
+      else throw error;
+      return [];
+    });
+  const expand = async (path: string): Promise<string[]> =>
+    path !== '-' && (await stat(path)).isDirectory() ? filesIn(path) : [path];
+
+  const files = new Set<string>();
+  for (const path of paths) for (const file of await attempt(path, expand(path))) files.add(file);
+  const found: Manifest[][] = [];
+  for (const file of files) {
+    const [name, stream] =
+      file === '-' ? ['(stdin)', stdin ?? process.stdin] : [file, createReadStream(file)];
+    found.push(await attempt(name, read(name, stream)));
+  }
+  if (faults.length > 0) throw new InputError(faults.flat());
+  const manifests = found.flat();
+  if (manifests.length > 0) return manifests;
+  const message = 'holds no Kubernetes object: give YAML or JSON files, or a folder of them';
+  throw new InputError(paths.map((path) => ({ file: path === '-' ? '(stdin)' : path, message })));
+}
