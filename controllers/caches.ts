@@ -26,7 +26,7 @@ import {
 import { type VSpherePlacement, vspherePlacements } from '../api/v1beta2/vsphere-placement.ts';
 import { type VSphereVM, vsphereVMs } from '../api/v1beta2/vsphere-vm.ts';
 import { Cache } from '../pkg/kube/cache.ts';
-import type { KubeClient } from '../pkg/kube/client.ts';
+import type { KubeReader } from '../pkg/kube/client.ts';
 import { type Namespace, namespaces, type Secret, secrets } from '../pkg/kube/core.ts';
 import type { Logger } from '../pkg/kube/log.ts';
 
@@ -53,7 +53,7 @@ export interface Caches {
 }
 
 export function createCaches(
-  client: KubeClient,
+  client: KubeReader,
   log: Logger,
   { namespace, managerNamespace }: { namespace?: string; managerNamespace: string },
 ): Caches {

@@ -1,4 +1,4 @@
-import type { KubeClient } from './client.ts';
+import type { KubeReader } from './client.ts';
 import { type KubeObject, keyOf, type ObjectMeta, type Resource } from './objects.ts';
 import { reflect, type ReflectorOptions, type Store } from './reflector.ts';
 import { formatSelector, matchesSelector } from './selector.ts';
@@ -16,7 +16,7 @@ const lastApplied = 'kubectl.kubernetes.io/last-applied-configuration';
 export class Cache<T extends KubeObject> {
   /** Resolves once the first list is in. Until then, a missing object proves nothing. */
   readonly synced: Promise<void>;
-  readonly #client: KubeClient;
+  readonly #client: KubeReader;
   readonly #resource: Resource<T>;
   readonly #options: CacheOptions;
   readonly #objects = new Map<string, T>();
@@ -28,7 +28,7 @@ export class Cache<T extends KubeObject> {
   #reached = '';
   #markSynced: (() => void) | undefined;
 
-  constructor(client: KubeClient, resource: Resource<T>, options: CacheOptions) {
+  constructor(client: KubeReader, resource: Resource<T>, options: CacheOptions) {
     // Refuse a malformed selector now: the reflector would retry it for ever.
     if (options.labelSelector) formatSelector(options.labelSelector);
     this.#client = client;
@@ -81,6 +81,12 @@ export class Cache<T extends KubeObject> {
     if (!isNewer(versionOf(object), this.#reached) || !this.#selects(object)) return;
     this.#writtenWhileListing?.add(keyOf(object));
     this.#put(object);
+  }
+
+  /** Fills the cache once, for a command that does not watch. */
+  async load(): Promise<void> {
+    const { items, resourceVersion } = await this.#client.list(this.#resource, this.#options);
+    this.#replace(items, resourceVersion);
   }
 
   /** Keeps the cache up to date until the signal aborts. */

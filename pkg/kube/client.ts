@@ -52,6 +52,8 @@ export interface WatchEvent<T> {
   object: T;
 }
 
+export type KubeReader = Pick<KubeClient, 'get' | 'list' | 'watch'>;
+
 interface Page<T> {
   metadata: { resourceVersion: string; continue?: string };
   items: T[] | null;

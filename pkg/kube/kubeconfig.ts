@@ -5,37 +5,37 @@ import { KubeConfig } from '@kubernetes/client-node';
 import { parse } from 'yaml';
 
 /** The given file, else KUBECONFIG, else the pod's service account, else ~/.kube/config. */
-export function loadKubeConfig(path: string | undefined): KubeConfig {
+export function loadKubeConfig(path: string | undefined, context?: string): KubeConfig {
   const { env } = process;
-  if (path) return merge([path]);
+  if (path) return merge([path], context);
   if (env.KUBECONFIG) {
     const files = env.KUBECONFIG.split(delimiter).filter((file) => existsSync(file));
     if (files.length === 0) throw new Error(`KUBECONFIG is "${env.KUBECONFIG}", but no such file exists`);
-    return merge(files);
+    return merge(files, context);
   }
-  if (env.KUBERNETES_SERVICE_HOST && env.KUBERNETES_SERVICE_PORT) {
+  if (!context && env.KUBERNETES_SERVICE_HOST && env.KUBERNETES_SERVICE_PORT) {
     const config = new KubeConfig();
     config.loadFromCluster();
     return config;
   }
   const usual = join(homedir(), '.kube', 'config');
-  if (existsSync(usual)) return merge([usual]);
+  if (existsSync(usual)) return merge([usual], context);
   throw new Error(
     `no Kubernetes cluster is configured: pass --kubeconfig, set KUBECONFIG or create ${usual}`,
   );
 }
 
 /** As in kubectl, the first file to define a name wins. */
-function merge(files: string[]): KubeConfig {
+function merge(files: string[], context: string | undefined): KubeConfig {
   const parts = files.map(load);
   const config = new KubeConfig();
   config.clusters = parts.flatMap((part) => part.clusters);
   config.users = parts.flatMap((part) => part.users);
   config.contexts = parts.flatMap((part) => part.contexts);
-  config.currentContext = parts.find((part) => part.currentContext)?.currentContext ?? '';
+  config.currentContext = context ?? parts.find((part) => part.currentContext)?.currentContext ?? '';
   if (!config.getCurrentCluster()) {
     throw new Error(
-      `kubeconfig ${files.join(', ')}: current-context "${config.currentContext}" leads to no cluster: choose one with "kubectl config use-context"`,
+      `kubeconfig ${files.join(', ')}: ${context ? 'context' : 'current-context'} "${config.currentContext}" leads to no cluster: choose one with "kubectl config use-context"`,
     );
   }
   return config;

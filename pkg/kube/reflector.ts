@@ -1,4 +1,4 @@
-import type { KubeClient, Selection } from './client.ts';
+import type { KubeReader, Selection } from './client.ts';
 import { KubeError, retryAfterMsOf } from './errors.ts';
 import type { Logger } from './log.ts';
 import type { KubeObject, Resource } from './objects.ts';
@@ -28,7 +28,7 @@ const healthyWatchMs = 10_000;
 
 /** Lists, then watches from where it left off, through any fault, until the signal aborts. */
 export async function reflect<T extends KubeObject>(
-  client: KubeClient,
+  client: KubeReader,
   resource: Resource<T>,
   store: Store<T>,
   options: ReflectorOptions,
