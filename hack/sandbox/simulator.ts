@@ -3,6 +3,12 @@ import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import type { Readable } from 'node:stream';
 import { exitOf, lastLines, spawnTethered } from './processes.ts';
+import type { ControlCall } from './simulator/control.ts';
+import { type InventoryCalls, inventoryCalls } from './simulator/inventory.ts';
+import { type TagCalls, tagCalls } from './simulator/tags.ts';
+import type { SimulatedVm } from './simulator/vm.ts';
+
+export type { ControlCall, SimulatedVm };
 
 export interface SimulatorOptions {
   readonly binary: string;
@@ -42,77 +48,6 @@ export interface Certificate {
   readonly caBundle: string;
 }
 
-export interface SimulatedNic {
-  readonly key: number;
-  /** The device type, such as VirtualVmxnet3. */
-  readonly type: string;
-  readonly network: string;
-  readonly mac: string;
-  readonly addresses: readonly string[];
-}
-
-export interface SimulatedDisk {
-  readonly key: number;
-  readonly controllerKey: number;
-  readonly unitNumber: number;
-  readonly file: string;
-  readonly sizeGiB: number;
-  /** The file that this one is a delta of. */
-  readonly parent?: string;
-  readonly thin: boolean;
-  readonly eagerlyScrub: boolean;
-  readonly uuid: string;
-  readonly firstClassId?: string;
-}
-
-export interface Allocation {
-  readonly reservation?: number;
-  readonly limit?: number;
-  readonly shares?: number;
-  readonly sharesLevel?: string;
-}
-
-export interface SimulatedVm {
-  readonly moref: string;
-  readonly name: string;
-  readonly path: string;
-  /** An inventory path; templates have none. */
-  readonly pool?: string;
-  readonly host: string;
-  readonly powerState: 'poweredOn' | 'poweredOff' | 'suspended';
-  readonly template: boolean;
-  readonly biosUuid: string;
-  readonly instanceUuid: string;
-  readonly cpus: number;
-  readonly coresPerSocket: number;
-  readonly memoryMiB: number;
-  readonly flags: {
-    readonly diskUuidEnabled: boolean;
-    readonly nestedHVEnabled: boolean;
-    readonly hasVAppConfig: boolean;
-    readonly ftEncryptionMode?: string;
-    readonly migrateEncryption?: string;
-  };
-  readonly cpuAllocation: Allocation;
-  readonly memoryAllocation: Allocation;
-  readonly version: string;
-  readonly extraConfig: Readonly<Record<string, string>>;
-  readonly nics: readonly SimulatedNic[];
-  readonly disks: readonly SimulatedDisk[];
-  readonly snapshots: readonly string[];
-  readonly toolsRunning: boolean;
-  /** What the guest reports on all NICs, link-local addresses included. */
-  readonly addresses: readonly string[];
-  /** Tag ids. */
-  readonly tags: readonly string[];
-  /** A vGPU's profile, or "VENDOR:DEVICE LABEL" with the ids in hex. */
-  readonly pciDevices: readonly string[];
-  /** Storage policy names, under "home" and the keys of disks. */
-  readonly policies: Readonly<Record<string, string>>;
-  /** Set if the VM is encrypted. */
-  readonly keyProvider?: string;
-}
-
 export interface Stats {
   readonly total: number;
   /** By SOAP method, or by a name such as "POST /rest/com/vmware/cis/session". */
@@ -140,36 +75,7 @@ export type Injection = {
   | { readonly effect: 'holdTask' | 'hang' | 'loseReply' }
 );
 
-export interface NewVm {
-  readonly name: string;
-  /** An inventory path; /DC0/vm by default. */
-  readonly folder?: string;
-  readonly diskGiB?: number;
-  readonly version?: string;
-  readonly instanceUuid?: string;
-  readonly biosUuid?: string;
-  readonly extraConfig?: Readonly<Record<string, string>>;
-}
-
-export interface NewNetwork {
-  readonly name: string;
-  readonly kind?: 'standard' | 'distributed' | 'opaque';
-  /** An inventory path; /DC0/network by default. */
-  readonly folder?: string;
-}
-
-/** What is left out stays as it is. A new datastore has 1 TiB free, is healthy, and is mounted by the cluster. */
-export interface DatastoreState {
-  readonly freeGiB?: number;
-  readonly accessible?: boolean;
-  readonly maintenance?: boolean;
-  readonly mounted?: boolean;
-}
-
-export type ControlCall = <Result = void>(name: string, body?: object) => Promise<Result>;
-
-/** Entities are named by managed object id, by inventory path or, for VMs, by name. */
-export interface Simulator extends Certificate {
+export interface Simulator extends Certificate, InventoryCalls, TagCalls {
   readonly server: string;
   readonly username: string;
   /** The password at the start. Like the certificate fields, it does not follow later changes. */
@@ -191,8 +97,8 @@ export interface Simulator extends Certificate {
   clear(id?: number): Promise<void>;
   expireSessions(): Promise<void>;
   setPassword(password: string): Promise<void>;
-  /** Replaces the list of privileges that the user lacks. */
-  denyPrivileges(privileges: readonly string[]): Promise<void>;
+  /** Replaces the privileges that the user lacks on an entity and below it. Without one, replaces all denials. */
+  denyPrivileges(privileges: readonly string[], entity?: string): Promise<void>;
   /** Also drops every open connection. */
   swapCertificate(options?: { readonly sameAuthority?: boolean }): Promise<Certificate>;
   setDhcp(enabled: boolean): Promise<void>;
@@ -200,20 +106,6 @@ export interface Simulator extends Certificate {
   setGuest(vm: string, state: 'responsive' | 'hung' | 'noTools'): Promise<void>;
   setAccessible(vm: string, accessible: boolean): Promise<void>;
 
-  /** The create calls return the new object's id. */
-  createFolder(parent: string, name: string): Promise<string>;
-  createNetwork(network: NewNetwork): Promise<string>;
-  createTemplate(template: NewVm & { readonly snapshot?: string }): Promise<string>;
-  createVm(vm: NewVm & { readonly poweredOn?: boolean }): Promise<string>;
-  createTag(name: string): Promise<string>;
-  /** Creates or changes a datastore of DC0. */
-  setDatastore(name: string, state?: DatastoreState): Promise<void>;
-  /** Creates or changes a storage policy, which fits the datastores with these names. */
-  setPolicy(
-    name: string,
-    datastores: readonly string[],
-    options?: { readonly encrypts?: boolean },
-  ): Promise<void>;
   /** The first one is the default. */
   addKeyProvider(name: string, options?: { readonly native?: boolean }): Promise<void>;
   rename(entity: string, name: string): Promise<void>;
@@ -261,6 +153,8 @@ export async function startSimulator(options: SimulatorOptions): Promise<Simulat
   return {
     ...announced,
     pid: Number(child.pid),
+    ...inventoryCalls(call),
+    ...tagCalls(call),
     call,
     vms: () => call('vms'),
     vm: async (name) => (await call<SimulatedVm[]>('vms', { name }))[0],
@@ -272,18 +166,11 @@ export async function startSimulator(options: SimulatorOptions): Promise<Simulat
     clear: (id) => call('clear', { id }),
     expireSessions: () => call('expireSessions'),
     setPassword: (password) => call('setPassword', { password }),
-    denyPrivileges: (privileges) => call('denyPrivileges', { privileges }),
+    denyPrivileges: (privileges, entity) => call('denyPrivileges', { privileges, entity }),
     swapCertificate: (swap) => call('swapCertificate', swap),
     setDhcp: (enabled) => call('setDhcp', { enabled }),
     setGuest: (vm, state) => call('setGuest', { vm, state }),
     setAccessible: (vm, accessible) => call('setAccessible', { vm, accessible }),
-    createFolder: (parent, name) => call('createFolder', { parent, name }),
-    createNetwork: (network) => call('createNetwork', network),
-    createTemplate: (template) => call('createVm', { ...template, template: true }),
-    createVm: (vm) => call('createVm', vm),
-    createTag: (name) => call('createTag', { name }),
-    setDatastore: (name, state) => call('setDatastore', { name, ...state }),
-    setPolicy: (name, datastores, policy) => call('setPolicy', { name, datastores, ...policy }),
     addKeyProvider: (name, provider) => call('addKeyProvider', { name, ...provider }),
     rename: (entity, name) => call('rename', { entity, name }),
     move: (entity, folder) => call('move', { entity, folder }),

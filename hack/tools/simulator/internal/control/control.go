@@ -43,7 +43,7 @@ func Start(vc *vcenter.VCenter, server *front.Server) (string, error) {
 
 func observingCalls(vc *vcenter.VCenter, server *front.Server) map[string]call {
 	return map[string]call{
-		"vms":            query(func(a struct{ Name string }) (any, error) { return vc.DescribeVMs(a.Name, server.TagsOf), nil }),
+		"vms":            query(func(a struct{ Name string }) (any, error) { return vc.DescribeVMs(a.Name), nil }),
 		"datastoreFiles": query(func(a struct{ Datacenter string }) (any, error) { return vc.DatastoreFiles(a.Datacenter) }),
 		"stats":          query(func(struct{}) (any, error) { return server.Stats(), nil }),
 		"resetStats":     setter(func(struct{}) { server.ResetStats() }),
@@ -70,7 +70,6 @@ func actingCalls(vc *vcenter.VCenter, server *front.Server) map[string]call {
 		"clear":           setter(func(a struct{ ID int }) { server.Rules.Clear(a.ID) }),
 		"expireSessions":  command(func(struct{}) error { return server.ExpireSessions() }),
 		"setPassword":     setter(func(a struct{ Password string }) { server.SetPassword(a.Password) }),
-		"denyPrivileges":  setter(func(a struct{ Privileges []string }) { vc.Deny(a.Privileges) }),
 		"swapCertificate": query(func(a struct{ SameAuthority bool }) (any, error) { return server.SwapCertificate(a.SameAuthority) }),
 		"setDhcp":         setter(func(a struct{ Enabled bool }) { vc.SetDHCP(a.Enabled) }),
 		"setGuest":        command(func(a guestArguments) error { return vc.SetGuest(a.VM, a.State) }),
@@ -78,7 +77,6 @@ func actingCalls(vc *vcenter.VCenter, server *front.Server) map[string]call {
 		"createFolder":    query(func(a struct{ Parent, Name string }) (any, error) { return vc.CreateFolder(a.Parent, a.Name) }),
 		"createNetwork":   query(func(a vcenter.NewNetwork) (any, error) { return vc.CreateNetwork(a) }),
 		"createVm":        query(func(a vcenter.NewVM) (any, error) { return vc.CreateVM(a) }),
-		"createTag":       query(func(a struct{ Name string }) (any, error) { return server.CreateTag(a.Name) }),
 		"setDatastore":    command(vc.SetDatastore),
 		"setPolicy":       setter(vc.SetPolicy),
 		"addKeyProvider":  setter(vc.AddKeyProvider),

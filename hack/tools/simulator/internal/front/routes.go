@@ -24,6 +24,8 @@ func (s *Server) serveRoute(reply *httptest.ResponseRecorder, e *exchange, answe
 		status, value = failure.Status, errorBody(failure, wrapped)
 	case value == nil && !wrapped:
 		status = http.StatusNoContent
+	case !wrapped && e.Method == http.MethodPost && e.URL.RawQuery == "":
+		status = http.StatusCreated
 	case value != nil && wrapped:
 		value = jsonObject{"value": value}
 	}
@@ -37,7 +39,7 @@ func (s *Server) serveRoute(reply *httptest.ResponseRecorder, e *exchange, answe
 func errorBody(failure *vcenter.RESTError, wrapped bool) jsonObject {
 	body := jsonObject{
 		"error_type": strings.ToUpper(failure.Kind),
-		"messages":   []jsonObject{{"id": "simulator." + failure.Kind, "default_message": failure.Message, "args": []string{}}},
+		"messages":   []any{failure.Localizable()},
 	}
 	if wrapped {
 		return jsonObject{"type": "com.vmware.vapi.std.errors." + failure.Kind, "value": body}

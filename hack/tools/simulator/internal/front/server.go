@@ -37,7 +37,6 @@ type Server struct {
 
 	vc          *vcenter.VCenter
 	callDelay   time.Duration
-	rest        restHandler
 	password    atomic.Pointer[string]
 	identity    atomic.Pointer[identity]
 	connections sync.Map
@@ -85,7 +84,6 @@ func (s *Server) mountStock(service *simulator.Service) {
 	for _, pattern := range patterns {
 		service.Handle(pattern, handler)
 	}
-	s.rest = handler.(restHandler)
 }
 
 func (s *Server) SetPassword(password string) { s.password.Store(&password) }
@@ -114,7 +112,7 @@ type exchange struct {
 }
 
 func (e *exchange) call() vcenter.Call {
-	return vcenter.Call{Method: e.name, User: Username, Plan: e.plan}
+	return vcenter.Call{Method: e.name, User: Username, Session: sessionKey(e), Plan: e.plan}
 }
 
 func (s *Server) serve(w http.ResponseWriter, r *http.Request) {

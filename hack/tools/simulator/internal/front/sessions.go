@@ -53,10 +53,7 @@ func (s *Server) endSOAPSession(key string, reason *vim.Fault) {
 // ExpireSessions ends every SOAP and REST session.
 func (s *Server) ExpireSessions() error {
 	for id := range s.restSessions {
-		if err := s.callREST(id, http.MethodDelete, sessionPath, nil, nil); err != nil {
-			return err
-		}
-		delete(s.restSessions, id)
+		s.endRESTSession(id)
 	}
 	keys := slices.Collect(maps.Keys(s.soapSessions))
 	expired := vim.Faultf(

@@ -6,11 +6,9 @@ import (
 	"fmt"
 	"slices"
 
-	"capv-ts/hack/tools/simulator/internal/vim"
 	"github.com/google/uuid"
 	"github.com/vmware/govmomi/object"
 	"github.com/vmware/govmomi/simulator"
-	"github.com/vmware/govmomi/vim25/mo"
 	"github.com/vmware/govmomi/vim25/types"
 )
 
@@ -28,67 +26,17 @@ func (v *VCenter) folderFor(path, childType, name string) (*simulator.Folder, er
 	return folder, asError(v.checkNameIsFree(placeInFolder{folder.Self, escapeName(name)}))
 }
 
-func (v *VCenter) CreateFolder(parentPath, name string) (string, error) {
-	parent, err := v.folderFor(parentPath, "Folder", name)
-	if err != nil {
-		return "", err
-	}
-	folder := &simulator.Folder{}
-	folder.Name, folder.ChildType = escapeName(name), parent.ChildType
-	v.addToFolder(parent, folder)
-	return folder.Self.Value, nil
-}
-
-type NewNetwork struct{ Name, Kind, Folder string }
-
-func (v *VCenter) CreateNetwork(spec NewNetwork) (string, error) {
-	// vCenter lets networks share a name, so the name check gets one that is never taken.
-	folder, err := v.folderFor(cmp.Or(spec.Folder, "/DC0/network"), "Network", uuid.NewString())
-	if err != nil {
-		return "", err
-	}
-	datacenter := v.datacenterOf(folder.Self)
-	summary := types.NetworkSummary{Name: escapeName(spec.Name), Accessible: true}
-	var entity mo.Entity
-	var network *mo.Network
-	switch spec.Kind {
-	case "", "standard":
-		network = &mo.Network{Summary: &summary}
-		entity = network
-	case "opaque":
-		opaque := &mo.OpaqueNetwork{}
-		opaque.Summary = &types.OpaqueNetworkSummary{
-			NetworkSummary: summary, OpaqueNetworkId: uuid.NewString(), OpaqueNetworkType: "nsx.LogicalSwitch",
-		}
-		entity, network = opaque, &opaque.Network
-	case "distributed":
-		sibling, err := find[*simulator.DistributedVirtualPortgroup](v, v.pathOf(datacenter.NetworkFolder)+"/"+InventoryOf(datacenter.Name).PortGroup)
-		if err != nil {
-			return "", err
-		}
-		group := &simulator.DistributedVirtualPortgroup{}
-		v.registry.NewEntity(group)
-		group.Key, group.Summary, group.Config = group.Self.Value, &summary, vim.Copy(sibling.Config)
-		group.Config.Key, group.Config.Name = group.Key, summary.Name
-		entity, network = group, &group.Network
-	default:
-		return "", fmt.Errorf("kind must be standard, distributed or opaque, not %q", spec.Kind)
-	}
-	network.Name, network.Entity().Name = summary.Name, summary.Name
-	network.Summary.GetNetworkSummary().Network = &network.Self
-	v.addToFolder(folder, entity)
-	datacenter.Network = append(datacenter.Network, network.Self)
-	v.changed(datacenter.Self)
-	return network.Self.Value, nil
-}
-
 type NewVM struct {
-	Name, Folder, Version  string
-	InstanceUUID, BIOSUUID string
-	DiskGiB                int64
-	ExtraConfig            map[string]string
-	Template, PoweredOn    bool
-	Snapshot               string
+	Name, Folder, Version string
+	// Host names a host, or a cluster for any of its hosts that mounts the datastore.
+	Host, Datastore, Network string
+	CPUs                     int32
+	MemoryMiB                int64
+	InstanceUUID, BIOSUUID   string
+	DiskGiB                  int64
+	ExtraConfig              map[string]string
+	Template, PoweredOn      bool
+	Snapshot                 string
 }
 
 // CreateVM goes through govmomi, so that the stock simulator can clone the result too.
@@ -98,13 +46,14 @@ func (v *VCenter) CreateVM(spec NewVM) (string, error) {
 		return "", err
 	}
 	names := InventoryOf(v.datacenterOf(folder.Self).Name)
-	cluster, err := find[*simulator.ClusterComputeResource](v, "/"+names.Datacenter+"/host/"+names.Cluster)
+	names.Datastore, names.Network = cmp.Or(spec.Datastore, names.Datastore), cmp.Or(spec.Network, names.Network)
+	host, err := v.hostMounting(v.datacenterOf(folder.Self), names.Datastore, spec.Host)
 	if err != nil {
 		return "", err
 	}
 	ref, err := v.stockTask(folder.Self, func(ctx context.Context) (*object.Task, error) {
 		return object.NewFolder(v.client, folder.Self).CreateVM(ctx, v.configOf(spec, names),
-			object.NewResourcePool(v.client, *cluster.ResourcePool), object.NewHostSystem(v.client, cluster.Host[0]))
+			object.NewResourcePool(v.client, *v.clusterOf(host).ResourcePool), object.NewHostSystem(v.client, host.Self))
 	})
 	if err != nil {
 		return "", err
@@ -132,6 +81,23 @@ func (v *VCenter) CreateVM(spec NewVM) (string, error) {
 	return ref.Value, err
 }
 
+func (v *VCenter) hostMounting(datacenter *simulator.Datacenter, datastoreName, among string) (*hostSystem, error) {
+	datastore, err := v.datastoreIn(datacenter, datastoreName)
+	if err != nil {
+		return nil, err
+	}
+	hosts := mapped(datastore.Host, func(mount types.DatastoreHostMount) *hostSystem { return known[*hostSystem](v, mount.Key) })
+	if among != "" {
+		if hosts, err = v.hostsNamed([]string{among}); err != nil {
+			return nil, err
+		}
+	}
+	if host := firstOf(hosts, func(host *hostSystem) bool { return slices.Contains(host.Datastore, datastore.Self) }); host != nil {
+		return host, nil
+	}
+	return nil, fmt.Errorf("no host of %s mounts %s", cmp.Or(among, datacenter.Name), datastoreName)
+}
+
 func (v *VCenter) configOf(spec NewVM, names Inventory) types.VirtualMachineConfigSpec {
 	controller := &types.ParaVirtualSCSIController{}
 	controller.Key, controller.ScsiCtlrUnitNumber, controller.SharedBus = 1000, scsiControllerUnit, types.VirtualSCSISharingNoSharing
@@ -150,7 +116,8 @@ func (v *VCenter) configOf(spec NewVM, names Inventory) types.VirtualMachineConf
 	nic.AddressType, nic.MacAddress = "assigned", v.newMAC()
 
 	config := types.VirtualMachineConfigSpec{
-		Name: spec.Name, GuestId: "ubuntu64Guest", Version: cmp.Or(spec.Version, "vmx-15"), NumCPUs: 2, MemoryMB: 2048,
+		Name: spec.Name, GuestId: "ubuntu64Guest", Version: cmp.Or(spec.Version, "vmx-15"),
+		NumCPUs: cmp.Or(spec.CPUs, 2), MemoryMB: cmp.Or(spec.MemoryMiB, 2048),
 		Uuid: cmp.Or(spec.BIOSUUID, uuid.NewString()), InstanceUuid: cmp.Or(spec.InstanceUUID, uuid.NewString()),
 		Files:      &types.VirtualMachineFileInfo{VmPathName: "[" + names.Datastore + "]"},
 		VAppConfig: &types.VmConfigSpec{OvfEnvironmentTransport: []string{"com.vmware.guestInfo"}},

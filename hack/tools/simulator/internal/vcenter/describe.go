@@ -20,20 +20,20 @@ func (d Description) with(key, value string) Description {
 }
 
 // DescribeVMs describes the VMs with this name, or all if it is empty.
-func (v *VCenter) DescribeVMs(name string, tagsOf func(vim.Ref) []string) []Description {
+func (v *VCenter) DescribeVMs(name string) []Description {
 	descriptions := []Description{}
 	for _, vm := range v.allVMs() {
 		v.withStockLock(vm, func() {
 			// Under -stock a VM is registered before it is complete, and may be gone by now.
 			if (name == "" || vm.Name == name) && vm.Runtime.Host != nil && v.registry.Get(vm.Self) != nil {
-				descriptions = append(descriptions, v.describe(vm, tagsOf(vm.Self)))
+				descriptions = append(descriptions, v.describe(vm))
 			}
 		})
 	}
 	return descriptions
 }
 
-func (v *VCenter) describe(vm *virtualMachine, tags []string) Description {
+func (v *VCenter) describe(vm *virtualMachine) Description {
 	config := vm.Config
 	nics, disks, snapshots, addresses := []Description{}, []Description{}, []string{}, []string{}
 	for _, device := range config.Hardware.Device {
@@ -55,8 +55,9 @@ func (v *VCenter) describe(vm *virtualMachine, tags []string) Description {
 	}
 	description := Description{
 		"moref": vm.Self.Value, "name": vm.Name, "path": v.pathOf(vm.Self), "host": v.NameOf(*vm.Runtime.Host),
+		"cluster": v.NameOf(*v.hostOf(vm).Parent), "connectionState": vm.Runtime.ConnectionState,
 		"powerState": vm.Runtime.PowerState, "template": config.Template, "version": config.Version,
-		"biosUuid": config.Uuid, "instanceUuid": config.InstanceUuid,
+		"notes": config.Annotation, "biosUuid": config.Uuid, "instanceUuid": config.InstanceUuid,
 		"cpus": config.Hardware.NumCPU, "coresPerSocket": config.Hardware.NumCoresPerSocket, "memoryMiB": config.Hardware.MemoryMB,
 		"cpuAllocation": describeAllocation(config.CpuAllocation), "memoryAllocation": describeAllocation(config.MemoryAllocation),
 		"flags": Description{
@@ -65,7 +66,7 @@ func (v *VCenter) describe(vm *virtualMachine, tags []string) Description {
 			"hasVAppConfig":   config.VAppConfig != nil,
 		}.with("ftEncryptionMode", config.FtEncryptionMode).with("migrateEncryption", config.MigrateEncryption),
 		"extraConfig": extraConfigOf(config.ExtraConfig), "nics": nics, "disks": disks, "snapshots": snapshots,
-		"toolsRunning": vm.Guest.ToolsRunningStatus == toolsRunning, "addresses": addresses, "tags": tags,
+		"toolsRunning": vm.Guest.ToolsRunningStatus == toolsRunning, "addresses": addresses, "tags": v.tagsOf(vm.Self),
 		"pciDevices": passthroughsOf(config), "policies": v.describePolicies(vm),
 	}
 	if key := config.KeyId; key != nil {

@@ -114,6 +114,7 @@ func (v *VCenter) setPower(vm *virtualMachine, state types.VirtualMachinePowerSt
 			nic.Connectable.Connected = state == poweredOn && nic.Connectable.StartConnected
 		}
 	}
+	v.publishLoad(v.hostOf(vm))
 	v.changed(vm.Self)
 }
 

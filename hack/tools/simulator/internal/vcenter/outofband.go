@@ -12,11 +12,16 @@ import (
 
 // What an administrator, a storage driver or an outage does behind the provider's back.
 
-func asError(fault *vim.Fault) error {
-	if fault == nil {
+// asError keeps a nil pointer from becoming an error that is not nil.
+func asError[Failure interface {
+	comparable
+	error
+}](failure Failure) error {
+	var none Failure
+	if failure == none {
 		return nil
 	}
-	return fault
+	return failure
 }
 
 func (v *VCenter) Rename(entityName, name string) error {

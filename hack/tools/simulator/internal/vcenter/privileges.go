@@ -1,17 +1,49 @@
 package vcenter
 
 import (
+	"cmp"
 	"slices"
 
 	"capv-ts/hack/tools/simulator/internal/vim"
+	"github.com/vmware/govmomi/vim25/mo"
 	"github.com/vmware/govmomi/vim25/types"
 )
 
-// Deny replaces the list of privileges that the user lacks, on every object.
-func (v *VCenter) Deny(privileges []string) { v.denied = privileges }
+func init() {
+	// Without an entity, the list replaces all that was denied anywhere.
+	onCommand("denyPrivileges", func(v *VCenter, a struct {
+		Privileges []string
+		Entity     string
+	}) error {
+		if a.Entity == "" {
+			clear(v.denied)
+		}
+		entity, err := find[mo.Entity](v, cmp.Or(a.Entity, "/"))
+		if err == nil {
+			v.denied[entity.Reference()] = a.Privileges
+		}
+		return err
+	})
+}
+
+// isDenied looks at an object and at all that it inherits from: for a VM, both its folder and its pool.
+func (v *VCenter) isDenied(object vim.Ref, privilege string) bool {
+	if slices.Contains(v.denied[object], privilege) {
+		return true
+	}
+	found := v.registry.Get(object)
+	if vm, ok := found.(*virtualMachine); ok && vm.ResourcePool != nil && v.isDenied(*vm.ResourcePool, privilege) {
+		return true
+	}
+	parent := v.Content.RootFolder
+	if entity, ok := found.(mo.Entity); ok {
+		parent = *cmp.Or(entity.Entity().Parent, &parent)
+	}
+	return parent != object && v.isDenied(parent, privilege)
+}
 
 func (v *VCenter) Require(object vim.Ref, privilege string) *vim.Fault {
-	if !slices.Contains(v.denied, privilege) {
+	if !v.isDenied(object, privilege) {
 		return nil
 	}
 	return vim.Faultf(&types.NoPermission{Object: &object, PrivilegeId: privilege}, "Permission to perform this operation was denied.")

@@ -30,6 +30,11 @@ type RESTError struct {
 
 func (e *RESTError) Error() string { return e.Message }
 
+// Localizable is the message as the REST API spells one.
+func (e *RESTError) Localizable() Description {
+	return Description{"id": "simulator." + e.Kind, "default_message": e.Message, "args": []string{}}
+}
+
 // restErrorf gives each kind the status that vCenter sends with it.
 func restErrorf(kind, format string, args ...any) *RESTError {
 	statuses := map[string]int{"not_found": http.StatusNotFound, "unauthorized": http.StatusForbidden, "error": http.StatusInternalServerError}

@@ -51,6 +51,11 @@ func onCommand[Arguments any](name string, run func(*VCenter, Arguments) error) 
 	onControl(name, func(v *VCenter, arguments Arguments) (any, error) { return nil, run(v, arguments) })
 }
 
+var removalHooks []func(*VCenter, vim.Ref)
+
+// onRemoval is for dropping references to an entity that is gone.
+func onRemoval(forget func(*VCenter, vim.Ref)) { removalHooks = append(removalHooks, forget) }
+
 // DecodeStrictly refuses JSON with a field that the target lacks.
 func DecodeStrictly(body []byte, target any) error {
 	decoder := json.NewDecoder(bytes.NewReader(body))

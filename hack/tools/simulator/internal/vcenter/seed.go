@@ -1,6 +1,7 @@
 package vcenter
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"path"
@@ -65,7 +66,9 @@ func (v *VCenter) seedDatacenter(names Inventory) error {
 	if err != nil {
 		return err
 	}
-	v.mountEverywhere(known[*simulator.ClusterComputeResource](v, rootPool.Owner))
+	if err := v.seedCluster(known[*computeCluster](v, rootPool.Owner), names); err != nil {
+		return err
+	}
 	vmFolder := path.Dir(names.Folder)
 	if _, err := v.CreateFolder(vmFolder, path.Base(names.Folder)); err != nil {
 		return err
@@ -83,16 +86,20 @@ func (v *VCenter) seedDatacenter(names Inventory) error {
 	return nil
 }
 
-// mountEverywhere makes the datacenter's datastore list every host, not only the first.
-func (v *VCenter) mountEverywhere(cluster *simulator.ClusterComputeResource) {
-	datastore := known[*simulator.Datastore](v, v.datacenterOf(cluster.Self).Datastore[0])
-	datastore.Host = nil
-	for _, host := range cluster.Host {
-		known[*simulator.HostSystem](v, host).Datastore = []types.ManagedObjectReference{datastore.Self}
-		datastore.Host = append(datastore.Host, types.DatastoreHostMount{
-			Key:       host,
-			MountInfo: types.HostMountInfo{AccessMode: "readWrite", Mounted: new(true), Accessible: new(true)},
-		})
+// seedCluster completes what govmomi made, whose datastore and networks do not list every host.
+func (v *VCenter) seedCluster(cluster *computeCluster, names Inventory) error {
+	datacenter := v.datacenterOf(cluster.Self)
+	datastore := known[*simulator.Datastore](v, datacenter.Datastore[0])
+	datastore.Host, cluster.Datastore = nil, nil
+	setFreeSpace(datastore, 64<<10*gibibyte)
+	for _, host := range v.hostsOf(cluster) {
+		host.Datastore = nil
+		v.setCapacity(host, hostCapacity{})
 	}
-	cluster.Datastore = []types.ManagedObjectReference{datastore.Self}
+	v.setMounted(v.hostsOf(cluster), datastore, true)
+	networks, err := v.networksNamed(datacenter, []string{names.Network, names.PortGroup})
+	for _, network := range networks {
+		v.connect(cluster, network)
+	}
+	return cmp.Or(err, v.initializeCluster(cluster, clusterSettings{}))
 }

@@ -17,7 +17,9 @@ const finishedTasksKept = 200
 type Call struct {
 	Method string
 	User   string
-	Plan   inject.Plan
+	// Session is the key of a SOAP session.
+	Session string
+	Plan    inject.Plan
 }
 
 type job struct {

@@ -74,7 +74,7 @@ func (v *VCenter) datacenterOf(ref vim.Ref) *simulator.Datacenter {
 	return v.datacenterOf(*entity.Entity().Parent)
 }
 
-// find resolves an inventory path, a managed object id or a VM's name.
+// find resolves an inventory path, a managed object id or a name.
 func find[T mo.Entity](v *VCenter, name string) (found T, err error) {
 	var matches []T
 	for _, entity := range v.candidates(name) {
@@ -89,11 +89,21 @@ func find[T mo.Entity](v *VCenter, name string) (found T, err error) {
 	return matches[0], nil
 }
 
+func findAll[T mo.Entity](v *VCenter, names []string) (refs []vim.Ref, _ error) {
+	for _, name := range names {
+		entity, err := find[T](v, name)
+		if err != nil {
+			return nil, err
+		}
+		refs = append(refs, entity.Reference())
+	}
+	return refs, nil
+}
+
 func (v *VCenter) candidates(name string) []mo.Entity {
 	if !strings.HasPrefix(name, "/") {
 		return slices.DeleteFunc(v.registry.All(""), func(entity mo.Entity) bool {
-			vm, isVM := entity.(*virtualMachine)
-			return entity.Reference().Value != name && !(isVM && vm.Name == name)
+			return entity.Reference().Value != name && vim.Name(entity) != name
 		})
 	}
 	ref, ok := v.Content.RootFolder, true

@@ -52,9 +52,10 @@ type VCenter struct {
 	assigned     map[vim.Ref]map[int32]*Policy
 	keyProviders []*KeyProvider
 	directories  []string
-	denied       []string
-	dhcpOff      bool
-	serial       int
+	// denied is by the entity on and below which the privileges are missing.
+	denied  map[vim.Ref][]string
+	dhcpOff bool
+	serial  int
 }
 
 type virtualMachine = simulator.VirtualMachine
@@ -79,6 +80,7 @@ func New(options Options) (*VCenter, error) {
 		model:        model,
 		registry:     model.Map(),
 		states:       map[reflect.Type]any{},
+		denied:       map[vim.Ref][]string{},
 		cloning:      map[placeInFolder]bool{},
 		linkedBases:  map[string]bool{},
 		inaccessible: map[vim.Ref]bool{},
@@ -122,6 +124,11 @@ func (v *VCenter) changed(ref vim.Ref) {
 }
 
 func (v *VCenter) rearranged(ref vim.Ref) {
+	if v.registry.Get(ref) == nil {
+		for _, forget := range removalHooks {
+			forget(v, ref)
+		}
+	}
 	for observer := range v.Observers {
 		observer.Rearranged(ref)
 	}

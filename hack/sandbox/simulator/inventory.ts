@@ -1,0 +1,137 @@
+import type { ControlCall } from './control.ts';
+
+export interface NewVm {
+  readonly name: string;
+  /** An inventory path; /DC0/vm by default. */
+  readonly folder?: string;
+  readonly datastore?: string;
+  /** A host or a cluster; by default the first host that mounts the datastore. */
+  readonly host?: string;
+  /** A standard network. */
+  readonly network?: string;
+  readonly cpus?: number;
+  readonly memoryMiB?: number;
+  readonly diskGiB?: number;
+  readonly version?: string;
+  readonly instanceUuid?: string;
+  readonly biosUuid?: string;
+  readonly extraConfig?: Readonly<Record<string, string>>;
+}
+
+export interface NewNetwork {
+  readonly name: string;
+  readonly kind?: 'standard' | 'distributed' | 'opaque';
+  /** An inventory path; /DC0/network by default. */
+  readonly folder?: string;
+  /** Those that reach it; by default all that the datacenter has now. */
+  readonly clusters?: readonly string[];
+}
+
+/** What is left out stays as it is. A new datastore has 1 TiB free, is healthy, and is mounted by the first cluster. */
+export interface DatastoreState {
+  /** DC0 by default. */
+  readonly datacenter?: string;
+  readonly type?: 'VMFS' | 'NFS' | 'vsan';
+  readonly capacityGiB?: number;
+  readonly freeGiB?: number;
+  readonly accessible?: boolean;
+  readonly maintenance?: boolean;
+  /** By the datacenter's first cluster. */
+  readonly mounted?: boolean;
+  /** All the hosts and clusters that mount it. */
+  readonly mountedBy?: readonly string[];
+}
+
+/** What is left out stays as it is. A host starts with 512 cores of 2000 MHz and 16 TiB, all unused. */
+export interface HostCapacity {
+  readonly cores?: number;
+  readonly coreMhz?: number;
+  readonly memoryMiB?: number;
+  /** Running VMs come on top, each with a quarter of a core per vCPU. */
+  readonly usedCpuMhz?: number;
+  /** Running VMs come on top, each with all its memory. */
+  readonly usedMemoryMiB?: number;
+}
+
+/** Replaces the whole HA configuration. */
+export interface HaSettings {
+  /** True by default, as is `hostMonitoring`. */
+  readonly enabled?: boolean;
+  readonly hostMonitoring?: boolean;
+  /** Turns admission control on, with this share of CPU and memory. */
+  readonly reservedPercent?: number;
+  readonly isolationResponse?: 'none' | 'powerOff' | 'shutdown';
+  /** Only these; an empty list turns datastore heartbeats off. */
+  readonly heartbeatDatastores?: readonly string[];
+  readonly options?: Readonly<Record<string, string>>;
+}
+
+/** A cluster starts with fully automated DRS, and with HA. */
+export interface ClusterSettings {
+  readonly drs?: 'off' | 'manual' | 'partiallyAutomated' | 'fullyAutomated';
+  readonly ha?: HaSettings;
+}
+
+export interface NewCluster extends ClusterSettings {
+  readonly name: string;
+  /** An inventory path; /DC0/host by default. */
+  readonly folder?: string;
+  /** Names, or how many of NAME_H0, NAME_H1 and so on; 3 by default. */
+  readonly hosts?: number | readonly string[];
+  /** Of each host. */
+  readonly capacity?: HostCapacity;
+  /** Made if missing; LocalDS_0 by default. */
+  readonly datastores?: readonly string[];
+  /** VM Network and the datacenter's port group by default. */
+  readonly networks?: readonly string[];
+}
+
+export interface CreatedCluster {
+  readonly moref: string;
+  readonly name: string;
+  readonly path: string;
+  /** The inventory path of the root pool. */
+  readonly resourcePool: string;
+  readonly hosts: readonly string[];
+}
+
+export interface PolicyOptions {
+  readonly encrypts?: boolean;
+}
+
+/** The create calls that return a string return the new object's id. */
+export interface InventoryCalls {
+  createFolder(parent: string, name: string): Promise<string>;
+  createPool(parent: string, name: string): Promise<string>;
+  createNetwork(network: NewNetwork): Promise<string>;
+  createTemplate(template: NewVm & { readonly snapshot?: string }): Promise<string>;
+  createVm(vm: NewVm & { readonly poweredOn?: boolean }): Promise<string>;
+  createCluster(cluster: NewCluster): Promise<CreatedCluster>;
+  setCluster(name: string, settings: ClusterSettings): Promise<void>;
+  setHost(name: string, capacity: HostCapacity): Promise<void>;
+  /** Creates or changes a datastore. */
+  setDatastore(name: string, state?: DatastoreState): Promise<void>;
+  /** Creates or changes a storage policy, which fits the datastores with these names. */
+  setPolicy(name: string, datastores: readonly string[], options?: PolicyOptions): Promise<void>;
+}
+
+export function inventoryCalls(call: ControlCall): InventoryCalls {
+  return {
+    createFolder: (parent, name) => call('createFolder', { parent, name }),
+    createPool: (parent, name) => call('createPool', { parent, name }),
+    createNetwork: (network) => call('createNetwork', network),
+    createTemplate: (template) => call('createVm', { ...template, template: true }),
+    createVm: (vm) => call('createVm', vm),
+    async createCluster({ name, folder = '/DC0/host', hosts: wanted = 3, ...rest }) {
+      const hosts =
+        typeof wanted === 'number' ? Array.from({ length: wanted }, (_, i) => `${name}_H${i}`) : wanted;
+      const moref = await call<string>('createCluster', { name, folder, hosts, ...rest });
+      const path = `${folder}/${name}`;
+      return { moref, name, path, resourcePool: `${path}/Resources`, hosts };
+    },
+    setCluster: (name, settings) => call('setCluster', { name, ...settings }),
+    setHost: (name, capacity) => call('setHost', { name, ...capacity }),
+    setDatastore: (name, state) => call('setDatastore', { name, ...state }),
+    setPolicy: (name, datastores, policy) => call('setPolicy', { name, datastores, ...policy }),
+  };
+}
