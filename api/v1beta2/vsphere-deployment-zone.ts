@@ -2,6 +2,7 @@ import { z } from 'zod';
 import type { Resource } from '../resource.ts';
 import { groupVersion, list, nonEmpty, objectFields, text, textMap } from './fields.ts';
 import { conditions, deprecated } from './status.ts';
+import { zoneScores } from './zone-selection.ts';
 
 const createMissing = nonEmpty({
   tags: z
@@ -47,6 +48,7 @@ const spec = z.object({
     .describe(
       "Facts about the zone that a VSpherePlacement can select by, besides its compute cluster's tags.",
     ),
+  scores: zoneScores,
   createMissing: createMissing
     .optional()
     .describe('What the provider makes in vCenter if it is missing, and removes with the zone.'),

@@ -129,6 +129,34 @@ spec:
                   type: object
                   additionalProperties:
                     type: string
+                scores:
+                  description: Scores that outside systems keep, such as for latency or cost.
+                  maxItems: 32
+                  type: array
+                  items:
+                    type: object
+                    properties:
+                      name:
+                        type: string
+                        minLength: 1
+                        maxLength: 63
+                        description: What a placement calls it in scoreCoordinate.external.
+                      value:
+                        type: integer
+                        minimum: -100
+                        maximum: 100
+                        format: int32
+                        description: Higher is better, under a positive weight.
+                      validUntil:
+                        description: "After this time it counts as 0. Default: never."
+                        type: string
+                        format: date-time
+                    required:
+                      - name
+                      - value
+                  x-kubernetes-list-type: map
+                  x-kubernetes-list-map-keys:
+                    - name
                 createMissing:
                   description: What the provider makes in vCenter if it is missing, and removes with the zone.
                   type: object

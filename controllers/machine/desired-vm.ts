@@ -6,35 +6,104 @@ import { vmNameOf } from '../../api/naming.ts';
 import type { VSphereCluster } from '../../api/v1beta2/vsphere-cluster.ts';
 import { type VSphereMachine, vsphereMachines } from '../../api/v1beta2/vsphere-machine.ts';
 import type { VSphereVM, VSphereVMSpec } from '../../api/v1beta2/vsphere-vm.ts';
+import { withZone } from '../../api/zone-overrides.ts';
 import { findCondition } from '../../pkg/kube/conditions.ts';
 import { mergePatchBetween } from '../../pkg/kube/merge-patch.ts';
+import { Problem } from '../../pkg/vm/problem.ts';
+import { isSameServer } from '../access.ts';
 import { conditionTypes } from '../conditions.ts';
 import { referenceTo } from '../relations.ts';
 import { recordedInstanceUuid } from '../vm/claim.ts';
+import type { UsableZone } from '../zones/directory.ts';
+import { poolWithin } from '../zones/pools.ts';
 
 export const providerIdPrefix = 'vsphere://';
 
 /** These can change on a VM that exists. */
 const alwaysFollowed = ['thumbprint', 'bootstrapRef', 'identityName', ...policyFields];
 
+/** All that a zone may decide. */
+const zoneFields = [
+  'server',
+  'datacenter',
+  'folder',
+  'resourcePool',
+  'datastore',
+  'network',
+  'template',
+  'contentLibrary',
+  'storagePolicyName',
+  'failureDomain',
+  'identityName',
+  'vmGroup',
+  'hostGroup',
+] as const;
+
+type PartialSpec = Partial<VSphereVMSpec>;
+
+export function specInZone(spec: PartialSpec, { zone, topology, pools }: UsableZone): PartialSpec {
+  return {
+    ...withZone(spec, zone.spec, topology),
+    ...(pools && { resourcePool: poolWithin(pools, spec.resourcePool) }),
+    failureDomain: zone.metadata.name,
+    identityName: zone.spec.identityName,
+    vmGroup: topology.hosts?.vmGroupName,
+    hostGroup: topology.hosts?.hostGroupName,
+  };
+}
+
+/** A VM keeps what its zone gave it, whatever becomes of the zone. Until the clone it follows corrections. */
+function specAsPlaced(spec: PartialSpec, placed: VSphereVMSpec, usable: UsableZone | undefined): PartialSpec {
+  const isThere = usable !== undefined && isSameServer(usable.zone.spec.server, placed.server);
+  if (isThere && placed.biosUUID === undefined) return { ...specInZone(spec, usable), server: placed.server };
+  return {
+    ...spec,
+    ...Object.fromEntries(zoneFields.map((field) => [field, placed[field]])),
+    // The way to other credentials without replacing nodes.
+    ...(isThere && usable.zone.spec.identityName && { identityName: usable.zone.spec.identityName }),
+  };
+}
+
+/** Throws a Problem if neither the machine nor its zone gives a template and a network. */
 export function desiredSpec(
   vsphereMachine: VSphereMachine,
   machine: Machine,
   cluster: VSphereCluster,
+  { zone, vm }: { zone?: UsableZone; vm?: VSphereVM } = {},
 ): VSphereVMSpec {
-  const { naming: _naming, providerID, ...spec } = vsphereMachine.spec;
+  const { naming: _naming, providerID, ...own } = vsphereMachine.spec;
   const secretName = machine.spec.bootstrap.dataSecretName;
-  return {
-    template: '',
-    network: { devices: [] },
-    ...spec,
-    os: spec.os ?? 'Linux',
-    server: spec.server ?? cluster.spec.server,
-    thumbprint: spec.thumbprint ?? cluster.spec.thumbprint,
+  const plain = {
+    ...own,
+    os: own.os ?? 'Linux',
+    server: own.server ?? cluster.spec.server,
+    thumbprint: own.thumbprint ?? cluster.spec.thumbprint,
     bootstrapRef: secretName === undefined ? undefined : { name: secretName },
     // A machine that already names its VM must never get a second one.
     biosUUID: providerID?.replace(providerIdPrefix, ''),
   };
+  const isPlaced = vm !== undefined && zoneNameOf(machine, vm) !== undefined;
+  const spec = isPlaced
+    ? specAsPlaced(plain, vm.spec, zone)
+    : zone
+      ? specInZone(plain, zone)
+      : (plain as PartialSpec);
+  const { template, network } = spec;
+  if (template === undefined || network === undefined) {
+    const [field, source] = template === undefined ? ['template', 'a template'] : ['network', 'networks'];
+    const remedy = zone ? `give zone ${zone.zone.metadata.name} ${source}` : `use a zone that has ${source}`;
+    throw new Problem('InvalidConfiguration', `spec.${field} is not set: set it, or ${remedy}`);
+  }
+  // One vCenter's certificate must not open the way to another's password.
+  const isElsewhere = spec.identityName !== undefined && !isSameServer(spec.server, plain.server);
+  return { ...spec, template, network, thumbprint: isElsewhere ? undefined : spec.thumbprint };
+}
+
+/** Go CAPV's VSphereVMs do not name their zone. */
+export function zoneNameOf(machine: Machine | undefined, vm: VSphereVM | undefined): string | undefined {
+  const isCloned = vm?.spec.biosUUID !== undefined;
+  const [asked, given] = [machine?.spec.failureDomain || undefined, vm?.spec.failureDomain];
+  return isCloned ? (given ?? asked) : (asked ?? given);
 }
 
 export function policiesOf(spec: VSphereVMSpec | VSphereMachine['spec']): object {

@@ -1,0 +1,132 @@
+// Answers which zones a cluster has, and whether a machine may go to one.
+import { listOf } from '../../api/list-of.ts';
+import type { VSphereCluster, VSphereClusterStatus } from '../../api/v1beta2/vsphere-cluster.ts';
+import type { VSphereDeploymentZone } from '../../api/v1beta2/vsphere-deployment-zone.ts';
+import type { Topology } from '../../api/v1beta2/vsphere-failure-domain.ts';
+import { checkSelector } from '../../api/admission/selector.ts';
+import { unknownZoneMessage } from '../../api/zone-overrides.ts';
+import type { WantedCondition } from '../../pkg/kube/conditions.ts';
+import { matchesSelector } from '../../pkg/kube/selector.ts';
+import { isSameServer } from '../access.ts';
+import { fails, holds, isForUsers, type Why } from '../conditions.ts';
+import type { Shared } from '../feature.ts';
+import type { ClusterPools } from './pools.ts';
+import { failureOf, type Survey } from './survey.ts';
+
+export interface UsableZone {
+  zone: VSphereDeploymentZone;
+  topology: Topology;
+  pools?: ClusterPools;
+}
+
+export interface ClusterZones {
+  failureDomains: VSphereClusterStatus['failureDomains'];
+  /** Absent for a cluster without a selector. */
+  condition?: WantedCondition;
+  /** Some zone has never been checked, so it is too early to place a control plane. */
+  isPending: boolean;
+}
+
+export const beingChecked = 'WaitingForFailureDomainStatus';
+const conditionType = 'FailureDomainsReady';
+/** The most that Cluster API takes. */
+const maxPublished = 100;
+
+export class ZoneDirectory {
+  readonly #shared: Shared;
+  readonly #survey: Survey;
+
+  constructor(shared: Shared, survey: Survey) {
+    this.#shared = shared;
+    this.#survey = survey;
+  }
+
+  /** The zone, or why no new VM of that namespace may go there. */
+  resolve(name: string, namespace: string | undefined): UsableZone | Why {
+    const { zones } = this.#shared.caches;
+    const zone = zones.get(name);
+    if (!zone) {
+      const known = zones.list().filter(({ metadata }) => !metadata.deletionTimestamp);
+      const message = unknownZoneMessage(
+        name,
+        known.map(({ metadata }) => metadata.name),
+      );
+      return { reason: 'FailureDomainNotFound', message };
+    }
+    const notReady = (why: string): Why => ({
+      reason: 'FailureDomainNotReady',
+      message: `VSphereDeploymentZone ${name} ${why}`,
+    });
+    if (zone.metadata.deletionTimestamp) return notReady('is being deleted: name another');
+    const refusal = this.#identityRefusal(zone, namespace);
+    if (refusal) return notReady(`cannot be used: ${refusal}`);
+    const verdict = this.#survey.findingOf(zone)?.verdict;
+    const failure = verdict && failureOf(verdict);
+    if (failure) return notReady(`is not ready: ${failure.message}`);
+    const topology = this.#survey.domainOf(zone)?.spec.topology;
+    if (verdict && topology) return { zone, topology, pools: verdict.pools };
+    return { reason: beingChecked, message: `Waiting for VSphereDeploymentZone ${name} to be checked` };
+  }
+
+  /** Those on the cluster's vCenter, and those with an identity that it may use, as far as its selector allows. */
+  zonesFor({ metadata, spec }: VSphereCluster): VSphereDeploymentZone[] {
+    const selector = spec.failureDomainSelector ?? {};
+    if (checkSelector(selector, '').length > 0) return [];
+    const isWithinReach = (zone: VSphereDeploymentZone): boolean =>
+      isSameServer(zone.spec.server, spec.server) ||
+      (zone.spec.identityName !== undefined && !this.#identityRefusal(zone, metadata.namespace));
+    return this.#shared.caches.zones
+      .list()
+      .filter((zone) => matchesSelector(selector, zone.metadata.labels) && isWithinReach(zone))
+      .sort((a, b) => (a.metadata.name < b.metadata.name ? -1 : 1));
+  }
+
+  failureDomainsOf(cluster: VSphereCluster): ClusterZones {
+    if (!cluster.spec.failureDomainSelector) return { failureDomains: undefined, isPending: false };
+    const states = this.zonesFor(cluster).map((zone) => {
+      const result = this.resolve(zone.metadata.name, cluster.metadata.namespace);
+      const why = 'reason' in result ? result : undefined;
+      // After a restart the stored status stands in, so that the cluster's does not flicker.
+      const isReady = why?.reason === beingChecked ? zone.status?.ready : !why;
+      return { zone, isReady };
+    });
+    const namesOf = (isReady: boolean | undefined): string[] =>
+      states.filter((each) => each.isReady === isReady).map(({ zone }) => zone.metadata.name);
+    const offered = states.filter(({ isReady }) => isReady !== false);
+    // With no zone to choose from, KubeadmControlPlane would build machines outside all of them.
+    const hasControlPlane = offered.some(({ zone }) => zone.spec.controlPlane !== false);
+    const failureDomains = states
+      .filter((each) => each.isReady !== false || (!hasControlPlane && each.zone.spec.controlPlane !== false))
+      .slice(0, maxPublished)
+      .map(({ zone }) => ({ name: zone.metadata.name, controlPlane: zone.spec.controlPlane ?? true }));
+    return {
+      failureDomains: failureDomains.length > 0 ? failureDomains : undefined,
+      condition: conditionOf(namesOf(undefined), namesOf(false), states.length),
+      isPending: namesOf(undefined).length > 0,
+    };
+  }
+
+  #identityRefusal({ spec }: VSphereDeploymentZone, namespace: string | undefined): string | undefined {
+    try {
+      if (spec.identityName !== undefined) this.#shared.access.allowedIdentity(spec.identityName, namespace);
+      return undefined;
+    } catch (error) {
+      if (isForUsers(error)) return error.message;
+      throw error;
+    }
+  }
+}
+
+function conditionOf(unchecked: string[], unready: string[], selected: number): WantedCondition {
+  if (unchecked.length > 0)
+    return fails(conditionType, {
+      reason: beingChecked,
+      message: `Waiting for zones to be checked: ${listOf(unchecked)}`,
+    });
+  if (unready.length > 0) {
+    const message = `These VSphereDeploymentZones are not ready, and their conditions say why: ${listOf(unready)}`;
+    return fails(conditionType, { reason: 'NotReady', message });
+  }
+  const none = 'spec.failureDomainSelector matches no VSphereDeploymentZone that this cluster can reach';
+  return holds(conditionType, 'Ready', selected === 0 ? none : '');
+}

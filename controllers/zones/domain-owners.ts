@@ -1,0 +1,45 @@
+// As in Go CAPV, zones own their failure domain, and it goes with the last of them.
+import {
+  vsphereDeploymentZones,
+  type VSphereDeploymentZone,
+} from '../../api/v1beta2/vsphere-deployment-zone.ts';
+import { vsphereFailureDomains } from '../../api/v1beta2/vsphere-failure-domain.ts';
+import type { OwnerReference } from '../../pkg/kube/objects.ts';
+import type { Shared } from '../feature.ts';
+import { referenceTo } from '../relations.ts';
+
+function isFor({ metadata }: VSphereDeploymentZone): (owner: OwnerReference) => boolean {
+  return ({ kind, name }) => kind === vsphereDeploymentZones.kind && name === metadata.name;
+}
+
+/** Also lets go of a domain that the zone named before. */
+export async function ownDomain({ caches, writerOf }: Shared, zone: VSphereDeploymentZone): Promise<void> {
+  for (const domain of caches.failureDomains.list()) {
+    const { name, ownerReferences: owners = [], deletionTimestamp } = domain.metadata;
+    const isNamed = name === zone.spec.failureDomain;
+    const isRight = isNamed ? owners.some(({ uid }) => uid === zone.metadata.uid) : !owners.some(isFor(zone));
+    if (isRight || deletionTimestamp) continue;
+    const others = owners.filter((owner) => !isFor(zone)(owner));
+    const ownerReferences = isNamed ? [...others, referenceTo(vsphereDeploymentZones, zone)] : others;
+    await writerOf(vsphereFailureDomains, caches.failureDomains).update(domain, {
+      metadata: { ownerReferences },
+    });
+  }
+}
+
+export async function releaseDomain(
+  { caches, writerOf }: Shared,
+  zone: VSphereDeploymentZone,
+): Promise<void> {
+  const domain = caches.failureDomains.get(zone.spec.failureDomain);
+  const owners = domain?.metadata.ownerReferences ?? [];
+  if (!domain || !owners.some(isFor(zone))) return;
+  const writer = writerOf(vsphereFailureDomains, caches.failureDomains);
+  const ownerReferences = owners.filter((owner) => !isFor(zone)(owner));
+  // A successor under a new name may not have taken it yet.
+  const isWanted = caches.zones
+    .list()
+    .some(({ metadata, spec }) => !metadata.deletionTimestamp && spec.failureDomain === domain.metadata.name);
+  if (isWanted || ownerReferences.length > 0) await writer.update(domain, { metadata: { ownerReferences } });
+  else await writer.delete(domain);
+}

@@ -1,0 +1,126 @@
+// The controllers of zones, and what wakes them.
+import { isDeepStrictEqual } from 'node:util';
+import { machineDeployments, machineSets } from '../../api/cluster-api.ts';
+import {
+  type VSphereDeploymentZone,
+  vsphereDeploymentZones,
+} from '../../api/v1beta2/vsphere-deployment-zone.ts';
+import { keyOf } from '../../pkg/kube/objects.ts';
+import type { Shared } from '../feature.ts';
+import { ownerKey } from '../relations.ts';
+import { onEither } from '../triggers.ts';
+import { ZoneDirectory } from './directory.ts';
+import { ZoneReconciler } from './reconciler.ts';
+import { keepSetConditions } from './set-conditions.ts';
+import { Survey } from './survey.ts';
+import { ZoneUsers } from './users.ts';
+
+export interface Zones {
+  directory: ZoneDirectory;
+  survey: Survey;
+  failureDomainsOf: ZoneDirectory['failureDomainsOf'];
+  /** Hears when anything that the directory says of some zone may have changed. */
+  onChange(listener: () => void): void;
+}
+
+/** Not its status: managers that share a zone would wake each other for ever. */
+function essenceOf(zone: VSphereDeploymentZone | undefined): unknown {
+  const { uid, generation, labels, annotations, finalizers } = zone?.metadata ?? {};
+  return [uid, generation, labels, annotations, finalizers];
+}
+
+function wakeOnAccessChanges(shared: Shared, survey: Survey, changed: (zone: string) => void): void {
+  const { caches, controllers, managerNamespace } = shared;
+  const vmsUsing = caches.vms.index(({ spec }) => spec.identityName);
+  const zonesUsing = caches.zones.index(({ spec }) => spec.identityName ?? '');
+  const identityChanged = (name: string): void => {
+    controllers.wake('vms', ...vmsUsing(name));
+    for (const zone of zonesUsing(name).map(keyOf)) {
+      survey.wake(zone);
+      changed(zone);
+    }
+  };
+  const lendersChanged = (): void => zonesUsing('').forEach((zone) => survey.wake(keyOf(zone)));
+
+  onEither(caches.identities, ({ metadata }) => identityChanged(metadata.name));
+  onEither(caches.managerSecrets, ({ metadata: { namespace, name } }) => {
+    if (namespace !== managerNamespace) return;
+    const users = caches.identities.list().filter(({ spec }) => spec.secretName === name);
+    users.map(keyOf).forEach(identityChanged);
+    if (users.length > 0) lendersChanged();
+  });
+  caches.namespaces.onChange(() => caches.identities.list().map(keyOf).forEach(identityChanged));
+  caches.vsphereClusters.onChange(lendersChanged);
+  onEither(caches.secrets, (secret) => {
+    if (shared.relations.clustersUsingSecret(keyOf(secret)).length > 0) lendersChanged();
+  });
+  // An identity that is being deleted waits for these.
+  onEither(caches.zones, ({ spec }) => controllers.wake('identities', spec.identityName));
+  caches.vms.onChange((next, previous) => {
+    const name = previous?.spec.identityName;
+    if (name !== next?.spec.identityName) controllers.wake('identities', name);
+  });
+}
+
+export function zonesFeature(shared: Shared): Zones {
+  const { caches, controllers, relations } = shared;
+  const users = new ZoneUsers(caches);
+  const survey = new Survey(shared, (name) => changed(name));
+  const directory = new ZoneDirectory(shared, survey);
+  const listeners = [
+    keepSetConditions(shared, directory, machineSets, caches.machineSets),
+    keepSetConditions(shared, directory, machineDeployments, caches.machineDeployments),
+    () =>
+      controllers.wake(
+        'clusters',
+        ...caches.vsphereClusters.list().filter(({ spec }) => spec.failureDomainSelector),
+      ),
+  ];
+  controllers.manage(
+    'zones',
+    vsphereDeploymentZones,
+    caches.zones,
+    new ZoneReconciler(shared, survey, users),
+  );
+
+  function wakeMachinesNaming(name: string): void {
+    for (const machine of users.machinesNaming(name))
+      controllers.wake('machines', ...relations.machinesOwnedBy(keyOf(machine)));
+  }
+  function changed(name: string): void {
+    controllers.wake('zones', name);
+    wakeMachinesNaming(name);
+    for (const vm of users.vmsIn(name)) controllers.wake('machines', ownerKey(vm, 'VSphereMachine'));
+    for (const listener of listeners) listener();
+  }
+  function holderChanged(name: string | undefined): void {
+    if (caches.zones.get(name ?? '')?.metadata.deletionTimestamp) controllers.wake('zones', name);
+  }
+
+  caches.zones.onChange((next, previous) => {
+    const zone = next ?? previous;
+    if (!zone || isDeepStrictEqual(essenceOf(next), essenceOf(previous))) return;
+    survey.wake(keyOf(zone));
+    changed(keyOf(zone));
+    if (next && previous && !next.metadata.deletionTimestamp) return;
+    // Their condition lists the known zones.
+    const named = new Set(caches.machines.list().flatMap(({ spec }) => spec.failureDomain ?? []));
+    [...named].filter((name) => !caches.zones.get(name)).forEach(wakeMachinesNaming);
+  });
+  onEither(caches.failureDomains, ({ metadata }) => {
+    for (const zone of caches.zones.list().filter(({ spec }) => spec.failureDomain === metadata.name)) {
+      survey.wake(keyOf(zone));
+      controllers.wake('zones', zone);
+    }
+  });
+  onEither(caches.machines, ({ spec }) => holderChanged(spec.failureDomain));
+  onEither(caches.vms, ({ spec }) => holderChanged(spec.failureDomain));
+  wakeOnAccessChanges(shared, survey, changed);
+
+  return {
+    directory,
+    survey,
+    failureDomainsOf: (cluster) => directory.failureDomainsOf(cluster),
+    onChange: (listener) => void listeners.push(listener),
+  };
+}

@@ -1,0 +1,177 @@
+// Publishes the survey's verdict on a zone, and starts the making and removal of what the zone asks for.
+import { listOf } from '../../api/list-of.ts';
+import { finalizers } from '../../api/names.ts';
+import {
+  type VSphereDeploymentZone,
+  vsphereDeploymentZones,
+} from '../../api/v1beta2/vsphere-deployment-zone.ts';
+import type { ReconcileContext } from '../../pkg/kube/controller.ts';
+import type { Logger } from '../../pkg/kube/log.ts';
+import type { Connection } from '../../pkg/vsphere/connection.ts';
+import type { Ref } from '../../pkg/vsphere/soap/schema.ts';
+import { isSameServer } from '../access.ts';
+import { conditionTypes, fails, type Why } from '../conditions.ts';
+import type { Shared } from '../feature.ts';
+import type { Reconciler, Report } from '../lifecycle.ts';
+import { isPaused } from '../relations.ts';
+import { recordedInstanceUuid } from '../vm/claim.ts';
+import { type Operation, Operations, remainingMs } from '../vm/operations.ts';
+import type { Writer } from '../writer.ts';
+import { ownDomain, releaseDomain } from './domain-owners.ts';
+import type { Work } from './inspect.ts';
+import { amendRecord, isNamedBy, madeAnnotation, madeFor } from './made.ts';
+import { make, type ZoneRecord } from './making.ts';
+import { reportOf } from './status.ts';
+import type { Survey } from './survey.ts';
+import { unmake } from './unmaking.ts';
+import type { ZoneUsers } from './users.ts';
+
+type Zone = VSphereDeploymentZone;
+
+interface Memo {
+  uid: string | undefined;
+  operations: Operations;
+  /** The last report, under --namespace. */
+  said?: string;
+}
+
+/** Long enough for the caches to show what was made. */
+const madeStandsMs = 5000;
+
+function deleting(message: string): Report<Zone> {
+  return {
+    conditions: [fails(conditionTypes.ready, { reason: 'Deleting', message })],
+    status: { ready: false },
+  };
+}
+
+export class ZoneReconciler implements Reconciler<Zone> {
+  readonly finalizer = finalizers.zone;
+  readonly #shared: Shared;
+  readonly #survey: Survey;
+  readonly #users: ZoneUsers;
+  readonly #writer: Writer<Zone>;
+  readonly #memos = new Map<string, Memo>();
+
+  constructor(shared: Shared, survey: Survey, users: ZoneUsers) {
+    this.#shared = shared;
+    this.#survey = survey;
+    this.#users = users;
+    this.#writer = shared.writerOf(vsphereDeploymentZones, shared.caches.zones);
+  }
+
+  standing(zone: Zone): 'active' | 'paused' {
+    return isPaused(zone, undefined) ? 'paused' : 'active';
+  }
+
+  async apply(zone: Zone, { log }: ReconcileContext): Promise<Report<Zone>> {
+    await ownDomain(this.#shared, zone);
+    const { verdict, connection } = this.#survey.findingOf(zone) ?? {};
+    if (!verdict) return {};
+    const memo = this.#memoOf(zone, log);
+    const operation = verdict.work && connection && this.#make(zone, memo, connection, verdict.work);
+    if (!operation) memo.operations.reset();
+    const report = reportOf(verdict, operation);
+    const requeueAfterMs = operation && remainingMs(operation);
+    if (this.#shared.namespace === undefined) return { ...report, requeueAfterMs };
+
+    // The managers of other namespaces see this zone too, and may know better. Each speaks only when it has news.
+    const said = JSON.stringify([zone.metadata.generation, report.conditions]);
+    const isNews = !verdict.lacksAccess && (said !== memo.said || zone.status?.ready === undefined);
+    if (zone.status?.ready === report.status?.ready) memo.said = said;
+    return { ...(isNews && report), requeueAfterMs };
+  }
+
+  async cleanup(zone: Zone, { log }: ReconcileContext): Promise<Report<Zone> | 'done'> {
+    const holders = this.#users.holdersOf(zone.metadata.name);
+    if (holders.length > 0) return deleting(`Waiting until no machine is in this zone: ${listOf(holders)}`);
+    const { operations } = this.#memoOf(zone, log);
+    operations.cancel();
+    if (operations.isRunning) return {};
+    if (await this.#handOver(zone)) return {};
+    const made = madeFor(zone);
+    if (made.items.length === 0) {
+      await releaseDomain(this.#shared, zone);
+      return 'done';
+    }
+
+    const { verdict, connection } = this.#survey.findingOf(zone) ?? {};
+    const held = (why: Why | undefined): Report<Zone> =>
+      deleting(
+        `Removing what was made for this zone in vCenter${why ? `: ${why.message}. To leave it there, remove the annotation ${madeAnnotation}` : ''}`,
+      );
+    if (!connection) return held(verdict?.vCenter);
+    const operation = operations.ensure({
+      name: 'remove',
+      inputs: JSON.stringify(made),
+      connection,
+      standsMs: madeStandsMs,
+      run: async () => {
+        if (!(await unmake(connection, made))) {
+          const message =
+            "The zone's tags, groups and rule stay in vCenter: VMs of another manager still run there";
+          this.#shared.events.record(zone, { type: 'Normal', reason: 'LeftInVCenter', message });
+        }
+        await this.#recordOf(zone).amend({ drop: made.items });
+      },
+    });
+    return { ...held(operation.failure), requeueAfterMs: remainingMs(operation) };
+  }
+
+  rest(name: string): void {
+    if (!this.#shared.caches.zones.get(name)) this.#memos.delete(name);
+  }
+
+  #memoOf({ metadata: { name, uid } }: Zone, log: Logger): Memo {
+    const known = this.#memos.get(name);
+    if (known && known.uid === uid) return known;
+    const memo = { uid, operations: new Operations(() => this.#shared.controllers.wake('zones', name), log) };
+    this.#memos.set(name, memo);
+    return memo;
+  }
+
+  #recordOf(zone: Zone, pool?: Ref): ZoneRecord {
+    const { client, caches, signal } = this.#shared;
+    const latest = async (): Promise<Zone> => {
+      const stored = await client.get(vsphereDeploymentZones, zone.metadata, { signal });
+      // If it is gone or replaced, the write fails, and nothing more is made.
+      return stored && stored.metadata.uid === zone.metadata.uid ? stored : zone;
+    };
+    return {
+      items: () => madeFor(caches.zones.get(zone.metadata.name) ?? zone).items,
+      amend: (change) => amendRecord(this.#writer, latest, { ...change, pool }),
+    };
+  }
+
+  #make(zone: Zone, { operations }: Memo, connection: Connection, work: Work): Operation {
+    const uuids = (): string[] =>
+      this.#users
+        .vmsIn(zone.metadata.name)
+        .filter(({ spec }) => spec.vmGroup !== undefined && spec.vmGroup === work.groups?.vmGroupName)
+        .flatMap((vm) => recordedInstanceUuid(vm) ?? []);
+    return operations.ensure({
+      name: 'createMissing',
+      inputs: JSON.stringify(work),
+      connection,
+      standsMs: madeStandsMs,
+      run: () => make(connection, this.#recordOf(zone, work.pool), work, uuids()),
+    });
+  }
+
+  /** What another zone needs too becomes that one's to remove. Gives whether anything did. */
+  async #handOver(zone: Zone): Promise<boolean> {
+    const { items, pool } = madeFor(zone);
+    for (const heir of this.#shared.caches.zones.list()) {
+      const { name, deletionTimestamp } = heir.metadata;
+      const domain = this.#survey.domainOf(heir);
+      const stays = !deletionTimestamp || this.#users.holdersOf(name).length > 0;
+      if (!domain || !stays || !isSameServer(heir.spec.server, zone.spec.server)) continue;
+      const needed = items.filter((item) => isNamedBy(domain, item));
+      if (needed.length === 0) continue;
+      await this.#recordOf(heir, madeFor(heir).pool ?? pool).amend({ add: needed });
+      await this.#recordOf(zone).amend({ drop: needed });
+      return true;
+    }
+    return false;
+  }
+}

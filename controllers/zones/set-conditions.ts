@@ -1,0 +1,73 @@
+// Tells a MachineSet or MachineDeployment that its failure domain is unknown or not ready.
+import { isDeepStrictEqual } from 'node:util';
+import type { MachineGroup } from '../../api/cluster-api.ts';
+import { infrastructureGroup } from '../../api/names.ts';
+import type { Cache } from '../../pkg/kube/cache.ts';
+import { findCondition, mergeConditions } from '../../pkg/kube/conditions.ts';
+import { isNotFound } from '../../pkg/kube/errors.ts';
+import { keyOf, type Resource } from '../../pkg/kube/objects.ts';
+import { fails, type Why } from '../conditions.ts';
+import type { Shared } from '../feature.ts';
+import { besides, isInShard, isPaused } from '../relations.ts';
+import { beingChecked, type ZoneDirectory } from './directory.ts';
+
+/** There only while something is wrong. */
+const type = 'FailureDomainReady';
+
+function zoneNamedBy({ spec }: MachineGroup): string | undefined {
+  const { failureDomain, infrastructureRef } = spec.template.spec;
+  return infrastructureRef.apiGroup === infrastructureGroup &&
+    infrastructureRef.kind === 'VSphereMachineTemplate'
+    ? failureDomain
+    : undefined;
+}
+
+/** Gives the function that wakes every set that names a zone. */
+export function keepSetConditions(
+  shared: Shared,
+  directory: ZoneDirectory,
+  resource: Resource<MachineGroup>,
+  cache: Cache<MachineGroup>,
+): () => void {
+  const { client, controllers, caches, relations, watchFilter } = shared;
+
+  function problemOf(set: MachineGroup): Why | undefined {
+    const name = zoneNamedBy(set);
+    // What a rollout has left behind will build nothing more.
+    if (name === undefined || (resource.kind === 'MachineSet' && set.spec.replicas === 0)) return undefined;
+    const result = directory.resolve(name, set.metadata.namespace);
+    return 'reason' in result ? result : undefined;
+  }
+
+  const queue = controllers.add(`${resource.kind.toLowerCase()}zone`, cache, async (key, { signal }) => {
+    const set = cache.get(key);
+    if (!set || !isInShard(set, watchFilter)) return {};
+    if (isPaused(set, relations.cluster(besides(set, set.spec.clusterName)))) return {};
+    const why = problemOf(set);
+    if (why?.reason === beingChecked) return {};
+    const before = set.status?.conditions ?? [];
+    const { generation, resourceVersion } = set.metadata;
+    const ours =
+      why && findCondition(mergeConditions(before, [fails(type, why)], generation, new Date()), type);
+    if (isDeepStrictEqual(ours, findCondition(before, type))) return {};
+    // Cluster API, too, rewrites the list under an optimistic lock, and keeps the types that are not its own.
+    const conditions = [...before.filter((each) => each.type !== type), ...(ours ? [ours] : [])];
+    const patch = { metadata: { resourceVersion }, status: { conditions } };
+    try {
+      cache.remember(await client.patchStatus(resource, set.metadata, patch, { signal }));
+    } catch (error) {
+      if (!isNotFound(error)) throw error;
+    }
+    return {};
+  });
+
+  const concerns = (set: MachineGroup): boolean =>
+    zoneNamedBy(set) !== undefined || findCondition(set.status?.conditions, type) !== undefined;
+  const wake = (sets: MachineGroup[]): void =>
+    sets.filter(concerns).forEach((set) => queue.enqueue(keyOf(set)));
+  cache.onChange((set) => wake(set ? [set] : []));
+  caches.clusters.onChange((next, previous) => {
+    if (next?.spec?.paused !== previous?.spec?.paused) wake(cache.list());
+  });
+  return () => wake(cache.list());
+}

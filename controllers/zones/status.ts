@@ -1,0 +1,32 @@
+import type { VSphereDeploymentZone } from '../../api/v1beta2/vsphere-deployment-zone.ts';
+import type { WantedCondition } from '../../pkg/kube/conditions.ts';
+import { fails, holds, vCenterCondition, withReady } from '../conditions.ts';
+import type { Report } from '../lifecycle.ts';
+import type { Operation } from '../vm/operations.ts';
+import { failureOf, type Verdict } from './survey.ts';
+
+const constraintType = 'PlacementConstraintReady';
+const domainType = 'FailureDomainValidated';
+
+function unknown(type: string, reason: string): WantedCondition {
+  return { type, status: 'Unknown', reason };
+}
+
+/** `making` is the operation that makes what the verdict misses. */
+export function reportOf(found: Verdict, making?: Operation): Report<VSphereDeploymentZone> {
+  // Until the first attempt has failed, that something is missing is no news.
+  if (making && !making.failure && making.phase !== 'succeeded' && found.domain) return {};
+  const refusal =
+    making?.failure && `What spec.createMissing asks for cannot be made: ${making.failure.message}`;
+  const domain = found.domain && { ...found.domain, message: refusal ?? found.domain.message };
+  const verdict = { ...found, domain };
+  const { vCenter, constraint } = verdict;
+  const parts = vCenter
+    ? [domainType, constraintType].map((type) => unknown(type, 'VCenterUnreachable'))
+    : [
+        domain ? fails(domainType, domain) : holds(domainType, 'Validated', refusal),
+        constraint ? fails(constraintType, constraint) : holds(constraintType, 'Ready'),
+      ];
+  const warning = failureOf(verdict);
+  return { conditions: withReady(vCenterCondition(vCenter), ...parts), status: { ready: !warning }, warning };
+}
