@@ -2,6 +2,8 @@
 import { createRequire } from 'node:module';
 import { Command } from 'commander';
 import { addManagerFlags, flagsWithoutEffect, type ManagerFlags } from './manager-flags.ts';
+import { write } from './output.ts';
+import { addPrivilegesCommand } from './privileges/command.ts';
 
 const usageExitCode = 2;
 const { version, description } = createRequire(import.meta.url)('capv-ts/package.json') as Record<
@@ -36,11 +38,9 @@ program
   .addHelpText('after', '\nExample:\n  capv-ts manifests > infrastructure-components.yaml')
   .action(async () => {
     const { renderComponents } = await import('./manifests.ts');
-    // A reader such as `head` may stop early.
-    process.stdout.on('error', (error: NodeJS.ErrnoException) =>
-      process.exit(error.code === 'EPIPE' ? 0 : 1),
-    );
-    process.stdout.write(renderComponents());
+    write(renderComponents());
   });
+
+addPrivilegesCommand(program);
 
 await program.parseAsync();
