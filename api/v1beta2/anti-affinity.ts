@@ -1,9 +1,16 @@
 // Keeping machines on different hosts: a part of VSpherePlacement, and of VSphereCluster's status.
 import { z } from 'zod';
+import { infrastructureGroup } from '../names.ts';
 import { int32, list, text } from './fields.ts';
 
 /** In the order in which Auto tries them. */
 export const mechanismNames = ['DRSRule', 'ComputePolicy', 'ClusterModule', 'HostChoice'] as const;
+
+/** On a VSphereCluster: Preferred or None, for a control plane that no VSpherePlacement selects. */
+export const controlPlaneAnnotation = `vspherecluster.${infrastructureGroup}/control-plane-anti-affinity`;
+
+/** Each annotation that starts so is the record of something that the provider made in vCenter. */
+export const recordAnnotationPrefix = `anti-affinity.${infrastructureGroup}/`;
 
 /** How many groups, members and violations a status lists at most. */
 export const maxListed = 100;

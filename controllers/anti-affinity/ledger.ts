@@ -1,0 +1,78 @@
+// Writes the records of one cluster, and asks the API server whether vCenter may be changed.
+import { isDeepStrictEqual } from 'node:util';
+import PQueue from 'p-queue';
+import { clusters } from '../../api/cluster-api.ts';
+import { controlPlaneAnnotation } from '../../api/v1beta2/anti-affinity.ts';
+import { type VSphereCluster, vsphereClusters } from '../../api/v1beta2/vsphere-cluster.ts';
+import { vspherePlacements } from '../../api/v1beta2/vsphere-placement.ts';
+import { keyOf } from '../../pkg/kube/objects.ts';
+import { Problem } from '../../pkg/vm/problem.ts';
+import type { Shared } from '../feature.ts';
+import { listAfter, type Listed } from './go-modules.ts';
+import { type Groups, isPlacement, mayWork, type Owner, ownerIdOf } from './groups.ts';
+import { annotationOf, type Entry } from './records.ts';
+
+type Annotations = Record<string, string | null>;
+
+export class Ledger {
+  readonly #shared: Shared;
+  readonly #groups: () => Groups;
+  /** spec.clusterModules is replaced whole, so each write has to see the one before. */
+  readonly #writes = new PQueue({ concurrency: 1 });
+
+  constructor(shared: Shared, groups: () => Groups) {
+    this.#shared = shared;
+    this.#groups = groups;
+  }
+
+  /** `clusterctl move` deletes machines whose VMs live on. Only the pause tells, so no cache is trusted with it. */
+  async confirm(owner: Owner): Promise<void> {
+    const { client, signal } = this.#shared;
+    const { namespace, uid } = owner.metadata;
+    const name = this.#groups().clusterName;
+    const cluster = await client.get(clusters, { namespace, name }, { signal });
+    const current = await (isPlacement(owner)
+      ? client.get(vspherePlacements, owner.metadata, { signal })
+      : client.get(vsphereClusters, owner.metadata, { signal }));
+    if (!current || current.metadata.uid !== uid || !mayWork(current, cluster))
+      throw new Problem('Paused', `${ownerIdOf(owner)} is paused or gone, so vCenter is left as it is`);
+  }
+
+  /** Adds, changes or removes a record. */
+  replace(owner: Owner, before: Entry | undefined, after: Entry | undefined): Promise<void> {
+    const marks = { ...(before && { [before.annotation]: null }), ...(after && annotationOf(after)) };
+    return this.#write(owner, marks, (cluster) => listAfter(this.#groups(), cluster, before, after));
+  }
+
+  takeOver(cluster: VSphereCluster, entries: readonly Entry[], gone: readonly string[]): Promise<void> {
+    const marks = Object.fromEntries(entries.flatMap((entry) => Object.entries(annotationOf(entry))));
+    return this.#write(cluster, marks, ({ spec }) =>
+      (spec.clusterModules ?? []).filter(({ moduleUUID }) => !gone.includes(moduleUUID)),
+    );
+  }
+
+  /** Once its VMs exist, nothing else tells a control plane of ours from one that was taken over. */
+  async markNew(cluster: VSphereCluster): Promise<void> {
+    const { writerOf, caches } = this.#shared;
+    await writerOf(vsphereClusters, caches.vsphereClusters).update(cluster, {
+      metadata: { annotations: { [controlPlaneAnnotation]: 'Preferred' } },
+    });
+  }
+
+  async #write(
+    owner: Owner,
+    marks: Annotations,
+    listOf: (cluster: VSphereCluster) => Listed[],
+  ): Promise<void> {
+    const { writerOf, caches } = this.#shared;
+    const metadata = { annotations: marks };
+    await this.#writes.add(async (): Promise<unknown> => {
+      if (isPlacement(owner)) return writerOf(vspherePlacements, caches.placements).set(owner, { metadata });
+      const latest = caches.vsphereClusters.get(keyOf(owner)) ?? owner;
+      const list = listOf(latest);
+      const isSame = isDeepStrictEqual(list, latest.spec.clusterModules ?? []);
+      const spec = isSame ? undefined : { clusterModules: list.length > 0 ? list : null };
+      return writerOf(vsphereClusters, caches.vsphereClusters).set(owner, { metadata, spec });
+    });
+  }
+}

@@ -1,0 +1,75 @@
+// Which stopped VMs of a cluster may be powered on.
+import type { VSphereVM } from '../../api/v1beta2/vsphere-vm.ts';
+import type { Why } from '../conditions.ts';
+import type { Group } from './groups.ts';
+
+export interface Hold {
+  why: Why;
+  /** It ends by itself, and is not worth a status write. */
+  isBrief: boolean;
+  requeueAfterMs?: number;
+}
+
+interface Waiter {
+  vm: VSphereVM;
+  /** On the monotonic clock. */
+  since: number;
+}
+
+/** How long Preferred lets a VM wait to join, whatever vCenter does. */
+const patienceMs = 10_000;
+
+const joining = {
+  reason: 'WaitingForAntiAffinity',
+  message: 'Waiting for vCenter to keep the VM apart from its peers: see the VSpherePlacement',
+};
+
+/** All by the VSphereVM's UID. */
+export class PowerGate {
+  readonly #wake: (vm: VSphereVM) => void;
+  readonly #verdicts = new Map<string | undefined, Why | 'admitted'>();
+  readonly #waiters = new Map<string | undefined, Waiter>();
+  readonly #stuck = new Set<string | undefined>();
+
+  constructor(wake: (vm: VSphereVM) => void) {
+    this.#wake = wake;
+  }
+
+  holdOn(vm: VSphereVM, { wish }: Group): Hold | undefined {
+    const { uid } = vm.metadata;
+    const since = this.#waiters.get(uid)?.since ?? performance.now();
+    this.#waiters.set(uid, { vm, since });
+    const verdict = this.#verdicts.get(uid);
+    if (verdict === 'admitted') return undefined;
+    const leftMs = since + patienceMs - performance.now();
+    if (verdict && wish.mode === 'Required') return { why: verdict, isBrief: false };
+    if (leftMs > 0) return { why: joining, isBrief: true, requeueAfterMs: leftMs };
+    return wish.mode === 'Required' ? { why: joining, isBrief: false } : undefined;
+  }
+
+  isAdmitted({ metadata }: VSphereVM): boolean {
+    return this.#verdicts.get(metadata.uid) === 'admitted';
+  }
+
+  isStuck({ metadata }: VSphereVM): boolean {
+    return this.#stuck.has(metadata.uid);
+  }
+
+  markStuck({ metadata }: VSphereVM): void {
+    this.#stuck.add(metadata.uid);
+  }
+
+  /** `verdicts` replace the earlier ones. `unstarted` are the grouped VMs that are not known to be running. */
+  update(verdicts: ReadonlyMap<VSphereVM, Why | 'admitted'>, unstarted: readonly VSphereVM[]): void {
+    const before = new Map(this.#verdicts);
+    this.#verdicts.clear();
+    for (const [{ metadata }, verdict] of verdicts) this.#verdicts.set(metadata.uid, verdict);
+    const pending = new Set(unstarted.map(({ metadata }) => metadata.uid));
+    for (const uid of this.#stuck) if (!pending.has(uid)) this.#stuck.delete(uid);
+    for (const [uid, { vm }] of this.#waiters) {
+      if (!pending.has(uid)) this.#waiters.delete(uid);
+      if (!pending.has(uid) || JSON.stringify(before.get(uid)) !== JSON.stringify(this.#verdicts.get(uid)))
+        this.#wake(vm);
+    }
+  }
+}

@@ -1,0 +1,72 @@
+// What we have made in vCenter, one annotation for each. Unlike status or a UID, they survive `clusterctl move`.
+import { randomBytes } from 'node:crypto';
+import { z } from 'zod';
+import { mechanismNames, recordAnnotationPrefix } from '../../api/v1beta2/anti-affinity.ts';
+import { keyOf } from '../../pkg/kube/objects.ts';
+import { Problem } from '../../pkg/vm/problem.ts';
+import type { Owner } from './groups.ts';
+
+const optional = z.string().optional();
+
+const stored = z.object({
+  /** NAMESPACE/NAME. A copy of the object under another name owns nothing. */
+  owner: z.string(),
+  group: z.string(),
+  /** How to reach vCenter once the last VM has gone. */
+  route: z.object({ server: z.string(), thumbprint: optional, identityName: optional }),
+  computeCluster: z.string(),
+  mechanism: z.enum(mechanismNames),
+  name: z.string(),
+  id: optional,
+  tag: optional,
+  category: optional,
+});
+
+export type Entry = z.infer<typeof stored> & { annotation: string };
+export type Route = Entry['route'];
+
+/** vCenter allows 80 characters in the name of a rule. */
+const maxStemLength = 60;
+
+function parse(annotation: string, text: string): Entry {
+  try {
+    return { ...stored.parse(JSON.parse(text)), annotation };
+  } catch {
+    throw new Problem(
+      'InvalidConfiguration',
+      `annotation ${annotation} is not as the provider wrote it: restore it, or remove it and delete by hand what it stood for in vCenter`,
+    );
+  }
+}
+
+/** Throws a Problem if one cannot be read: it may stand for anything. */
+export function entriesOf(owner: Owner): Entry[] {
+  return Object.entries(owner.metadata.annotations ?? {})
+    .filter(([annotation]) => annotation.startsWith(recordAnnotationPrefix))
+    .map(([annotation, text]) => parse(annotation, text))
+    .filter((entry) => entry.owner === keyOf(owner));
+}
+
+/** One that cannot be read counts. */
+export function hasEntries(owner: Owner): boolean {
+  try {
+    return entriesOf(owner).length > 0;
+  } catch {
+    return true;
+  }
+}
+
+export function newEntry(
+  owner: Owner,
+  clusterName: string,
+  fields: Pick<Entry, 'group' | 'route' | 'computeCluster' | 'mechanism' | 'id'>,
+): Entry {
+  const token = randomBytes(5).toString('hex');
+  const stem = `${clusterName}-${fields.group.replace('/', '-')}`.slice(0, maxStemLength);
+  const name = `capv-ts-${stem}-${token}`;
+  return { owner: keyOf(owner), ...fields, name, annotation: recordAnnotationPrefix + token };
+}
+
+export function annotationOf({ annotation, ...entry }: Entry): Record<string, string> {
+  return { [annotation]: JSON.stringify(entry) };
+}

@@ -1,0 +1,117 @@
+// What a VSpherePlacement or VSphereCluster says about anti-affinity. Pure.
+import { type AntiAffinityStatus, type GroupStatus, maxListed } from '../../api/v1beta2/anti-affinity.ts';
+import { findCondition, type WantedCondition } from '../../pkg/kube/conditions.ts';
+import type { EventDetails } from '../../pkg/kube/events.ts';
+import { truncate } from '../../pkg/kube/text.ts';
+import { fails, holds, type Why } from '../conditions.ts';
+import type { Findings } from './findings.ts';
+import { type Groups, isPlacement, modeOf, type Owner } from './groups.ts';
+
+export interface AntiAffinityReport {
+  conditions: WantedCondition[];
+  /** The types of conditions that do not apply. */
+  without: string[];
+  /** Empty when vCenter could not be read: the last status then stays. */
+  status: { antiAffinity?: AntiAffinityStatus };
+}
+
+const satisfied = 'AntiAffinitySatisfied';
+const modulesReady = 'ClusterModulesReady';
+const maxMessageBytes = 4096;
+
+function summary(problems: readonly Why[]): Why | undefined {
+  const message = [...new Set(problems.map((problem) => problem.message))].join('; ');
+  return problems[0] && { reason: problems[0].reason, message: truncate(message, maxMessageBytes) };
+}
+
+/** A machine that several placements select follows the first, and the others say so. */
+function overlapsOf(groups: Groups, owner: Owner): Why[] {
+  if (!isPlacement(owner)) return [];
+  return groups.vms.flatMap((vm) => {
+    const [winner, ...others] = groups.claimantsOf(vm);
+    if (!winner || !others.includes(owner)) return [];
+    const message = `${groups.nameOf(vm)} follows VSpherePlacement ${winner.metadata.name}, which also selects it: narrow one spec.machineSelector`;
+    return [{ reason: 'PlacementOverlap', message }];
+  });
+}
+
+function satisfaction(groups: Groups, owner: Owner, findings: readonly Findings[]): WantedCondition[] {
+  const problem = summary([
+    ...findings.flatMap(({ faults }) => faults),
+    ...overlapsOf(groups, owner),
+    ...findings.flatMap(({ shortfalls }) => shortfalls),
+  ]);
+  if (problem) return [fails(satisfied, problem)];
+  if (isPlacement(owner) && owner.spec.antiAffinity)
+    return [holds(satisfied, modeOf(owner) === 'None' ? 'TurnedOff' : 'Satisfied')];
+  return findings.some(({ status }) => status) ? [holds(satisfied, 'Satisfied')] : [];
+}
+
+function moduleReadiness(findings: readonly Findings[]): WantedCondition {
+  const ofModules = findings.filter(({ status }) => status?.mechanism !== 'DRSRule');
+  const fault = summary(
+    ofModules.flatMap(({ faults }) => faults).filter(({ reason }) => reason !== 'RuleConflict'),
+  );
+  return fault ? fails(modulesReady, { ...fault, reason: 'NotReady' }) : holds(modulesReady, 'Ready');
+}
+
+export function reportOf(
+  groups: Groups,
+  owner: Owner,
+  findings: readonly Findings[],
+  unknowns: readonly Why[],
+): AntiAffinityReport {
+  const unknown = summary(unknowns);
+  const types = groups.hasGoModules && !isPlacement(owner) ? [satisfied, modulesReady] : [satisfied];
+  const without = [satisfied, modulesReady];
+  if (unknown)
+    return {
+      conditions: types.map((type) => ({ type, status: 'Unknown', ...unknown })),
+      without,
+      status: {},
+    };
+  const statuses = findings.flatMap(({ status }) => status ?? []).slice(0, maxListed);
+  return {
+    conditions: [
+      ...satisfaction(groups, owner, findings),
+      ...(types.includes(modulesReady) ? [moduleReadiness(findings)] : []),
+    ],
+    without,
+    status: { antiAffinity: statuses.length > 0 ? { groups: statuses } : undefined },
+  };
+}
+
+function newsOf(group: GroupStatus, before: GroupStatus | undefined): EventDetails[] {
+  const { name, computeCluster, mechanism, why, violations = [] } = group;
+  const chosen = `${name} in ${computeCluster} is kept apart by ${mechanism}. ${why}`;
+  return [
+    ...(mechanism === before?.mechanism
+      ? []
+      : [{ type: 'Normal' as const, reason: 'AntiAffinityMechanism', message: chosen }]),
+    ...violations
+      .filter(({ host }) => !before?.violations?.some((known) => known.host === host))
+      .map(({ host, members }) => ({
+        type: 'Warning' as const,
+        reason: 'AntiAffinityViolated',
+        message: `${members.join(', ')} share host ${host}`,
+      })),
+  ];
+}
+
+/** What the report has that the owner's status does not, so that a restart repeats no event. */
+export function eventsOf({ status }: Owner, report: AntiAffinityReport): EventDetails[] {
+  const news = (report.status.antiAffinity?.groups ?? []).flatMap((group) =>
+    newsOf(
+      group,
+      status?.antiAffinity?.groups.find(
+        ({ name, server, computeCluster }) =>
+          name === group.name && server === group.server && computeCluster === group.computeCluster,
+      ),
+    ),
+  );
+  const condition = findCondition(report.conditions, satisfied);
+  if (condition?.status !== 'False' || condition.reason === 'HostShared') return news;
+  const { reason, message = '' } = condition;
+  const isKnown = findCondition(status?.conditions, satisfied)?.reason === reason;
+  return isKnown ? news : [...news, { type: 'Warning', reason, message }];
+}

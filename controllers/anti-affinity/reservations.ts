@@ -1,0 +1,85 @@
+// Chooses the host of each new VM of a cluster, and holds it until vCenter shows the VM there.
+import type { VSphereVM } from '../../api/v1beta2/vsphere-vm.ts';
+import { emptiestHost, type Peer } from '../../pkg/rules/host-choice.ts';
+import type { Ref } from '../../pkg/vsphere/soap/schema.ts';
+import { isForUsers, type Why } from '../conditions.ts';
+import type { Relations } from '../relations.ts';
+import type { Run } from '../vm/run.ts';
+import { type Group, type Groups, isControlPlane } from './groups.ts';
+import { isSameServer, routeOf } from './links.ts';
+import { whereabouts } from './whereabouts.ts';
+
+/** All by the VSphereVM's UID. */
+export class Reservations {
+  readonly #relations: Relations;
+  readonly #hosts = new Map<string | undefined, string>();
+  readonly #waits = new Map<string | undefined, Why>();
+
+  constructor(relations: Relations) {
+    this.#relations = relations;
+  }
+
+  /** Why a VM has not been given a host. */
+  waitOf({ metadata }: VSphereVM): Why | undefined {
+    return this.#waits.get(metadata.uid);
+  }
+
+  /** Has no `await`: machines that are made at once see each other's choices. */
+  choose(groups: Groups, group: Group, run: Run, hosts: readonly Ref[]): Ref | Why | undefined {
+    const { object } = run;
+    const { uid } = object.metadata;
+    const reserved = hosts.find(({ value }) => value === this.#hosts.get(uid));
+    if (reserved) return reserved;
+    this.#hosts.delete(uid);
+    this.#waits.delete(uid);
+    const ids = hosts.map(({ value }) => value);
+    const peers = this.#peersOf(groups, group, run);
+    // Else every group would begin on the same host.
+    const start = Number.parseInt(uid?.slice(0, 8) ?? '0', 16) % ids.length;
+    const rotated = [...ids.slice(start), ...ids.slice(0, start)];
+    const choice = emptiestHost(rotated, peers, { isCritical: isControlPlane(object) });
+    if (!choice) return undefined;
+    if (group.wish.mode === 'Required' && ids.every((id) => peers.some(({ host }) => host === id))) {
+      const message = `Anti-affinity is Required, and each of the ${ids.length} hosts that ${groups.nameOf(object)} can use has a peer of it: add or restore a host, or set the mode of VSpherePlacement ${group.name} to Preferred`;
+      this.#waits.set(uid, { reason: 'WaitingForHost', message });
+      return this.#waits.get(uid);
+    }
+    this.#hosts.set(uid, choice);
+    return hosts.find(({ value }) => value === choice);
+  }
+
+  /** Forgets the VMs that have gone, or have left their group. */
+  prune(groups: Groups): void {
+    if (this.#hosts.size + this.#waits.size === 0) return;
+    const grouped = groups.vms.filter((vm) => groups.groupOf(vm));
+    const all = new Set(grouped.map(({ metadata }) => metadata.uid));
+    const unmade = new Set(grouped.filter(({ spec }) => !spec.biosUUID).map(({ metadata }) => metadata.uid));
+    for (const uid of this.#hosts.keys()) if (!all.has(uid)) this.#hosts.delete(uid);
+    for (const uid of this.#waits.keys()) if (!unmade.has(uid)) this.#waits.delete(uid);
+  }
+
+  #peersOf(groups: Groups, group: Group, run: Run): Peer[] {
+    const serverOf = (vm: VSphereVM): string => routeOf(vm, groups.vsphereCluster).server;
+    return groups.vms.flatMap((vm) => {
+      const isPeer =
+        vm.metadata.uid !== run.object.metadata.uid &&
+        groups.groupOf(vm)?.id === group.id &&
+        isSameServer(serverOf(vm), serverOf(run.object));
+      const host = isPeer ? this.#hostOf(vm, run) : undefined;
+      const createdAt = Date.parse(vm.metadata.creationTimestamp ?? '');
+      return host ? [{ host, isCritical: isControlPlane(vm), createdAt }] : [];
+    });
+  }
+
+  #hostOf(vm: VSphereVM, { view }: Run): string | undefined {
+    const reserved = this.#hosts.get(vm.metadata.uid);
+    if (reserved && !vm.spec.biosUUID) return reserved;
+    try {
+      return whereabouts(view, this.#relations, vm)?.host ?? reserved;
+    } catch (error) {
+      // One peer's trouble must not stop the others. Required looks again before the power-on.
+      if (isForUsers(error)) return reserved;
+      throw error;
+    }
+  }
+}

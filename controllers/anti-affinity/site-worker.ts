@@ -1,0 +1,154 @@
+// Brings one site in vCenter to its plan, one operation at a time.
+import type { EventDetails } from '../../pkg/kube/events.ts';
+import type { Logger } from '../../pkg/kube/log.ts';
+import type { Mechanisms } from '../../pkg/rules/mechanism.ts';
+import { mechanismsOf } from '../../pkg/rules/mechanisms/all.ts';
+import { type Plan, planSite } from '../../pkg/rules/plan.ts';
+import { type Site, usableHosts, type Wish } from '../../pkg/rules/site.ts';
+import { VSphereError } from '../../pkg/vsphere/errors.ts';
+import type { Why } from '../conditions.ts';
+import { type Operation, Operations, remainingMs } from '../vm/operations.ts';
+import type { Owner } from './groups.ts';
+import type { Ledger } from './ledger.ts';
+import type { Link } from './links.ts';
+import type { Entry } from './records.ts';
+
+export interface Task {
+  owner: Owner;
+  link: Link;
+  entries: readonly Entry[];
+}
+
+export interface Progress {
+  /** Nothing is under way, and nothing but a failure is left to put right. */
+  isSettled: boolean;
+  failure?: Why;
+  retryInMs?: number;
+}
+
+export interface WorkerOptions {
+  ledger: Ledger;
+  log: Logger;
+  wake: () => void;
+  tell: (owner: Owner, event: EventDetails) => void;
+}
+
+/** Long enough for the watch to show an edit, and short enough that one undone unseen is soon made again. */
+const standsMs = 3000;
+
+function relaxation(site: Site, { held, wanted, mechanism }: Plan<Entry>): EventDetails | undefined {
+  const letGo = site.members.filter((member) => held?.vms.includes(member.vm) && !wanted.includes(member));
+  if (mechanism !== 'DRSRule' || site.members.length < 2 || letGo.length === 0) return undefined;
+  const names = letGo.map(({ name }) => name).join(', ');
+  const message = `DRS rule ${held?.object} gave way, and no longer holds ${names}: ${site.cluster.name} has ${usableHosts(site).length} usable hosts for ${site.members.length} machines`;
+  return { type: 'Warning', reason: 'AntiAffinityRelaxed', message };
+}
+
+export class SiteWorker {
+  readonly #with: WorkerOptions;
+  readonly #operations: Operations;
+  /** What vCenter refused although nothing foretold it. Auto tries these again when the machines change. */
+  #refused: Wish['barred'] = {};
+  #roster = '';
+
+  constructor(options: WorkerOptions) {
+    this.#with = options;
+    this.#operations = new Operations(options.wake, options.log);
+  }
+
+  get isBusy(): boolean {
+    return this.#operations.isRunning;
+  }
+
+  /** Throws what the caches throw, and then has started nothing. */
+  keep(task: Task, site: Site, newEntry: (plan: Plan<Entry>) => Entry): Progress & { plan: Plan<Entry> } {
+    const roster = site.members.map(({ vm }) => vm).join();
+    if (roster !== this.#roster) this.#refused = {};
+    this.#roster = roster;
+    const { wish } = site;
+    const barred = wish.mechanism === 'Auto' ? { ...this.#refused, ...wish.barred } : wish.barred;
+    const mechanisms = mechanismsOf(task.link.connection, task.link.view);
+    const plan = planSite({ ...site, wish: { ...wish, barred } }, mechanisms, task.entries);
+    const relaxed = relaxation(site, plan);
+
+    const holding = plan.isInStep
+      ? undefined
+      : this.#operations.ensure({
+          name: 'anti-affinity',
+          inputs: JSON.stringify([plan.mechanism, plan.wanted.map(({ vm }) => vm).sort(), wish]),
+          connection: task.link.connection,
+          standsMs,
+          run: async () => {
+            await this.#hold(task.owner, site, mechanisms, plan, plan.current ?? newEntry(plan));
+            if (relaxed) this.#with.tell(task.owner, relaxed);
+          },
+        });
+    // The old mechanism goes once the new one stands, or has failed: it may be the old one that is in the way.
+    const stale = !holding || holding.phase === 'failed' ? plan.stale : [];
+    const releases = this.#releases(task, stale, holding ? undefined : relaxed);
+    return { plan, ...this.#progress([...(holding ? [holding] : []), ...releases]) };
+  }
+
+  clear(task: Task): Progress {
+    return this.#progress(this.#releases(task, task.entries));
+  }
+
+  async #hold(
+    owner: Owner,
+    site: Site,
+    mechanisms: Mechanisms,
+    plan: Plan<Entry>,
+    first: Entry,
+  ): Promise<void> {
+    const { ledger, log, tell } = this.#with;
+    const { mechanism, wanted } = plan;
+    let entry = first;
+    await ledger.confirm(owner);
+    if (!plan.current) await ledger.replace(owner, undefined, entry);
+    const vms = wanted.map(({ vm }) => vm);
+    try {
+      await mechanisms[mechanism].keeper?.hold(site, vms, entry, async (ids) => {
+        await ledger.replace(owner, entry, { ...entry, ...ids });
+        entry = { ...entry, ...ids };
+      });
+    } catch (error) {
+      if (error instanceof VSphereError && error.reason === 'PermissionDenied')
+        this.#refused[mechanism] = `vCenter refused it (${error.message})`;
+      throw error;
+    }
+    log.info('keeping VMs apart', { mechanism, group: entry.group, vms });
+    const message = `${mechanism} in ${site.cluster.name} now holds ${wanted.map(({ name }) => name).join(', ')}`;
+    tell(owner, { type: 'Normal', reason: 'AntiAffinityUpdated', message });
+  }
+
+  #releases({ owner, link }: Task, entries: readonly Entry[], event?: EventDetails): Operation[] {
+    const { ledger, log, tell } = this.#with;
+    return entries.map((entry) =>
+      this.#operations.ensure({
+        name: `removal of ${entry.name}`,
+        inputs: '',
+        connection: link.connection,
+        standsMs,
+        run: async () => {
+          await ledger.confirm(owner);
+          await mechanismsOf(link.connection, link.view)[entry.mechanism].keeper?.release(entry);
+          await ledger.replace(owner, entry, undefined);
+          // Deleting something real shows that the account has its rights back.
+          if (entry.id) this.#refused[entry.mechanism] = undefined;
+          log.info('no longer keeping VMs apart', { mechanism: entry.mechanism, name: entry.name });
+          if (event) tell(owner, event);
+        },
+      }),
+    );
+  }
+
+  #progress(operations: readonly Operation[]): Progress {
+    if (operations.length === 0) this.#operations.reset();
+    const delays = operations.flatMap((operation) => remainingMs(operation) ?? []);
+    return {
+      isSettled: !this.isBusy && operations.every(({ phase }) => phase === 'failed'),
+      failure: operations.find(({ failure }) => failure)?.failure,
+      retryInMs: delays.length > 0 ? Math.min(...delays) : undefined,
+    };
+  }
+}

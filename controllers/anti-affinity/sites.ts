@@ -1,0 +1,177 @@
+// Works through the sites of one cluster, from the caches. Whatever needs vCenter runs in the background.
+import type { VSphereCluster } from '../../api/v1beta2/vsphere-cluster.ts';
+import type { Site } from '../../pkg/rules/site.ts';
+import { computeCluster } from '../../pkg/vsphere/clusters/compute-cluster.ts';
+import type { Shared } from '../feature.ts';
+import { Operations, remainingMs } from '../vm/operations.ts';
+import { clearanceOf, findingsOf } from './findings.ts';
+import { isListed, type Listed, outlastsItsVms, readListed, unrecordedModules } from './go-modules.ts';
+import { type Groups, isPlacement, mistakeIn, type Owner, ownerIdOf } from './groups.ts';
+import { Links, routeOf } from './links.ts';
+import { Pass } from './pass.ts';
+import type { PowerGate } from './power-gate.ts';
+import { entriesOf, type Entry, newEntry } from './records.ts';
+import { SiteWorker, type WorkerOptions } from './site-worker.ts';
+import { doubtFrom, type Sighting, survey } from './survey.ts';
+
+type Entries = Map<Owner, Entry[]>;
+
+/** Those of the owners that may be worked on. An owner with a mistake is left just as it is. */
+function activeEntries(groups: Groups, pass: Pass): Entries {
+  const entries: Entries = new Map();
+  for (const owner of groups.owners.filter(groups.mayWorkOn)) {
+    try {
+      const mistake = owner.metadata.deletionTimestamp ? undefined : mistakeIn(owner);
+      pass.fault(owner, mistake);
+      // Of two modules for one site, the one that Go CAPV would use is kept.
+      const isUnlisted = ({ id }: Entry): number => Number(!isListed(groups.vsphereCluster, id));
+      if (!mistake)
+        entries.set(
+          owner,
+          entriesOf(owner).sort((a, b) => isUnlisted(a) - isUnlisted(b)),
+        );
+    } catch (error) {
+      pass.of(owner).doubts.push(doubtFrom(error));
+    }
+  }
+  return entries;
+}
+
+export class Sites {
+  readonly #shared: Shared;
+  readonly #options: WorkerOptions;
+  readonly #gate: PowerGate;
+  readonly #links: Links;
+  readonly #workers = new Map<string, SiteWorker>();
+  readonly #takeover: Operations;
+
+  constructor(shared: Shared, clusterKey: string, gate: PowerGate, options: WorkerOptions) {
+    this.#shared = shared;
+    this.#options = options;
+    this.#gate = gate;
+    this.#links = new Links(shared, clusterKey, options.wake);
+    this.#takeover = new Operations(options.wake, options.log);
+  }
+
+  /** Whether an operation is under way that may yet write a record on the owner. */
+  isBusyFor(owner: Owner): boolean {
+    const prefix = `${ownerIdOf(owner)} `;
+    const isAtWork = [...this.#workers].some(([key, worker]) => key.startsWith(prefix) && worker.isBusy);
+    return isAtWork || (!isPlacement(owner) && this.#takeover.isRunning);
+  }
+
+  /** Opens the connections that `run` will need, and closes the others. */
+  async connect(groups: Groups): Promise<void> {
+    const cluster = groups.vsphereCluster;
+    const entries = activeEntries(groups, new Pass());
+    const vms = groups.vms.filter((vm) => {
+      const owner = vm.spec.biosUUID ? groups.groupOf(vm)?.owner : undefined;
+      return owner && entries.has(owner);
+    });
+    const routes = [
+      ...vms.map((vm) => routeOf(vm, cluster)),
+      ...[...entries.values()].flat().map(({ route }) => route),
+      ...(cluster && entries.has(cluster) && groups.hasGoModules ? [{ server: cluster.spec.server }] : []),
+    ];
+    await this.#links.open(routes, cluster);
+  }
+
+  run(groups: Groups): Pass {
+    const pass = new Pass();
+    const entries = activeEntries(groups, pass);
+    const ours = [...entries.values()].flat();
+    const cluster = groups.vsphereCluster;
+    const unrecorded =
+      cluster && entries.has(cluster) ? unrecordedModules(groups, entries.get(cluster) ?? []) : [];
+    if (cluster && unrecorded.length > 0) {
+      // Until it is known which of them exist, a module that we made might be a duplicate.
+      entries.delete(cluster);
+      this.#takeOver(cluster, unrecorded, pass);
+    }
+    const { sites, doubts } = survey(groups, entries, {
+      links: this.#links,
+      relations: this.#shared.relations,
+      isStuck: (vm) => this.#gate.isStuck(vm),
+    });
+    for (const { owner, doubt } of doubts.values()) pass.of(owner).doubts.push(doubt);
+    for (const [key, sighting] of sites) {
+      try {
+        if (!doubts.has(sighting.scope)) this.#work(groups, this.#workerOf(key), sighting, ours, pass);
+      } catch (error) {
+        const doubt = doubtFrom(error);
+        pass.of(sighting.owner).doubts.push(doubt);
+        const { group, members = [] } = sighting.live ?? {};
+        if (doubt !== 'pending' && group?.wish.mode === 'Preferred')
+          for (const { object } of members) pass.verdicts.set(object, 'admitted');
+      }
+    }
+    for (const [key, worker] of this.#workers)
+      if (!sites.has(key) && !worker.isBusy && doubts.size === 0) this.#workers.delete(key);
+    return pass;
+  }
+
+  #workerOf(key: string): SiteWorker {
+    const worker = this.#workers.get(key) ?? new SiteWorker(this.#options);
+    this.#workers.set(key, worker);
+    return worker;
+  }
+
+  #takeOver(cluster: VSphereCluster, listed: readonly Listed[], pass: Pass): void {
+    try {
+      const { connection } = this.#links.get({ server: cluster.spec.server });
+      const operation = this.#takeover.ensure({
+        name: 'reading spec.clusterModules',
+        inputs: JSON.stringify(listed),
+        connection,
+        standsMs: 1000,
+        run: async () => {
+          const { entries, gone } = await readListed(connection.modules, cluster, listed);
+          await this.#options.ledger.confirm(cluster);
+          await this.#options.ledger.takeOver(cluster, entries, gone);
+        },
+      });
+      pass.of(cluster).doubts.push(operation.failure ?? 'pending');
+      pass.retryIn(remainingMs(operation));
+    } catch (error) {
+      pass.of(cluster).doubts.push(doubtFrom(error));
+    }
+  }
+
+  #work(groups: Groups, worker: SiteWorker, sighting: Sighting, ours: readonly Entry[], pass: Pass): void {
+    const { owner, route, live } = sighting;
+    if (!live) {
+      const entries = sighting.entries.filter((entry) => !outlastsItsVms(groups, this.#shared.caches, entry));
+      if (entries.length === 0) return;
+      const { failure, retryInMs } = worker.clear({ owner, link: this.#links.get(route), entries });
+      pass.fault(owner, failure);
+      pass.retryIn(retryInMs);
+      return;
+    }
+    const { group, members } = live;
+    const link = this.#links.get(route);
+    const site: Site = { wish: group.wish, members, cluster: computeCluster(link.view, live.computeCluster) };
+    const outcome = worker.keep({ owner, link, entries: sighting.entries }, site, ({ mechanism }) =>
+      newEntry(owner, groups.clusterName, {
+        group: group.name,
+        route,
+        computeCluster: live.computeCluster.value,
+        mechanism,
+      }),
+    );
+    pass.of(owner).findings.push(findingsOf(site, outcome, { name: group.name, server: route.server }, ours));
+    pass.retryIn(outcome.retryInMs);
+
+    const earlier = members.filter(({ object }) => this.#gate.isAdmitted(object)).map(({ vm }) => vm);
+    const verdicts = clearanceOf(site, outcome, new Set(earlier));
+    const { mechanism, held } = outcome.plan;
+    for (const { vm, object, isRunning } of members) {
+      const verdict = verdicts.get(vm);
+      if (verdict) pass.verdicts.set(object, verdict);
+      if (isRunning) pass.running.add(object);
+      pass.modules.set(
+        object,
+        mechanism === 'ClusterModule' && held?.vms.includes(vm) ? held.object : undefined,
+      );
+    }
+  }
+}

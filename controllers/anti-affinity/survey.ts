@@ -1,0 +1,77 @@
+// Sorts a cluster's VMs and records into sites: one for each group and compute cluster.
+import type { VSphereVM } from '../../api/v1beta2/vsphere-vm.ts';
+import type { Member } from '../../pkg/rules/site.ts';
+import { NotCached } from '../../pkg/vsphere/inventory/view.ts';
+import type { Ref } from '../../pkg/vsphere/soap/schema.ts';
+import { isForUsers, type Why } from '../conditions.ts';
+import type { Relations } from '../relations.ts';
+import { type Group, groupIdOf, type Groups, isControlPlane, type Owner } from './groups.ts';
+import { type Links, routeOf, serverIdOf } from './links.ts';
+import type { Entry, Route } from './records.ts';
+import { whereabouts } from './whereabouts.ts';
+
+export interface Sighting {
+  owner: Owner;
+  /** The group and the vCenter: what a doubt is about. */
+  scope: string;
+  route: Route;
+  entries: Entry[];
+  /** Absent when only records are left. */
+  live?: { group: Group; computeCluster: Ref; members: (Member & { object: VSphereVM })[] };
+}
+
+/** Why a part of vCenter cannot be judged now. `pending` needs no word: the answer is on its way. */
+export type Doubt = Why | 'pending';
+
+export interface Survey {
+  sites: Map<string, Sighting>;
+  /** By scope. One VM that cannot be found may be in any compute cluster, so all of its scope has to wait. */
+  doubts: Map<string, { owner: Owner; doubt: Doubt }>;
+}
+
+export function doubtFrom(error: unknown): Doubt {
+  if (error instanceof NotCached) return 'pending';
+  if (isForUsers(error)) return { reason: error.reason, message: error.message };
+  throw error;
+}
+
+export function survey(
+  groups: Groups,
+  entries: ReadonlyMap<Owner, readonly Entry[]>,
+  { links, relations, isStuck }: { links: Links; relations: Relations; isStuck: (vm: VSphereVM) => boolean },
+): Survey {
+  const sites: Survey['sites'] = new Map();
+  const doubts: Survey['doubts'] = new Map();
+  const siteAt = (owner: Owner, scope: string, route: Route, computeCluster: string): Sighting => {
+    const key = `${scope} ${computeCluster}`;
+    const site = sites.get(key) ?? { owner, scope, route, entries: [] };
+    sites.set(key, site);
+    return site;
+  };
+
+  for (const object of groups.vms.toSorted((a, b) => (a.metadata.name < b.metadata.name ? -1 : 1))) {
+    const group = object.spec.biosUUID ? groups.groupOf(object) : undefined;
+    if (!group || !entries.has(group.owner)) continue;
+    const route = routeOf(object, groups.vsphereCluster);
+    const scope = `${group.id} ${serverIdOf(route.server)}`;
+    try {
+      const found = whereabouts(links.get(route).view, relations, object);
+      if (!found) continue;
+      const { computeCluster, ...vm } = found;
+      const site = siteAt(group.owner, scope, route, computeCluster.value);
+      site.live ??= { group, computeCluster, members: [] };
+      const traits = { isCritical: isControlPlane(object), isStuck: isStuck(object) };
+      site.live.members.push({ ...vm, ...traits, name: groups.nameOf(object), object });
+    } catch (error) {
+      doubts.set(scope, { owner: group.owner, doubt: doubtFrom(error) });
+    }
+  }
+
+  for (const [owner, own] of entries) {
+    for (const entry of own) {
+      const scope = `${groupIdOf(owner, entry.group)} ${serverIdOf(entry.route.server)}`;
+      siteAt(owner, scope, entry.route, entry.computeCluster).entries.push(entry);
+    }
+  }
+  return { sites, doubts };
+}

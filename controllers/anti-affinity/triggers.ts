@@ -1,0 +1,57 @@
+// Which change concerns the anti-affinity of which cluster.
+import { isDeepStrictEqual } from 'node:util';
+import type { VSpherePlacement } from '../../api/v1beta2/vsphere-placement.ts';
+import type { Cache } from '../../pkg/kube/cache.ts';
+import { keyOf, type KubeObject } from '../../pkg/kube/objects.ts';
+import type { Queue, Shared } from '../feature.ts';
+import { besides, clusterKeyOf } from '../relations.ts';
+import { clusterKeysOf, isControlPlane, type Owner } from './groups.ts';
+
+/** Status changes far more often than the rest, and concerns no group. */
+function essenceOf(object: (KubeObject & { spec?: unknown }) | undefined): unknown {
+  return object && [{ ...object.metadata, resourceVersion: undefined }, object.spec];
+}
+
+export function connectTriggers(
+  { caches, featureGates, relations }: Shared,
+  queue: Queue,
+  placementsOf: (clusterKey: string) => VSpherePlacement[],
+): void {
+  const on = <T extends KubeObject>(cache: Cache<T>, keysOf: (object: T) => (string | undefined)[]): void =>
+    cache.onChange((next, previous) => {
+      if (isDeepStrictEqual(essenceOf(next), essenceOf(previous))) return;
+      for (const object of [next, previous])
+        for (const key of object ? keysOf(object) : []) if (key) queue.enqueue(key);
+    });
+  const keysOfOwner = (owner: Owner): string[] => clusterKeysOf(owner, caches);
+  const ifAnyMayBeGrouped = (key: string | undefined): (string | undefined)[] =>
+    featureGates?.includes('NodeAntiAffinity') || placementsOf(key ?? '').length > 0 ? [key] : [];
+
+  on(caches.clusters, (cluster) => [keyOf(cluster)]);
+  on(caches.vsphereClusters, keysOfOwner);
+  on(caches.placements, keysOfOwner);
+  on(caches.vms, (vm) => (isControlPlane(vm) ? [clusterKeyOf(vm)] : ifAnyMayBeGrouped(clusterKeyOf(vm))));
+  on(caches.vsphereMachines, (machine) => ifAnyMayBeGrouped(clusterKeyOf(machine)));
+  on(caches.machines, (machine) => ifAnyMayBeGrouped(besides(machine, machine.spec.clusterName)));
+  on(caches.machineDeployments, (one) => ifAnyMayBeGrouped(besides(one, one.spec.clusterName)));
+
+  // Credentials change seldom, so no index is kept of who uses which.
+  const owners = (): Owner[] => [...caches.vsphereClusters.list(), ...caches.placements.list()];
+  const wakeAll = (): void =>
+    owners()
+      .flatMap(keysOfOwner)
+      .forEach((key) => queue.enqueue(key));
+  caches.identities.onChange(wakeAll);
+  caches.namespaces.onChange(wakeAll);
+  caches.managerSecrets.onChange((next, previous) => {
+    const name = (next ?? previous)?.metadata.name;
+    if (caches.identities.list().some(({ spec }) => spec.secretName === name)) wakeAll();
+  });
+  caches.secrets.onChange((next, previous) => {
+    const secret = next ?? previous;
+    const users = secret ? relations.clustersUsingSecret(keyOf(secret)) : [];
+    for (const key of users.flatMap(keysOfOwner)) queue.enqueue(key);
+  });
+  // Records can outlast their Cluster, and then no resync of Clusters reaches them.
+  wakeAll();
+}

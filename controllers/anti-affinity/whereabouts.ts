@@ -1,0 +1,59 @@
+// Where a VSphereVM's VM is now, from the watched inventory.
+import type { VSphereVM } from '../../api/v1beta2/vsphere-vm.ts';
+import { identify } from '../../pkg/vm/ownership.ts';
+import type { InventoryView } from '../../pkg/vsphere/inventory/view.ts';
+import type { Ref } from '../../pkg/vsphere/soap/schema.ts';
+import type { Vm } from '../../pkg/vsphere/vm.ts';
+import { isForUsers } from '../conditions.ts';
+import type { Relations } from '../relations.ts';
+import { claimOf } from '../vm/claim.ts';
+import { finderFor } from '../vm/resolve.ts';
+
+export interface Whereabouts {
+  vm: string;
+  host: string;
+  computeCluster: Ref;
+  isRunning: boolean;
+}
+
+function ownVm(view: InventoryView, relations: Relations, object: VSphereVM): Vm | undefined {
+  const claim = claimOf(object, relations.vmsWithBiosUuid(object.spec.biosUUID?.toLowerCase() ?? ''));
+  const candidates = view.withUuid(claim.instanceUuid ?? claim.uid);
+  const refs = candidates.length > 0 || !claim.biosUuid ? candidates : view.withUuid(claim.biosUuid);
+  const ownership = identify(
+    claim,
+    refs.map((ref) => view.vm(ref)),
+  );
+  if (ownership.kind === 'owned') return ownership.vm;
+  // While its storage is out a VM shows no UUID, and is still the one that the status names.
+  const last = view.get<'VirtualMachine'>(object.status?.vmRef?.replace(/^VirtualMachine:/, '') ?? '');
+  return last && !last.properties['config.instanceUuid'] ? view.vm(last.ref) : undefined;
+}
+
+/** Undefined when vCenter has no such VM. Throws NotCached, or why it cannot tell. */
+export function whereabouts(
+  view: InventoryView,
+  relations: Relations,
+  object: VSphereVM,
+): Whereabouts | undefined {
+  let doubt: Error | undefined;
+  try {
+    finderFor(view, object.spec);
+  } catch (error) {
+    if (!isForUsers(error)) throw error;
+    // The datacenter may have a new name, and then its contents may not be watched.
+    view.followTree();
+    doubt = error;
+  }
+  const vm = ownVm(view, relations, object);
+  const computeCluster = vm?.host && view.get<'HostSystem'>(vm.host.value)?.properties.parent;
+  if (vm?.host && computeCluster)
+    return {
+      vm: vm.ref.value,
+      host: vm.host.value,
+      computeCluster,
+      isRunning: vm.powerState === 'poweredOn',
+    };
+  if (doubt) throw doubt;
+  return undefined;
+}

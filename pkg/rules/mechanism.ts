@@ -1,0 +1,60 @@
+// What the four ways of keeping VMs apart have in common.
+import type { MechanismName } from '../../api/v1beta2/anti-affinity.ts';
+import type { Member, Site } from './site.ts';
+
+/** vCenter's ids for what was made. They outlast a rename. */
+export interface Ids {
+  /** Of the rule, the policy or the module. */
+  id?: string;
+  tag?: string;
+  category?: string;
+}
+
+/** The proof that something in vCenter is ours. It is on record before the thing is made. */
+export interface Made extends Ids {
+  mechanism: MechanismName;
+  computeCluster: string;
+  /** Has a random part, so that nothing of anyone else's has it. */
+  name: string;
+}
+
+/** What vCenter has for a record. */
+export interface Held {
+  /** What an administrator finds it by. */
+  object: string;
+  vms: readonly string[];
+  /** False when something other than its VMs needs putting right. */
+  isSound: boolean;
+}
+
+export interface Mechanism {
+  /** Why it cannot be used here. Like `observe` it reads caches, and throws what it does not know. */
+  objection(site: Site): string | undefined;
+  /** Left out by the mechanism that keeps nothing in vCenter. */
+  keeper?: Keeper;
+}
+
+export interface Keeper {
+  observe(site: Site, made: Made): Held | undefined;
+  /** The members that it should hold, given the VMs that it does. None means that it should not exist. */
+  select(site: Site, held: readonly string[]): Member[];
+  /** Makes or corrects it, from a fresh read. Safe to repeat, and to interrupt anywhere. */
+  hold(site: Site, vms: readonly string[], made: Made, save: (ids: Ids) => Promise<void>): Promise<void>;
+  /** Resolves only when vCenter has said that nothing of it is left. */
+  release(made: Made): Promise<void>;
+}
+
+export type Mechanisms = Record<MechanismName, Mechanism>;
+
+export function vmRefs(ids: readonly string[]): { type: 'VirtualMachine'; value: string }[] {
+  return ids.map((value) => ({ type: 'VirtualMachine', value }));
+}
+
+export function without(items: readonly string[], others: readonly string[]): string[] {
+  return items.filter((item) => !others.includes(item));
+}
+
+/** Keeping one VM apart takes nothing. */
+export function ifSeveral(members: readonly Member[]): Member[] {
+  return members.length > 1 ? [...members] : [];
+}

@@ -1,0 +1,65 @@
+// What the planner knows: VMs that are to be kept apart, in one compute cluster. It does not know who owns them.
+import type { MechanismName } from '../../api/v1beta2/anti-affinity.ts';
+import type { ComputeCluster } from '../vsphere/clusters/compute-cluster.ts';
+
+export interface Member {
+  name: string;
+  /** The VM's id in vCenter, and its host's. */
+  vm: string;
+  host: string;
+  isRunning: boolean;
+  /** Comes first when not all can be kept apart, as a control plane node does. */
+  isCritical: boolean;
+  /** A power-on of it has failed, perhaps because of our rule. */
+  isStuck: boolean;
+}
+
+export interface Wish {
+  mode: 'Preferred' | 'Required';
+  mechanism: 'Auto' | MechanismName;
+  adoptRule?: string;
+  /** Mechanisms that may not be used, each with the reason. */
+  barred: Partial<Record<MechanismName, string>>;
+  /** Go CAPV has a module also for a single VM. */
+  wantsLoneModule: boolean;
+}
+
+export interface Site {
+  wish: Wish;
+  cluster: ComputeCluster;
+  members: readonly Member[];
+}
+
+export function usableHosts({ cluster }: Site): string[] {
+  return cluster.hosts.filter(({ usable }) => usable).map(({ ref }) => ref.value);
+}
+
+/** Whether vCenter moves a VM to another host by itself when it is powered on. */
+export function placesAtPowerOn({ cluster }: Site): boolean {
+  return cluster.config.drs.enabled && cluster.config.drs.behavior !== 'manual';
+}
+
+/** The hosts that run several members. */
+export function violationsOf({ members }: Site): { host: string; members: Member[] }[] {
+  const running = members.filter(({ isRunning }) => isRunning);
+  return [...new Set(running.map(({ host }) => host))]
+    .map((host) => ({ host, members: running.filter((member) => member.host === host) }))
+    .filter((violation) => violation.members.length > 1);
+}
+
+export function haveSameItems(a: readonly string[], b: readonly string[]): boolean {
+  const items = new Set(a);
+  return items.size === new Set(b).size && b.every((item) => items.has(item));
+}
+
+/** The item whose rank is lowest, comparing the ranks' parts in turn. Of equals, the first. */
+export function best<T>(items: readonly T[], rankOf: (item: T) => (number | boolean)[]): T | undefined {
+  let leader: { item: T; rank: number[] } | undefined;
+  for (const item of items) {
+    const rank = rankOf(item).map(Number);
+    const toBeat = leader?.rank ?? [];
+    const difference = rank.map((part, index) => part - (toBeat[index] ?? Infinity)).find(Boolean) ?? 0;
+    if (!leader || difference < 0) leader = { item, rank };
+  }
+  return leader?.item;
+}
