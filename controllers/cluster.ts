@@ -8,11 +8,13 @@ import { conditionTypes, fails, isForUsers, vCenterCondition, type Why, withRead
 import type { Reconciler, Report } from './lifecycle.ts';
 import { besides, isPaused, ownerKey, referenceTo, type Relations } from './relations.ts';
 import type { SecretKeeper } from './secret-keeper.ts';
+import type { Zones } from './zones/feature.ts';
 
 export interface ClusterDependencies {
   caches: Caches;
   relations: Relations;
   access: Access;
+  zones: Zones;
   keeper: SecretKeeper;
   pool: ConnectionPool;
   wake: (key: string) => void;
@@ -23,7 +25,7 @@ function unavailable(why: Why): Report<VSphereCluster> {
 }
 
 export function clusterReconciler(dependencies: ClusterDependencies): Reconciler<VSphereCluster> {
-  const { caches, relations, access, keeper, pool, wake } = dependencies;
+  const { caches, relations, access, zones, keeper, pool, wake } = dependencies;
   const userId = (key: string): string => `VSphereCluster/${key}`;
 
   async function connect(cluster: VSphereCluster): Promise<Report<VSphereCluster>> {
@@ -34,9 +36,20 @@ export function clusterReconciler(dependencies: ClusterDependencies): Reconciler
     ).connection;
     if (state.kind === 'connecting') return {};
     if (state.kind === 'failed') return unavailable(state.error);
+    const { failureDomains, condition, isPending } = zones.failureDomainsOf(cluster);
+    const zoned = condition ? [condition] : [];
+    // Cluster API places the first machine as soon as the cluster is provisioned, so the zones must be known by then.
+    const isHeld = isPending && !cluster.status?.initialization?.provisioned;
     return {
-      conditions: withReady(vCenterCondition()),
-      status: { vCenterVersion: state.version, initialization: { provisioned: true } },
+      conditions: isHeld
+        ? withReady(vCenterCondition(), ...zoned)
+        : [...withReady(vCenterCondition()), ...zoned],
+      without: [conditionTypes.failureDomains],
+      status: {
+        vCenterVersion: state.version,
+        failureDomains,
+        ...(!isHeld && { initialization: { provisioned: true } }),
+      },
     };
   }
 

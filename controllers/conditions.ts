@@ -13,6 +13,7 @@ export const conditionTypes = {
   paused: 'Paused',
   available: 'Available',
   provisioned: 'VirtualMachineProvisioned',
+  failureDomains: 'FailureDomainsReady',
   vCenter: 'VCenterAvailable',
   softPowerOff: 'GuestSoftPowerOffSucceeded',
   ipClaims: 'IPAddressClaimsFulfilled',

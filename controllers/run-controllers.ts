@@ -19,6 +19,7 @@ import { SecretKeeper } from './secret-keeper.ts';
 import { connectTriggers } from './triggers.ts';
 import { IpClaims } from './vm/ip-claims.ts';
 import { VmReconciler } from './vm/reconciler.ts';
+import { zonesFeature } from './zones/feature.ts';
 
 function addControllers(shared: Shared): void {
   const { caches, relations, controllers, writerOf } = shared;
@@ -29,13 +30,15 @@ function addControllers(shared: Shared): void {
     vsphereMachines: writerOf(vsphereMachines, caches.vsphereMachines),
     vms: writerOf(vsphereVMs, caches.vms),
   };
+  const zones = zonesFeature(shared);
   const identity = identityReconciler({ ...shared, keeper: keeperOf(caches.managerSecrets) });
   const cluster = clusterReconciler({
     ...shared,
+    zones,
     keeper: keeperOf(caches.secrets),
     wake: (key) => controllers.wake('clusters', key),
   });
-  const machine = new MachineReconciler({ ...shared, writers });
+  const machine = new MachineReconciler({ ...shared, writers, ...{ zones } });
   const template = machineTemplateReconciler({
     ...shared,
     writer: writerOf(vsphereMachineTemplates, caches.machineTemplates),

@@ -38,7 +38,7 @@ program
   .addHelpText('after', '\nExample:\n  capv-ts manifests > infrastructure-components.yaml')
   .action(async () => {
     const { renderComponents } = await import('./manifests.ts');
-    write(renderComponents());
+    await write(renderComponents());
   });
 
 addPrivilegesCommand(program);
