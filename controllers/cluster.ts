@@ -3,9 +3,10 @@ import { type VSphereCluster, vsphereClusters } from '../api/v1beta2/vsphere-clu
 import { keyOf } from '../pkg/kube/objects.ts';
 import type { ConnectionPool } from '../pkg/vsphere/pool.ts';
 import type { Access } from './access.ts';
+import type { AntiAffinity } from './anti-affinity/feature.ts';
 import type { Caches } from './caches.ts';
 import { conditionTypes, fails, isForUsers, vCenterCondition, type Why, withReady } from './conditions.ts';
-import type { Reconciler, Report } from './lifecycle.ts';
+import { combined, type Reconciler, type Report } from './lifecycle.ts';
 import { besides, isPaused, ownerKey, referenceTo, type Relations } from './relations.ts';
 import type { SecretKeeper } from './secret-keeper.ts';
 import type { Zones } from './zones/feature.ts';
@@ -15,6 +16,7 @@ export interface ClusterDependencies {
   relations: Relations;
   access: Access;
   zones: Zones;
+  antiAffinity: AntiAffinity;
   keeper: SecretKeeper;
   pool: ConnectionPool;
   wake: (key: string) => void;
@@ -25,7 +27,7 @@ function unavailable(why: Why): Report<VSphereCluster> {
 }
 
 export function clusterReconciler(dependencies: ClusterDependencies): Reconciler<VSphereCluster> {
-  const { caches, relations, access, zones, keeper, pool, wake } = dependencies;
+  const { caches, relations, access, zones, antiAffinity, keeper, pool, wake } = dependencies;
   const userId = (key: string): string => `VSphereCluster/${key}`;
 
   async function connect(cluster: VSphereCluster): Promise<Report<VSphereCluster>> {
@@ -67,7 +69,8 @@ export function clusterReconciler(dependencies: ClusterDependencies): Reconciler
       const secretKey = besides(cluster, identityRef?.kind === 'Secret' ? identityRef.name : undefined);
       await keeper.keep(referenceTo(vsphereClusters, cluster), caches.secrets.get(secretKey ?? ''));
       try {
-        return await connect(cluster);
+        const report = await connect(cluster);
+        return report.conditions ? combined(report, antiAffinity.reportOn(cluster) ?? {}) : report;
       } catch (error) {
         if (!isForUsers(error)) throw error;
         pool.release(userId(keyOf(cluster)));
@@ -82,6 +85,8 @@ export function clusterReconciler(dependencies: ClusterDependencies): Reconciler
         const message = "Waiting for the cluster's VSphereMachines and VSphereVMs to be deleted";
         return { conditions: [fails(conditionTypes.ready, { reason: 'Deleting', message })] };
       }
+      const held = antiAffinity.holdsBack(cluster);
+      if (held) return { conditions: [fails(conditionTypes.ready, held)] };
       await keeper.release(referenceTo(vsphereClusters, cluster));
       return 'done';
     },

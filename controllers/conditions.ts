@@ -17,6 +17,9 @@ export const conditionTypes = {
   vCenter: 'VCenterAvailable',
   softPowerOff: 'GuestSoftPowerOffSucceeded',
   ipClaims: 'IPAddressClaimsFulfilled',
+  pciDetached: 'PCIDevicesDetached',
+  blanked: 'BootstrapDataBlanked',
+  vmGroup: 'VMGroupJoined',
   tags: 'TagsAttached',
 } as const;
 

@@ -32,6 +32,18 @@ export interface Report<T extends Reconciled> {
   requeueAfterMs?: number;
 }
 
+/** The reports of several concerns as one. The first warning and the earliest requeue count. */
+export function combined<T extends Reconciled>(...reports: Report<T>[]): Report<T> {
+  const delays = reports.flatMap(({ requeueAfterMs }) => requeueAfterMs ?? []);
+  return {
+    conditions: reports.flatMap(({ conditions = [] }) => conditions),
+    without: reports.flatMap(({ without = [] }) => without),
+    status: Object.assign({}, ...reports.map(({ status }) => status)) as T['status'],
+    warning: reports.find(({ warning }) => warning)?.warning,
+    requeueAfterMs: delays.length > 0 ? Math.min(...delays) : undefined,
+  };
+}
+
 export interface Reconciler<T extends Reconciled> {
   finalizer: string;
   /** An ignored object gets no write, but for the removal of a finalizer that it already has. */

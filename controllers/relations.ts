@@ -4,6 +4,7 @@ import { annotations, labels } from '../api/names.ts';
 import type { VSphereCluster } from '../api/v1beta2/vsphere-cluster.ts';
 import type { VSphereMachine } from '../api/v1beta2/vsphere-machine.ts';
 import type { VSphereMachineTemplate } from '../api/v1beta2/vsphere-machine-template.ts';
+import type { VSpherePlacement } from '../api/v1beta2/vsphere-placement.ts';
 import type { VSphereVM } from '../api/v1beta2/vsphere-vm.ts';
 import type { Secret } from '../pkg/kube/core.ts';
 import { type KubeObject, keyOf, type OwnerReference, type Resource } from '../pkg/kube/objects.ts';
@@ -57,6 +58,7 @@ export class Relations {
   readonly vmsBootstrappedBy: (secret: string) => VSphereVM[];
   readonly machinesOfCluster: (cluster: string) => VSphereMachine[];
   readonly templatesOfCluster: (cluster: string) => VSphereMachineTemplate[];
+  readonly placementsOfCluster: (cluster: string) => VSpherePlacement[];
   readonly machinesOwnedBy: (machine: string) => VSphereMachine[];
   readonly vsphereClustersOwnedBy: (cluster: string) => VSphereCluster[];
   readonly clustersUsingSecret: (secret: string) => VSphereCluster[];
@@ -75,6 +77,7 @@ export class Relations {
     this.vmsBootstrappedBy = vms.index((vm) => besides(vm, vm.spec.bootstrapRef?.name));
     this.machinesOfCluster = vsphereMachines.index(clusterKeyOf);
     this.templatesOfCluster = caches.machineTemplates.index(templateClusterKey);
+    this.placementsOfCluster = caches.placements.index((each) => besides(each, each.spec.clusterName));
     this.machinesOwnedBy = vsphereMachines.index((machine) => ownerKey(machine, 'Machine'));
     this.vsphereClustersOwnedBy = vsphereClusters.index((cluster) => ownerKey(cluster, 'Cluster'));
     const identityNamed = (kind: string, { spec }: VSphereCluster): string | undefined =>
@@ -100,6 +103,11 @@ export class Relations {
 
   machineOf(vsphereMachine: VSphereMachine): Machine | undefined {
     return this.#caches.machines.get(ownerKey(vsphereMachine, 'Machine') ?? '');
+  }
+
+  hasNode(vm: VSphereVM): boolean {
+    const vsphereMachine = this.#caches.vsphereMachines.get(ownerKey(vm, 'VSphereMachine') ?? '');
+    return vsphereMachine !== undefined && this.machineOf(vsphereMachine)?.status?.nodeRef !== undefined;
   }
 
   /** Found also when the Cluster has gone, so that its VMs can still be destroyed. */

@@ -4,17 +4,20 @@ import { vsphereClusters } from '../api/v1beta2/vsphere-cluster.ts';
 import { vsphereClusterIdentities } from '../api/v1beta2/vsphere-cluster-identity.ts';
 import { vsphereMachines } from '../api/v1beta2/vsphere-machine.ts';
 import { vsphereMachineTemplates } from '../api/v1beta2/vsphere-machine-template.ts';
+import { vspherePlacements } from '../api/v1beta2/vsphere-placement.ts';
 import { vsphereVMs } from '../api/v1beta2/vsphere-vm.ts';
 import type { Cache } from '../pkg/kube/cache.ts';
 import { secrets } from '../pkg/kube/core.ts';
 import { EventRecorder } from '../pkg/kube/events.ts';
 import type { KubeObject } from '../pkg/kube/objects.ts';
+import { AntiAffinity } from './anti-affinity/feature.ts';
 import { type Caches, createCaches } from './caches.ts';
 import { clusterReconciler } from './cluster.ts';
 import { type ControllersOptions, share, type Shared } from './feature.ts';
 import { identityReconciler } from './identity.ts';
 import { MachineReconciler } from './machine/reconciler.ts';
 import { machineTemplateReconciler } from './machine-template.ts';
+import { placementReconciler } from './placement.ts';
 import { SecretKeeper } from './secret-keeper.ts';
 import { connectTriggers } from './triggers.ts';
 import { IpClaims } from './vm/ip-claims.ts';
@@ -31,14 +34,17 @@ function addControllers(shared: Shared): void {
     vms: writerOf(vsphereVMs, caches.vms),
   };
   const zones = zonesFeature(shared);
+  const antiAffinity = new AntiAffinity(shared);
   const identity = identityReconciler({ ...shared, keeper: keeperOf(caches.managerSecrets) });
   const cluster = clusterReconciler({
     ...shared,
     zones,
+    antiAffinity,
     keeper: keeperOf(caches.secrets),
     wake: (key) => controllers.wake('clusters', key),
   });
   const machine = new MachineReconciler({ ...shared, writers, ...{ zones } });
+  const placement = placementReconciler({ ...shared, antiAffinity });
   const template = machineTemplateReconciler({
     ...shared,
     writer: writerOf(vsphereMachineTemplates, caches.machineTemplates),
@@ -46,6 +52,8 @@ function addControllers(shared: Shared): void {
   const vm = new VmReconciler({
     ...shared,
     ipClaims: new IpClaims(caches, relations, writerOf(ipAddressClaims, caches.ipClaims)),
+    antiAffinity,
+    chooseHost: antiAffinity.chooseHost,
     writer: writers.vms,
     wake: (key) => controllers.wake('vms', key),
   });
@@ -53,6 +61,7 @@ function addControllers(shared: Shared): void {
   controllers.manage('clusters', vsphereClusters, caches.vsphereClusters, cluster);
   controllers.manage('vms', vsphereVMs, caches.vms, vm);
   controllers.manage('machines', vsphereMachines, caches.vsphereMachines, machine);
+  controllers.manage('placements', vspherePlacements, caches.placements, placement);
   controllers.add('vspheremachinetemplate', caches.machineTemplates, template, 'machineTemplates');
   connectTriggers(shared);
 }

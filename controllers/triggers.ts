@@ -59,8 +59,10 @@ export function connectTriggers({
     if (!cluster || essenceOf(next) === essenceOf(previous)) return;
     controllers.wake('clusters', ...relations.vsphereClustersOwnedBy(keyOf(cluster)));
     controllers.wake('machineTemplates', ...relations.templatesOfCluster(keyOf(cluster)));
+    controllers.wake('placements', ...relations.placementsOfCluster(keyOf(cluster)));
     membersOf(keyOf(cluster));
   });
+  onEither(caches.placements, (placement) => controllers.wake('placements', placement));
   caches.machineTemplates.onChange((template) => controllers.wake('machineTemplates', template));
   onEither(caches.vsphereClusters, (cluster) => {
     accessChanged(cluster);
@@ -74,6 +76,11 @@ export function connectTriggers({
   onEither(caches.machines, (machine) =>
     controllers.wake('machines', ...relations.machinesOwnedBy(keyOf(machine))),
   );
+  caches.machines.onChange((next, previous) => {
+    if (!next?.status?.nodeRef || previous?.status?.nodeRef) return;
+    for (const owned of relations.machinesOwnedBy(keyOf(next)))
+      controllers.wake('vms', ...relations.vmsOfMachine(keyOf(owned)));
+  });
   onEither(caches.vsphereMachines, (machine) => {
     controllers.wake('machines', machine);
     memberChanged(machine);

@@ -7,6 +7,7 @@ import { Problem } from '../../pkg/vm/problem.ts';
 import { NotCached } from '../../pkg/vsphere/inventory/view.ts';
 import type { ConnectionPool, Target } from '../../pkg/vsphere/pool.ts';
 import type { Access } from '../access.ts';
+import type { AntiAffinity } from '../anti-affinity/feature.ts';
 import { isForUsers } from '../conditions.ts';
 import type { Reconciler } from '../lifecycle.ts';
 import { clusterKeyOf, isPaused, type Relations } from '../relations.ts';
@@ -22,6 +23,7 @@ import { blocked, unreachable, type VmReport } from './status.ts';
 export interface VmDependencies extends CloningDependencies, RemovalDependencies {
   relations: Relations;
   access: Access;
+  antiAffinity: AntiAffinity;
   pool: ConnectionPool;
   wake: (key: string) => void;
 }
@@ -94,13 +96,13 @@ export class VmReconciler implements Reconciler<VSphereVM> {
     const { relations, access } = this.#with;
     const clusterKey = clusterKeyOf(object);
     const cluster = clusterKey === undefined ? undefined : relations.vsphereClusterOf(clusterKey);
-    if (clusterKey && !cluster) {
+    if (clusterKey && !cluster && !object.spec.identityName) {
       throw new Problem(
         'ClusterNotFound',
         `Cluster ${clusterKey} has no VSphereCluster to take credentials from: create it`,
       );
     }
-    return access.targetOf(cluster, object.spec);
+    return access.targetOf(cluster, object.spec, object.metadata.namespace);
   }
 
   async #connected(
@@ -108,7 +110,7 @@ export class VmReconciler implements Reconciler<VSphereVM> {
     log: Logger,
     act: (run: Run) => VmReport | Promise<VmReport>,
   ): Promise<VmReport> {
-    const { pool, relations, wake } = this.#with;
+    const { pool, relations, antiAffinity, wake } = this.#with;
     const key = keyOf(object);
     const memo = this.#memoOf(object, log);
     let joined: ReturnType<ConnectionPool['use']>;
@@ -129,7 +131,16 @@ export class VmReconciler implements Reconciler<VSphereVM> {
 
     const claim = claimOf(object, relations.vmsWithBiosUuid(object.spec.biosUUID?.toLowerCase() ?? ''));
     try {
-      const report = await act({ object, claim, memo, connection, view, log });
+      const report = await act({
+        object,
+        claim,
+        hasNode: relations.hasNode(object),
+        antiAffinity,
+        memo,
+        connection,
+        view,
+        log,
+      });
       memo.lastConditions = report.conditions;
       return report;
     } catch (error) {

@@ -66,7 +66,7 @@ async function observe(run: Run, refs: readonly Ref[]): Promise<Ownership> {
 async function decide({ object, memo, connection }: Run, vm: Vm): Promise<RemovalStep> {
   const snapshots = [];
   for (const { name, ref } of vm.readable && vm.powerState === 'poweredOff' ? vm.snapshots : []) {
-    snapshots.push({ name, devices: await readSnapshotDevices(connection, ref) });
+    snapshots.push({ ref, name, devices: await readSnapshotDevices(connection, ref) });
   }
   return removalStep(object.spec, {
     vm,
@@ -97,6 +97,17 @@ async function take(
       await runTask(connection, 'PowerOffVM_Task', { _this });
       memo.wasForcedOff = true;
       return undefined;
+    case 'removeSnapshot': {
+      // Its changes are merged into the disks, so a volume keeps its latest contents.
+      await runTask(connection, 'RemoveSnapshot_Task', {
+        _this: step.snapshot,
+        removeChildren: false,
+        consolidate: true,
+      });
+      const message = `Removed snapshot ${JSON.stringify(step.name)}, as spec.snapshotPolicy says, so that its volumes can be kept`;
+      events.record(object, { type: 'Normal', reason: 'SnapshotRemoved', message });
+      return undefined;
+    }
     case 'detach': {
       // With no fileOperation the files stay. changeVersion makes it fail if the disks changed since the read.
       const changes = step.disks.map((device) => deviceChange({ operation: 'remove', device }));
@@ -121,7 +132,7 @@ export async function removeVm(
   run: Run,
   known: { candidates: readonly Ref[]; obscured: readonly Ref[] },
 ): Promise<Memo['removal']> {
-  const taken = new Set<RemovalStep['kind']>();
+  const taken = new Set<string>();
   for (let refs = known.candidates; ;) {
     const ownership = await observe(run, refs);
     if (ownership.kind === 'ambiguous')
@@ -133,9 +144,10 @@ export async function removeVm(
     }
     const { vm } = ownership;
     const step = await decide(run, vm);
-    if (taken.has(step.kind))
+    const id = step.kind === 'removeSnapshot' ? step.snapshot.value : step.kind;
+    if (taken.has(id))
       throw new Problem('TaskFailed', `something else undid the step "${step.kind}" on the VM`);
-    taken.add(step.kind);
+    taken.add(id);
     const end = await take(dependencies, run, vm, step);
     if (end) return end;
     refs = [vm.ref];

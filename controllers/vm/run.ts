@@ -3,12 +3,16 @@ import type { Logger } from '../../pkg/kube/log.ts';
 import type { Claim } from '../../pkg/vm/ownership.ts';
 import type { Connection } from '../../pkg/vsphere/connection.ts';
 import type { InventoryView } from '../../pkg/vsphere/inventory/view.ts';
+import type { AntiAffinity } from '../anti-affinity/feature.ts';
 import type { Memo } from './memo.ts';
 
 /** What one run for a VSphereVM works with, once vCenter is connected. */
 export interface Run {
   object: VSphereVM;
   claim: Claim;
+  /** Whether its Machine has a Node. */
+  hasNode: boolean;
+  antiAffinity: AntiAffinity;
   memo: Memo;
   connection: Connection;
   view: InventoryView;

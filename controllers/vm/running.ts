@@ -1,22 +1,22 @@
 // Takes a VM that exists to running, and reports on it.
 import type { VSphereVMStatus } from '../../api/v1beta2/vsphere-vm.ts';
-import { findCondition } from '../../pkg/kube/conditions.ts';
 import { networkStatusOf } from '../../pkg/vm/addresses.ts';
 import { cloneRemarks, cloneStatusOf } from '../../pkg/vm/clone-outcome.ts';
-import { marks } from '../../pkg/vm/marks.ts';
 import { nextStep, type Step, takesMetadata } from '../../pkg/vm/next-step.ts';
 import { pciRemarks } from '../../pkg/vm/pci.ts';
 import { inaccessible } from '../../pkg/vm/removal-step.ts';
-import { attachTags } from '../../pkg/vsphere/tags.ts';
 import { runTask } from '../../pkg/vsphere/tasks.ts';
 import type { Vm } from '../../pkg/vsphere/vm.ts';
-import { conditionTypes, fails, holds } from '../conditions.ts';
+import { conditionTypes, fails, type Why } from '../conditions.ts';
+import { combined } from '../lifecycle.ts';
 import type { IpClaims } from './ip-claims.ts';
 import { settleMs } from './memo.ts';
-import { remainingMs } from './operations.ts';
 import type { Run } from './run.ts';
 import { awaiting, blocked, provisioned, stages, type VmReport, waiting } from './status.ts';
 import { reconfigureSpecFor } from './storage.ts';
+import { tag } from './tagging.ts';
+import { keepUp } from './upkeep.ts';
+import { joinGroup } from './vm-group.ts';
 
 const maxAddresses = 128;
 
@@ -29,8 +29,23 @@ async function perform(run: Run, vm: Vm, step: Step): Promise<unknown> {
     case 'configure':
       return runTask(connection, 'ReconfigVM_Task', { _this, spec: await reconfigureSpecFor(run, vm, step) });
     case 'powerOn':
-      return runTask(connection, 'PowerOnVM_Task', { _this });
+      return runTask(connection, 'PowerOnVM_Task', { _this }).catch((error: unknown) => {
+        run.antiAffinity.powerOnFailed(run.object);
+        throw error;
+      });
   }
+}
+
+/** DRS places a VM as it starts, so its group and rules come first. */
+function holdPowerOn(run: Run, vm: Vm, stage: Why): VmReport | undefined {
+  const { object, memo, antiAffinity } = run;
+  // A node that was in service comes back first, and rejoins its group afterwards.
+  const joining = !object.status?.ready && joinGroup(run, vm);
+  if (joining) return awaiting(joining, stage);
+  const hold = antiAffinity.beforePowerOn(object);
+  if (!hold) return undefined;
+  memo.operations.cancel();
+  return { ...(hold.isBrief ? waiting(stage) : blocked(hold.why)), requeueAfterMs: hold.requeueAfterMs };
 }
 
 function start(run: Run, vm: Vm, step: Step): VmReport {
@@ -41,6 +56,8 @@ function start(run: Run, vm: Vm, step: Step): VmReport {
     memo.operations.cancel();
     return waiting(stage);
   }
+  const held = step.kind === 'powerOn' && holdPowerOn(run, vm, stage);
+  if (held) return held;
   const operation = memo.operations.ensure({
     name: step.kind,
     inputs: JSON.stringify([vm.ref, step]),
@@ -62,31 +79,13 @@ function describe({ object, view }: Run, vm: Vm): VmReport {
   const host = view.get<'HostSystem'>(vm.host?.value ?? '')?.properties.name;
   // Tools report nothing while they restart, which does not mean that the addresses are gone.
   const status: VSphereVMStatus = { ready: true, host, ...(addresses.length > 0 && { addresses, network }) };
-  return { ...provisioned([...cloneRemarks(object.spec, vm), ...pciRemarks(object.spec, vm)]), status };
-}
-
-/** Beside the rest, so that a missing tag does not keep a node from joining. */
-function tag({ object, memo, connection }: Run, vm: Vm): VmReport {
-  const { tagIDs = [] } = object.spec;
-  const isAttached = findCondition(object.status?.conditions, conditionTypes.tags)?.status === 'True';
-  if (tagIDs.length === 0 || isAttached || !vm.settings[marks.owner]) return {};
-  const operation = memo.tagging.ensure({
-    name: 'tag',
-    inputs: JSON.stringify(tagIDs),
-    connection,
-    lane: connection.lanes.others,
-    standsMs: settleMs,
-    run: () => attachTags(connection.rest, vm.ref, tagIDs),
-  });
-  if (operation.phase === 'succeeded') return { conditions: [holds(conditionTypes.tags, 'Attached')] };
-  if (!operation.failure) return {};
-  const { reason, message } = operation.failure;
-  const why = { reason, message: `${message}. Check that these spec.tagIDs exist: ${tagIDs.join(', ')}` };
-  return {
-    conditions: [fails(conditionTypes.tags, why)],
-    warning: why,
-    requeueAfterMs: remainingMs(operation),
-  };
+  const missing = pciRemarks(object.spec, vm);
+  const { conditions = [] } = provisioned([...cloneRemarks(object.spec, vm), ...missing]);
+  // Go CAPV's, on which people have alerts. It is there only while a device is missing.
+  const detached = missing.map((message) =>
+    fails(conditionTypes.pciDetached, { reason: 'NotFound', message }),
+  );
+  return { conditions: [...conditions, ...detached], without: [conditionTypes.pciDetached], status };
 }
 
 export async function keepRunning(ipClaims: IpClaims, run: Run, vm: Vm): Promise<VmReport> {
@@ -101,13 +100,14 @@ export async function keepRunning(ipClaims: IpClaims, run: Run, vm: Vm): Promise
     return waiting(network);
   }
   const step = nextStep(metadata.name, { ...spec, network }, vm);
-  if (!step) run.memo.operations.reset();
-  const report = step ? start(run, vm, step) : describe(run, vm);
-  const tags = tag(run, vm);
-  return {
-    conditions: [...(report.conditions ?? []), ...(tags.conditions ?? [])],
-    status: { vmRef: `${vm.ref.type}:${vm.ref.value}`, ...cloneStatusOf(vm), ...report.status },
-    warning: report.warning ?? tags.warning,
-    requeueAfterMs: report.requeueAfterMs ?? tags.requeueAfterMs,
+  const known = {
+    status: {
+      vmRef: `${vm.ref.type}:${vm.ref.value}`,
+      ...cloneStatusOf(vm),
+      ...run.antiAffinity.moduleOf(run.object),
+    },
   };
+  return step
+    ? combined(known, start(run, vm, step), tag(run, vm))
+    : combined(known, describe(run, vm), tag(run, vm), keepUp(run, vm));
 }

@@ -43,6 +43,15 @@ export function awaiting(operation: Operation, stage: Why): VmReport {
   };
 }
 
+/** Something besides the VM itself is amiss, and Ready stays as it is. */
+export function lacking(type: string, why: Why, operation?: Operation): VmReport {
+  return {
+    conditions: [fails(type, why)],
+    warning: why,
+    requeueAfterMs: operation && remainingMs(operation),
+  };
+}
+
 /** A VM that was running is taken to run on: not reaching vCenter says nothing about it. */
 export function unreachable(object: VSphereVM, why: Why): VmReport {
   const known = findCondition(object.status?.conditions, conditionTypes.provisioned);

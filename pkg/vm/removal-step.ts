@@ -1,4 +1,5 @@
 import type { VSphereVMSpec } from '../../api/v1beta2/vsphere-vm.ts';
+import type { Ref } from '../vsphere/soap/schema.ts';
 import type { AnyVirtualDevice } from '../vsphere/soap/types.generated.ts';
 import type { Vm } from '../vsphere/vm.ts';
 import { type Disk, fileOf } from './devices.ts';
@@ -10,12 +11,13 @@ export type RemovalStep =
   /** The guest has been asked to shut down, and has this long left. */
   | { kind: 'awaitShutdown'; remainingMs: number }
   | { kind: 'powerOff' }
+  | { kind: 'removeSnapshot'; snapshot: Ref; name: string }
   | { kind: 'detach'; disks: Disk[] }
   | { kind: 'destroy' };
 
 export interface RemovalFacts {
   vm: Vm;
-  snapshots: readonly { name: string; devices: readonly AnyVirtualDevice[] }[];
+  snapshots: readonly { ref: Ref; name: string; devices: readonly AnyVirtualDevice[] }[];
   /** How long ago the guest was asked to shut down, if it was. */
   shutdownAgeMs?: number;
 }
@@ -49,7 +51,7 @@ function stopStep(policy: PowerOffPolicy, { vm, shutdownAgeMs }: RemovalFacts): 
 
 /** A destroy deletes every disk that the VM or its snapshots refer to, so it comes last, when all are its own. */
 export function removalStep(
-  spec: PowerOffPolicy & Pick<VSphereVMSpec, 'dataDisks'>,
+  spec: PowerOffPolicy & Pick<VSphereVMSpec, 'dataDisks' | 'snapshotPolicy'>,
   facts: RemovalFacts,
 ): RemovalStep {
   const { vm, snapshots } = facts;
@@ -59,10 +61,11 @@ export function removalStep(
     return { kind: 'hold', reason: 'VMIsTemplate', message };
   }
   if (vm.powerState !== 'poweredOff') return stopStep(spec, facts);
-  for (const { name, devices } of snapshots) {
+  for (const { ref, name, devices } of snapshots) {
     const files = foreignDisks(vm, devices, spec.dataDisks).map(fileOf);
     if (files.length === 0) continue;
-    const message = `snapshot ${JSON.stringify(name)} refers to ${files.join(', ')}, which would be destroyed with the VM: remove the snapshot`;
+    if (spec.snapshotPolicy === 'Remove') return { kind: 'removeSnapshot', snapshot: ref, name };
+    const message = `snapshot ${JSON.stringify(name)} refers to ${files.join(', ')}, which would be destroyed with the VM: remove the snapshot, or set spec.snapshotPolicy to Remove`;
     return { kind: 'hold', reason: 'SnapshotHoldsVolume', message };
   }
   const disks = foreignDisks(vm, vm.devices, spec.dataDisks);

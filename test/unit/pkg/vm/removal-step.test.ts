@@ -2,6 +2,7 @@ import assert from 'node:assert/strict';
 import fc from 'fast-check';
 import { removalStep } from '../../../../pkg/vm/removal-step.ts';
 import type { Vm } from '../../../../pkg/vsphere/vm.ts';
+import { ref } from '../vsphere/support.ts';
 import { disk, vmWith } from './support.ts';
 
 const running = { powerState: 'poweredOn', toolsRunning: true } as const;
@@ -31,6 +32,21 @@ describe('removalStep', () => {
     });
   }
 
+  it('removes, when told to, just the snapshots that refer to a volume', () => {
+    const boot = disk(0, 'node', 'u0');
+    const snapshots = [
+      { ref: ref('VirtualMachineSnapshot', 'own'), name: 'own', devices: [boot] },
+      { ref: ref('VirtualMachineSnapshot', 'held'), name: 'held', devices: [boot, disk(2, 'pvc')] },
+    ];
+    const stepWith = (count: number) =>
+      removalStep(
+        { snapshotPolicy: 'Remove' },
+        { vm: vmWith({ devices: [boot] }), snapshots: snapshots.slice(0, count) },
+      );
+    assert.deepEqual(stepWith(2), { kind: 'removeSnapshot', snapshot: snapshots[1]!.ref, name: 'held' });
+    assert.deepEqual(stepWith(1), { kind: 'destroy' });
+  });
+
   it('destroys only when no volume is attached or in a snapshot', () => {
     const boot = disk(0, 'node', 'u0');
     const volumes = fc.subarray([
@@ -48,7 +64,14 @@ describe('removalStep', () => {
         const vm = vmWith({ settings: marks, devices: [boot, ...attached] });
         const step = removalStep(
           {},
-          { vm, snapshots: held.map((disks) => ({ name: 's', devices: [boot, ...disks] })) },
+          {
+            vm,
+            snapshots: held.map((disks) => ({
+              ref: ref('VirtualMachineSnapshot', 's'),
+              name: 's',
+              devices: [boot, ...disks],
+            })),
+          },
         );
         if (held.flat().length > 0) assert.equal(step.kind === 'hold' && step.reason, 'SnapshotHoldsVolume');
         else

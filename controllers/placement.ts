@@ -1,0 +1,51 @@
+// A VSpherePlacement's finalizer, owner and status. Other controllers do what it asks for.
+import { clusters } from '../api/cluster-api.ts';
+import { finalizers } from '../api/names.ts';
+import { type VSpherePlacement, vspherePlacements } from '../api/v1beta2/vsphere-placement.ts';
+import type { AntiAffinity } from './anti-affinity/feature.ts';
+import { conditionTypes, fails, withReady } from './conditions.ts';
+import type { Shared } from './feature.ts';
+import { combined, type Reconciler } from './lifecycle.ts';
+import { besides, isPaused, referenceTo } from './relations.ts';
+
+export interface PlacementDependencies extends Shared {
+  antiAffinity: AntiAffinity;
+}
+
+export function placementReconciler(dependencies: PlacementDependencies): Reconciler<VSpherePlacement> {
+  const { caches, relations, antiAffinity, writerOf } = dependencies;
+  const writer = writerOf(vspherePlacements, caches.placements);
+  const clusterOf = (placement: VSpherePlacement): ReturnType<typeof relations.cluster> =>
+    relations.cluster(besides(placement, placement.spec.clusterName));
+
+  return {
+    finalizer: finalizers.placement,
+
+    standing: (placement) => (isPaused(placement, clusterOf(placement)) ? 'paused' : 'active'),
+
+    async apply(placement) {
+      const cluster = clusterOf(placement);
+      if (!cluster) {
+        const message = `there is no Cluster ${placement.spec.clusterName} in this namespace: create it, or make a placement with the right spec.clusterName`;
+        return { conditions: [fails(conditionTypes.ready, { reason: 'ClusterNotFound', message })] };
+      }
+      // So that it moves, and goes, with its cluster.
+      const { ownerReferences = [] } = placement.metadata;
+      if (!ownerReferences.some(({ uid }) => uid === cluster.metadata.uid)) {
+        const others = ownerReferences.filter(({ kind }) => kind !== clusters.kind);
+        await writer.update(placement, {
+          metadata: { ownerReferences: [...others, referenceTo(clusters, cluster)] },
+        });
+      }
+      const apart = antiAffinity.reportOn(placement);
+      if (!apart) return {};
+      const report = combined<VSpherePlacement>(apart);
+      return { ...report, conditions: withReady(...(report.conditions ?? [])) };
+    },
+
+    async cleanup(placement) {
+      const held = antiAffinity.holdsBack(placement);
+      return held ? { conditions: [fails(conditionTypes.ready, held)] } : 'done';
+    },
+  };
+}

@@ -1,0 +1,59 @@
+// What a running VM can still need. None of it is part of Ready: the node works without it.
+import { blankingSettings } from '../../pkg/vm/blanking.ts';
+import { optionsOf } from '../../pkg/vm/clone-spec.ts';
+import { marks } from '../../pkg/vm/marks.ts';
+import { NotCached } from '../../pkg/vsphere/inventory/view.ts';
+import { runTask } from '../../pkg/vsphere/tasks.ts';
+import type { Vm } from '../../pkg/vsphere/vm.ts';
+import { conditionTypes, holds, isForUsers } from '../conditions.ts';
+import { combined } from '../lifecycle.ts';
+import { settleMs } from './memo.ts';
+import { type Operation, remainingMs } from './operations.ts';
+import type { Run } from './run.ts';
+import { lacking, type VmReport } from './status.ts';
+import { joinGroup } from './vm-group.ts';
+
+function blank({ object, memo, connection, hasNode }: Run, vm: Vm): Operation | undefined {
+  const settings = blankingSettings(object.spec, vm, hasNode);
+  return (
+    settings &&
+    memo.operations.ensure({
+      name: 'blank',
+      inputs: vm.ref.value,
+      connection,
+      lane: connection.lanes.others,
+      standsMs: settleMs,
+      run: () =>
+        runTask(connection, 'ReconfigVM_Task', { _this: vm.ref, spec: { extraConfig: optionsOf(settings) } }),
+    })
+  );
+}
+
+function reportOn(type: string, operation: Operation): VmReport {
+  return operation.failure
+    ? lacking(type, operation.failure, operation)
+    : { requeueAfterMs: remainingMs(operation) };
+}
+
+export function keepUp(run: Run, vm: Vm): VmReport {
+  const blanking = blank(run, vm);
+  const blanked: VmReport = blanking
+    ? reportOn(conditionTypes.blanked, blanking)
+    : {
+        conditions: vm.settings[marks.blanked] ? [holds(conditionTypes.blanked, 'Blanked')] : [],
+        without: [conditionTypes.blanked],
+      };
+  // There is room for one operation at a time.
+  if (blanking?.phase === 'queued' || blanking?.phase === 'running') return blanked;
+  try {
+    // Joining can set off a vMotion, so a running VM that someone else made is left as it is.
+    const joining = vm.settings[marks.owner] ? joinGroup(run, vm) : undefined;
+    if (joining) return combined(blanked, reportOn(conditionTypes.vmGroup, joining));
+  } catch (error) {
+    if (error instanceof NotCached) return blanked;
+    if (!isForUsers(error)) throw error;
+    return combined(blanked, lacking(conditionTypes.vmGroup, error));
+  }
+  if (!blanking) run.memo.operations.reset();
+  return combined(blanked, { without: [conditionTypes.vmGroup] });
+}

@@ -1,0 +1,16 @@
+// Bootstrap data holds keys and tokens, and anyone who may read a VM's settings can read it.
+import type { CloneSpec } from '../../api/v1beta2/clone-spec.ts';
+import type { Vm } from '../vsphere/vm.ts';
+import { bootstrapKeys } from './bootstrap-data.ts';
+import { marks } from './marks.ts';
+
+/** The settings that remove the bootstrap data, if that is due. vCenter drops a key that is set to nothing. */
+export function blankingSettings(
+  { bootstrapDataPolicy }: Pick<CloneSpec, 'bootstrapDataPolicy'>,
+  vm: Vm,
+  hasJoined: boolean,
+): Record<string, string> | undefined {
+  if (bootstrapDataPolicy !== 'BlankAfterJoin' || !hasJoined || vm.settings[marks.blanked]) return undefined;
+  const keys = bootstrapKeys.flatMap((key) => [key, `${key}.encoding`]);
+  return { ...Object.fromEntries(keys.map((key) => [key, ''])), [marks.blanked]: 'true' };
+}

@@ -1,0 +1,111 @@
+import assert from 'node:assert/strict';
+import { machines } from '../../../api/cluster-api.ts';
+import { vsphereMachines } from '../../../api/v1beta2/vsphere-machine.ts';
+import { vsphereVMs } from '../../../api/v1beta2/vsphere-vm.ts';
+import { type ClusterFixture, createCluster, createMachine } from '../../../hack/sandbox/fixtures.ts';
+import { waitFor } from '../../../hack/sandbox/processes.ts';
+import { conditionOf, useWorld } from './world.ts';
+
+describe('looking after a VM', function () {
+  const world = useWorld(this);
+  let cluster: ClusterFixture;
+  before(async () => {
+    await world.simulator.denyPrivileges(['Sessions.ValidateSession', 'Sessions.TerminateSession']);
+    cluster = await createCluster(world);
+  });
+
+  const stored = async ({ name }: { name: string }) => (await world.simulator.vm(name))!;
+
+  it('blanks the bootstrap data once the node has joined, and only when asked to', async () => {
+    const spec = { bootstrapDataPolicy: 'BlankAfterJoin' } as const;
+    const [cloudInit, ignition, unjoined, kept] = await Promise.all([
+      world.provision(cluster, { spec }),
+      world.provision(cluster, { spec, bootstrap: { format: 'ignition', value: '{}' } }),
+      world.provision(cluster, { spec }),
+      world.provision(cluster),
+    ]);
+    const payloadsOf = async (machine: any) =>
+      Object.keys((await stored(machine)).extraConfig).filter((key) => /userdata|ignition/.test(key));
+    await world.simulator.resetStats();
+    for (const machine of [kept, cloudInit, ignition])
+      await world.client.patchStatus(machines, machine, { status: { nodeRef: { name: machine.name } } });
+    for (const machine of [cloudInit, ignition]) {
+      await world.reports(machine, 'Blanked', 'BootstrapDataBlanked', vsphereVMs);
+      assert.deepEqual(await payloadsOf(machine), []);
+      assert.equal(
+        (await stored(machine)).extraConfig['guestinfo.metadata'],
+        machine.vm.extraConfig['guestinfo.metadata'],
+      );
+      assert.deepEqual(await world.mutationsOf(machine), ['ReconfigVM_Task']);
+    }
+    for (const machine of [unjoined, kept]) assert.equal((await payloadsOf(machine)).length, 2);
+
+    await world.client.patch(vsphereMachines, kept, { spec });
+    await world.reports(kept, 'Blanked', 'BootstrapDataBlanked', vsphereVMs);
+    assert.deepEqual(await payloadsOf(kept), []);
+  });
+
+  it('attaches tags by name, names one that is missing, and attaches it once it exists', async () => {
+    const daily = await world.simulator.createTag('daily', { category: 'backup & <restore>' });
+    await world.simulator.createTag('daily', { category: 'reports' });
+    const tags = ['daily', 'dailyy'].map((name) => ({ category: 'backup & <restore>', name }));
+    const machine = await world.provision(cluster, { spec: { tags } });
+    assert.match(await world.reports(machine, 'TagNotFound', 'TagsAttached'), /spec\.tags\[1\].*"daily"/);
+    assert.deepEqual((await stored(machine)).tags, [daily]);
+    const late = await world.simulator.createTag('dailyy', { category: 'backup & <restore>' });
+    await world.reports(machine, 'Attached', 'TagsAttached');
+    assert.deepEqual((await stored(machine)).tags, [daily, late].sort());
+  });
+
+  it('renews its SOAP and REST sessions, and keeps one of each, with no privilege on sessions', async () => {
+    const tagIDs = [await world.simulator.createTag('renewed')];
+    await world.simulator.expireSessions();
+    await world.simulator.resetStats();
+    const burst = await Promise.all([1, 2, 3].map(() => world.provision(cluster, { spec: { tagIDs } })));
+    for (const machine of burst) await world.reports(machine, 'Attached', 'TagsAttached');
+    const { calls, soapSessions, restSessions } = await world.simulator.stats();
+    assert.deepEqual([soapSessions, restSessions], [1, 1]);
+    assert.equal(calls['POST /rest/com/vmware/cis/session'], 1);
+    assert.deepEqual(
+      Object.keys(calls).filter((method) => /Session(IsActive|List)/i.test(method)),
+      [],
+    );
+  });
+
+  it("shows vCenter's text for a failed power-on, and tries again without a second clone", async () => {
+    const message = 'The host does not have sufficient memory resources to satisfy the reservation.';
+    const failing = await world.simulator.inject({
+      match: 'PowerOnVM_Task',
+      effect: 'failTask',
+      fault: 'InsufficientMemoryResourcesFault',
+      message,
+    });
+    const machine = await createMachine(world, cluster);
+    await world.until(vsphereMachines, machine, (each) =>
+      conditionOf(each, 'Ready')?.message.includes(message),
+    );
+    await world.simulator.clear(failing);
+    await world.ready(machine);
+    assert.equal((await world.mutationsOf(machine)).filter((method) => method === 'CloneVM_Task').length, 1);
+  });
+
+  it('removes the snapshots that hold a volume once told to, and keeps the volume', async () => {
+    const machine = await world.provision(cluster);
+    await world.simulator.takeSnapshot(machine.name, 'harmless');
+    const volume = await world.simulator.attachVolume(machine.name);
+    for (const name of ['nightly', 'weekly']) await world.simulator.takeSnapshot(machine.name, name);
+    await world.client.delete(vsphereMachines, machine);
+    assert.match(await world.reports(machine, 'SnapshotHoldsVolume'), /spec\.snapshotPolicy to Remove/);
+    await world.simulator.resetStats();
+    await world.client.patch(vsphereMachines, machine, { spec: { snapshotPolicy: 'Remove' } });
+    await world.gone(vsphereMachines, machine);
+    assert.deepEqual(
+      (await world.simulator.stats()).mutations.map(({ method }) => method),
+      ['RemoveSnapshot_Task', 'RemoveSnapshot_Task', 'ReconfigVM_Task', 'Destroy_Task'],
+    );
+    assert.ok((await world.simulator.datastoreFiles()).includes(volume));
+    await waitFor('the event', async () =>
+      (await world.eventsOf(machine)).some(({ reason }) => reason === 'SnapshotRemoved'),
+    );
+  });
+});
