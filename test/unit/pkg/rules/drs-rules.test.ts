@@ -1,0 +1,73 @@
+import assert from 'node:assert/strict';
+import { adoptableRule, conflictsOf, ownRules, separable } from '../../../../pkg/rules/drs-rules.ts';
+import type { Made } from '../../../../pkg/rules/mechanism.ts';
+import type { Rule } from '../../../../pkg/vsphere/clusters/config.ts';
+import { namesOf, ruleOf, siteOf } from './support.ts';
+
+const members = 'a@h1 b@h2 c@h3';
+const made: Made = { mechanism: 'DRSRule', computeCluster: 'domain-c1', name: 'capv-ts-prod-0a1b' };
+
+describe('a DRS rule is ours', () => {
+  const cases: [title: string, rule: Rule, id: string | undefined, expected: boolean][] = [
+    ['by its name before its UUID is on record', ruleOf(made.name, 'a b'), undefined, true],
+    ['by its UUID after a rename', ruleOf('renamed', 'a b', { uuid: 'u' }), 'u', true],
+    ['not for a namesake cluster', ruleOf('capv-ts-prod-ffff', 'a b'), 'u', false],
+    [
+      'not for lacking a UUID as the record does',
+      ruleOf('other', 'a b', { uuid: undefined }),
+      undefined,
+      false,
+    ],
+  ];
+  for (const [title, rule, id, expected] of cases) {
+    it(title, () => {
+      const { config } = siteOf(members, { rules: [rule] }).cluster;
+      assert.deepEqual(ownRules(config, { ...made, id }), expected ? [rule] : []);
+    });
+  }
+});
+
+describe("another's DRS rule", () => {
+  const together = { kind: 'affinity' } as const;
+  const cases: [title: string, rule: Rule, expected: RegExp | undefined, free?: string][] = [
+    [
+      'conflicts if it keeps members together',
+      ruleOf('r', 'a c', together),
+      /"r" of C1 keeps a, c together/,
+      'a b',
+    ],
+    ['is no conflict while it is disabled', ruleOf('r', 'a c', { ...together, enabled: false }), undefined],
+    ['is no conflict with one member', ruleOf('r', 'a x', together), undefined],
+    ['is offered for adoption if it separates members', ruleOf('r', 'a b'), /also separates a, b.*adoptRule/],
+  ];
+  for (const [title, rule, expected, free = 'a b c'] of cases) {
+    it(title, () => {
+      const site = siteOf(members, { rules: [rule, ruleOf(made.name, 'a b c')] });
+      const conflicts = conflictsOf(site, [made]);
+      assert.equal(conflicts.length, expected ? 1 : 0);
+      if (expected) assert.match(conflicts[0]!.message, expected);
+      assert.equal(namesOf(separable(site)), free);
+    });
+  }
+
+  const adoptions: [rule: Rule, refusal: RegExp | undefined][] = [
+    [ruleOf('mine', 'a b'), undefined],
+    [ruleOf('mine', 'a', { enabled: false }), undefined],
+    [ruleOf('mine', 'a b x'), /also holds VMs that are not among these machines/],
+    [ruleOf('mine', ''), /holds none of these machines/],
+    [ruleOf('mine', 'a b', together), /is not a rule that separates VMs/],
+    [ruleOf('mine', 'a b', { uuid: undefined }), /has no UUID/],
+  ];
+  for (const [index, [rule, refusal]] of adoptions.entries()) {
+    it(refusal ? `is not adopted if it ${refusal.source}` : `is adopted when named (${index + 1})`, () => {
+      const site = siteOf(members, { rules: [rule], wish: { adoptRule: 'mine' } });
+      assert.equal(adoptableRule(site, site.cluster.config), refusal ? undefined : rule);
+      const conflicts = conflictsOf(site, []);
+      assert.deepEqual(
+        conflicts.map(({ reason }) => reason),
+        refusal ? ['AdoptionRefused'] : [],
+      );
+      if (refusal) assert.match(conflicts[0]!.message, refusal);
+    });
+  }
+});
