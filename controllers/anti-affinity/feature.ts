@@ -1,10 +1,9 @@
 // Keeps machines on different hosts. The other reconcilers ask it, and are woken when its answer changes.
-import type { VSpherePlacement } from '../../api/v1beta2/vsphere-placement.ts';
 import type { VSphereVM } from '../../api/v1beta2/vsphere-vm.ts';
 import type { ReconcileResult } from '../../pkg/kube/controller.ts';
 import type { Why } from '../conditions.ts';
 import type { Queue, Shared } from '../feature.ts';
-import { besides, clusterKeyOf } from '../relations.ts';
+import { clusterKeyOf } from '../relations.ts';
 import type { HostChooser } from '../vm/host-chooser.ts';
 import { ClusterKeeper } from './cluster-keeper.ts';
 import { isListed } from './go-modules.ts';
@@ -18,16 +17,14 @@ import { connectTriggers } from './triggers.ts';
 export class AntiAffinity {
   readonly #shared: Shared;
   readonly #queue: Queue;
-  readonly #placementsOf: (clusterKey: string) => VSpherePlacement[];
   /** By the Cluster's key. */
   readonly #keepers = new Map<string, ClusterKeeper>();
 
   constructor(shared: Shared) {
     const { caches, controllers, registry } = shared;
     this.#shared = shared;
-    this.#placementsOf = caches.placements.index((one) => besides(one, one.spec.clusterName));
     this.#queue = controllers.add('antiaffinity', caches.clusters, (key) => this.#reconcile(key));
-    connectTriggers(shared, this.#queue, this.#placementsOf);
+    connectTriggers(shared, this.#queue);
     registerMetrics(registry, () =>
       [...this.#keepers].flatMap(([key, { statuses }]) => statuses.map((group) => ({ key, group }))),
     );
@@ -43,9 +40,10 @@ export class AntiAffinity {
   holdsBack(owner: Owner): Why | undefined {
     const [key = ''] = clusterKeysOf(owner, this.#shared.caches);
     const keeper = this.#keepers.get(key);
-    const holder = [owner, ...(isPlacement(owner) ? [] : this.#placementsOf(key))].find(
-      (one) => hasEntries(one) || keeper?.sites.isBusyFor(one),
-    );
+    const holder = [
+      owner,
+      ...(isPlacement(owner) ? [] : this.#shared.relations.placementsOfCluster(key)),
+    ].find((one) => hasEntries(one) || keeper?.sites.isBusyFor(one));
     if (!holder) return undefined;
     const cause = keeper?.reportOn(holder)?.conditions.find(({ status }) => status !== 'True')?.message;
     const message = `Waiting for the rules, policies and modules of ${ownerIdOf(holder)} to be removed from vCenter`;
@@ -96,7 +94,7 @@ export class AntiAffinity {
   }
 
   #groupsOf(key: string): Groups {
-    return new Groups(this.#shared, key, this.#placementsOf(key));
+    return new Groups(this.#shared, key);
   }
 
   #groupOf(vm: VSphereVM): { groups: Groups; group: Group; keeper: ClusterKeeper } | undefined {

@@ -102,13 +102,15 @@ export class Groups {
   /** In order of precedence. Age would not do: `clusterctl move` resets it. */
   readonly #claimants: VSpherePlacement[];
 
-  constructor(shared: Shared, key: string, placements: readonly VSpherePlacement[]) {
+  constructor(shared: Shared, key: string) {
     this.#shared = shared;
     this.key = key;
     this.cluster = shared.relations.cluster(key);
     this.vsphereCluster = shared.relations.vsphereClusterOf(key);
     this.vms = shared.relations.vmsOfCluster(key);
-    this.placements = placements.filter((placement) => isInShard(placement, shared.watchFilter));
+    this.placements = shared.relations
+      .placementsOfCluster(key)
+      .filter((placement) => isInShard(placement, shared.watchFilter));
     this.hasGoModules =
       shared.featureGates?.includes('NodeAntiAffinity') === true &&
       !this.vsphereCluster?.spec.disableClusterModule;

@@ -1,6 +1,5 @@
 // Which change concerns the anti-affinity of which cluster.
 import { isDeepStrictEqual } from 'node:util';
-import type { VSpherePlacement } from '../../api/v1beta2/vsphere-placement.ts';
 import type { Cache } from '../../pkg/kube/cache.ts';
 import { keyOf, type KubeObject } from '../../pkg/kube/objects.ts';
 import type { Queue, Shared } from '../feature.ts';
@@ -12,11 +11,7 @@ function essenceOf(object: (KubeObject & { spec?: unknown }) | undefined): unkno
   return object && [{ ...object.metadata, resourceVersion: undefined }, object.spec];
 }
 
-export function connectTriggers(
-  { caches, featureGates, relations }: Shared,
-  queue: Queue,
-  placementsOf: (clusterKey: string) => VSpherePlacement[],
-): void {
+export function connectTriggers({ caches, featureGates, relations }: Shared, queue: Queue): void {
   const on = <T extends KubeObject>(cache: Cache<T>, keysOf: (object: T) => (string | undefined)[]): void =>
     cache.onChange((next, previous) => {
       if (isDeepStrictEqual(essenceOf(next), essenceOf(previous))) return;
@@ -25,7 +20,9 @@ export function connectTriggers(
     });
   const keysOfOwner = (owner: Owner): string[] => clusterKeysOf(owner, caches);
   const ifAnyMayBeGrouped = (key: string | undefined): (string | undefined)[] =>
-    featureGates?.includes('NodeAntiAffinity') || placementsOf(key ?? '').length > 0 ? [key] : [];
+    featureGates?.includes('NodeAntiAffinity') || relations.placementsOfCluster(key ?? '').length > 0
+      ? [key]
+      : [];
 
   on(caches.clusters, (cluster) => [keyOf(cluster)]);
   on(caches.vsphereClusters, keysOfOwner);
