@@ -60,7 +60,11 @@ export const zoneSelectionFields = {
     .describe('How zones are ranked: by the sum of their weighted scores.'),
   spread: z
     .object({
-      maxSkew: int32().min(1).describe('How many more machines a zone may hold than another that has room.'),
+      maxSkew: int32()
+        .min(1)
+        .describe(
+          'How many more machines a zone may hold than another. Zones that cannot take the machine are not compared, so this never makes one wait.',
+        ),
     })
     .optional()
     .describe('Keeps the chosen zones even.'),

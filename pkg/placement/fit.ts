@@ -1,11 +1,11 @@
 // Whether one host of a zone can take a whole VM.
 import type { Objection } from './decision.ts';
-import type { DatastoreRoom, HostRoom, Ledger } from './ledger.ts';
+import type { DatastoreRoom, HostRoom, HostSet, Ledger } from './ledger.ts';
 import { compareText } from './order.ts';
-import type { Footprint, Need, Target, Zone } from './snapshot.ts';
+import type { Footprint, Need, Target } from './snapshot.ts';
 
 /** The host with the most free memory and its emptiest datastore, or the test that left no host. */
-export function fit(zone: Zone, need: Need, ledger: Ledger): Footprint | Objection {
+export function fit(zone: HostSet, need: Need, ledger: Ledger): Footprint | Objection {
   const target = need.targetIn(zone.name);
   if (typeof target === 'string') return { filter: 'Settings', message: target };
   const refusal = need.refusals?.get(zone.name);
@@ -14,6 +14,10 @@ export function fit(zone: Zone, need: Need, ledger: Ledger): Footprint | Objecti
   let rooms = ledger.usableHostsOf(zone);
   const noneWith = (test: (room: HostRoom) => boolean): boolean => (rooms = rooms.filter(test)).length === 0;
 
+  const { hosts } = target;
+  if (hosts && noneWith(({ host }) => hosts.includes(host.id))) {
+    return { filter: 'Settings', message: "the machine's resource pool has no usable host in it" };
+  }
   for (const { name, ids } of target.networks) {
     if (noneWith(({ host }) => ids.some((id) => host.networks.includes(id)))) {
       const others = target.networks.length > 1 ? " along with the machine's other networks" : '';

@@ -2,6 +2,8 @@
 import { compareText } from './order.ts';
 import type { Datastore, Footprint, Host, Snapshot, Zone } from './snapshot.ts';
 
+export type HostSet = Pick<Zone, 'name' | 'hosts'>;
+
 export interface HostRoom {
   readonly host: Host;
   memoryMiB: number;
@@ -23,7 +25,7 @@ export interface Allocatable {
 export class Ledger {
   readonly #hosts = new Map<string, HostRoom>();
   readonly #datastores = new Map<string, DatastoreRoom>();
-  readonly #usableHosts = new Map<Zone, HostRoom[]>();
+  readonly #usableHosts = new Map<HostSet, HostRoom[]>();
 
   constructor({ hosts, datastores, reservations }: Pick<Snapshot, 'hosts' | 'datastores' | 'reservations'>) {
     for (const host of hosts) {
@@ -48,11 +50,11 @@ export class Ledger {
     return this.#datastores.get(id);
   }
 
-  hostsOf(zone: Zone): HostRoom[] {
+  hostsOf(zone: HostSet): HostRoom[] {
     return [...new Set(zone.hosts)].sort(compareText).flatMap((id) => this.#hosts.get(id) ?? []);
   }
 
-  usableHostsOf(zone: Zone): readonly HostRoom[] {
+  usableHostsOf(zone: HostSet): readonly HostRoom[] {
     const rooms = this.#usableHosts.get(zone) ?? this.hostsOf(zone).filter(({ host }) => !host.unusable);
     this.#usableHosts.set(zone, rooms);
     return rooms;

@@ -52,6 +52,8 @@ export interface Footprint extends Size {
 
 /** A machine's settings as one zone would resolve them. */
 export interface Target {
+  /** Narrows the zone's hosts, as when the machine's own pool picks the compute cluster. */
+  hosts?: readonly string[];
   /** Any one of these will do. */
   datastores: readonly string[];
   diskBytes: number;

@@ -39,6 +39,7 @@ describe('placement filters', () => {
     ['Available', 'it has no host', world({ a: { hosts: [] } })],
     ['Available', 'every host is in maintenance', world({ a: { host: { unusable: 'in maintenance' } } })],
     ['Settings', 'it has no template', world({ a: {} }), {}, { targetIn: () => 'it has no template' }],
+    ['Settings', "the machine's resource pool has no usable host in it", world({ a: {} }), {}, { targetIn: () => ({ ...target, hosts: ['b'] }) }],
     ['Clone', 'a clone failed there: full', world({ a: {} }), {}, { refusals: new Map([['a', 'full']]) }],
     ['Network', 'no usable host has network "VM Network"', world({ a: { host: { networks: [] } } })],
     ['Datastore', 'datastore "ds" is mounted by no suitable host', world({ a: { host: { datastores: [] } } })],
