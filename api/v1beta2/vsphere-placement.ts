@@ -3,14 +3,20 @@ import type { Resource } from '../resource.ts';
 import { antiAffinitySpec, antiAffinityStatus } from './anti-affinity.ts';
 import { groupVersion, labelSelector, nonEmpty, objectFields, text } from './fields.ts';
 import { conditions } from './status.ts';
+import { zoneSelectionFields, zoneSelectionStatusFields } from './zone-selection.ts';
 
 const spec = z.object({
   clusterName: text(63).describe('Name of the Cluster, in this namespace.'),
   machineSelector: labelSelector.describe("The cluster's Machines that this is about. {} means all of them."),
   antiAffinity: antiAffinitySpec.optional(),
+  ...zoneSelectionFields,
 });
 
-const status = nonEmpty({ conditions, antiAffinity: antiAffinityStatus.optional() });
+const status = nonEmpty({
+  conditions,
+  antiAffinity: antiAffinityStatus.optional(),
+  ...zoneSelectionStatusFields,
+});
 
 export const vspherePlacementSchema = z
   .object({

@@ -121,6 +121,173 @@ spec:
                       minLength: 1
                       maxLength: 256
                   description: Keeps the selected machines on different ESXi hosts.
+                zoneSets:
+                  description: "Only zones whose label infrastructure.cluster.x-k8s.io/zone-set has one of these values. Default: every zone."
+                  maxItems: 64
+                  type: array
+                  items:
+                    type: string
+                    minLength: 1
+                    maxLength: 63
+                  x-kubernetes-list-type: atomic
+                numberOfZones:
+                  description: "How many zones to choose. Another is used only when none of them fits. Default: all."
+                  type: integer
+                  minimum: 1
+                  format: int32
+                predicates:
+                  description: "A zone must match at least one. Default: every zone."
+                  maxItems: 32
+                  type: array
+                  items:
+                    type: object
+                    properties:
+                      requiredZoneSelector:
+                        type: object
+                        properties:
+                          labelSelector:
+                            description: Labels of the VSphereDeploymentZone.
+                            type: object
+                            properties:
+                              matchLabels:
+                                description: Labels that must all be present with these values.
+                                type: object
+                                additionalProperties:
+                                  type: string
+                              matchExpressions:
+                                description: Tests that must all pass.
+                                type: array
+                                items:
+                                  type: object
+                                  properties:
+                                    key:
+                                      type: string
+                                      description: The label to test.
+                                    operator:
+                                      type: string
+                                      description: In, NotIn, Exists or DoesNotExist.
+                                    values:
+                                      description: The values for In and NotIn.
+                                      type: array
+                                      items:
+                                        type: string
+                                      x-kubernetes-list-type: atomic
+                                  required:
+                                    - key
+                                    - operator
+                                x-kubernetes-list-type: atomic
+                            x-kubernetes-map-type: atomic
+                          claimSelector:
+                            description: "The zone's claims: its spec.claims, and the vSphere tags on its compute cluster."
+                            type: object
+                            properties:
+                              matchLabels:
+                                description: Labels that must all be present with these values.
+                                type: object
+                                additionalProperties:
+                                  type: string
+                              matchExpressions:
+                                description: Tests that must all pass.
+                                type: array
+                                items:
+                                  type: object
+                                  properties:
+                                    key:
+                                      type: string
+                                      description: The label to test.
+                                    operator:
+                                      type: string
+                                      description: In, NotIn, Exists or DoesNotExist.
+                                    values:
+                                      description: The values for In and NotIn.
+                                      type: array
+                                      items:
+                                        type: string
+                                      x-kubernetes-list-type: atomic
+                                  required:
+                                    - key
+                                    - operator
+                                x-kubernetes-list-type: atomic
+                            x-kubernetes-map-type: atomic
+                        description: A zone must match both selectors.
+                    required:
+                      - requiredZoneSelector
+                  x-kubernetes-list-type: atomic
+                prioritizerPolicy:
+                  description: "How zones are ranked: by the sum of their weighted scores."
+                  type: object
+                  properties:
+                    mode:
+                      description: Additive, the default, starts from Balance and Steady at weight 1. Exact starts empty.
+                      type: string
+                      enum:
+                        - Additive
+                        - Exact
+                    configurations:
+                      description: Scores and their weights.
+                      maxItems: 32
+                      type: array
+                      items:
+                        type: object
+                        properties:
+                          scoreCoordinate:
+                            type: object
+                            properties:
+                              builtIn:
+                                description: A score that the provider works out.
+                                type: string
+                                enum:
+                                  - ResourceAllocatableCPU
+                                  - ResourceAllocatableMemory
+                                  - ResourceAllocatableStorage
+                                  - Balance
+                                  - Steady
+                              external:
+                                description: Name of an entry in each zone's spec.scores.
+                                type: string
+                                minLength: 1
+                                maxLength: 63
+                            description: Which score. Set exactly one field.
+                          weight:
+                            description: "Multiplies the score; 0 turns it off. Negative only for an external score. Default: 1."
+                            type: integer
+                            minimum: -10
+                            maximum: 10
+                            format: int32
+                        required:
+                          - scoreCoordinate
+                      x-kubernetes-list-type: atomic
+                spread:
+                  description: Keeps the chosen zones even.
+                  type: object
+                  properties:
+                    maxSkew:
+                      type: integer
+                      minimum: 1
+                      format: int32
+                      description: How many more machines a zone may hold than another. Zones that cannot take the machine are not compared, so this never makes one wait.
+                  required:
+                    - maxSkew
+                rebalance:
+                  description: What to do about misplaced machines.
+                  type: object
+                  properties:
+                    mode:
+                      description: Report, the default, only lists them. Replace also has Cluster API replace workers.
+                      type: string
+                      enum:
+                        - Report
+                        - Replace
+                    maxUnavailable:
+                      description: "Replace stops while this many workers are unavailable, for any cause. Default: 1."
+                      type: integer
+                      minimum: 1
+                      format: int32
+                    delaySeconds:
+                      description: "How long a machine stays misplaced before it is replaced. Default: 300."
+                      type: integer
+                      minimum: 0
+                      format: int32
               required:
                 - clusterName
                 - machineSelector
@@ -295,6 +462,60 @@ spec:
                   required:
                     - groups
                   description: How machines are kept on different hosts, and where they are not.
+                chosenZones:
+                  description: The zones that new machines go to, by name.
+                  type: array
+                  items:
+                    type: string
+                    minLength: 1
+                    maxLength: 253
+                  x-kubernetes-list-type: atomic
+                misplacedCount:
+                  description: How many machines are misplaced.
+                  type: integer
+                  format: int32
+                misplacedMachines:
+                  description: The first 200 misplaced machines.
+                  maxItems: 200
+                  type: array
+                  items:
+                    type: object
+                    properties:
+                      name:
+                        type: string
+                        minLength: 1
+                        maxLength: 253
+                        description: Name of the Machine.
+                      zone:
+                        type: string
+                        minLength: 1
+                        maxLength: 253
+                        description: The zone that it is in.
+                      reason:
+                        type: string
+                        enum:
+                          - ZoneExcluded
+                          - ZoneNotChosen
+                          - Skew
+                        description: Why it is misplaced.
+                      message:
+                        type: string
+                        minLength: 1
+                        maxLength: 2048
+                        description: Why, and what keeps it from being replaced.
+                      since:
+                        type: string
+                        format: date-time
+                        description: Since when it has been misplaced without a break.
+                    required:
+                      - name
+                      - zone
+                      - reason
+                      - message
+                      - since
+                  x-kubernetes-list-type: map
+                  x-kubernetes-list-map-keys:
+                    - name
               minProperties: 1
           required:
             - spec
