@@ -66,7 +66,7 @@ function specAsPlaced(spec: PartialSpec, placed: VSphereVMSpec, usable: UsableZo
 
 /** Throws a Problem if neither the machine nor its zone gives a template and a network. */
 export function desiredSpec(
-  vsphereMachine: VSphereMachine,
+  vsphereMachine: Pick<VSphereMachine, 'spec'>,
   machine: Machine,
   cluster: VSphereCluster,
   { zone, vm }: { zone?: UsableZone; vm?: VSphereVM } = {},

@@ -8,6 +8,7 @@ import { findCondition } from '../../pkg/kube/conditions.ts';
 import { KubeError } from '../../pkg/kube/errors.ts';
 import { mergePatchBetween } from '../../pkg/kube/merge-patch.ts';
 import { keyOf } from '../../pkg/kube/objects.ts';
+import { Problem } from '../../pkg/vm/problem.ts';
 import type { ConnectionPool } from '../../pkg/vsphere/pool.ts';
 import type { Access } from '../access.ts';
 import type { Caches } from '../caches.ts';
@@ -15,7 +16,9 @@ import { conditionTypes, isForUsers, type Why } from '../conditions.ts';
 import type { Reconciler, Report } from '../lifecycle.ts';
 import { besides, clusterKeyOf, isPaused, type Relations } from '../relations.ts';
 import type { Writer } from '../writer.ts';
-import { correctionsOf, desiredSpec, newVm, policiesOf, providerIdPrefix } from './desired-vm.ts';
+import { beingChecked } from '../zones/directory.ts';
+import type { Zones } from '../zones/feature.ts';
+import { correctionsOf, desiredSpec, newVm, policiesOf, providerIdPrefix, zoneNameOf } from './desired-vm.ts';
 import { hostLabelOf, mirror, notProvisioned } from './status.ts';
 
 export interface MachineDependencies {
@@ -23,7 +26,15 @@ export interface MachineDependencies {
   relations: Relations;
   access: Access;
   pool: ConnectionPool;
+  zones: Zones;
   writers: { machines: Writer<Machine>; vsphereMachines: Writer<VSphereMachine>; vms: Writer<VSphereVM> };
+}
+
+interface Parties {
+  vsphereMachine: VSphereMachine;
+  machine: Machine;
+  cluster: Cluster;
+  vsphereCluster: VSphereCluster;
 }
 
 const nameClashRetryMs = 30_000;
@@ -35,11 +46,6 @@ function obstacle(machine: Machine, cluster: Cluster, vsphereCluster: VSphereClu
     const cause = findCondition(vsphereCluster.status?.conditions, conditionTypes.vCenter)?.message;
     const message = `Waiting for VSphereCluster ${vsphereCluster.metadata.name}${cause ? `: ${cause}` : ''}`;
     return { reason: 'WaitingForClusterInfrastructureReady', message };
-  }
-  if (machine.spec.failureDomain) {
-    const name = JSON.stringify(machine.spec.failureDomain);
-    const message = `failure domains are not supported by this release: remove spec.failureDomain ${name} from the Machine`;
-    return { reason: 'Unsupported', message };
   }
   if (machine.spec.bootstrap.dataSecretName !== undefined) return undefined;
   return machine.metadata.labels?.[labels.controlPlane] === undefined && !controlPlaneInitialized
@@ -71,15 +77,12 @@ export class MachineReconciler implements Reconciler<VSphereMachine> {
       const message = `Cluster ${cluster.metadata.name} has no VSphereCluster: create it, or correct spec.infrastructureRef`;
       return vm ? mirror(vm) : notProvisioned({ reason: 'WaitingForClusterInfrastructureReady', message });
     }
-    const spec = desiredSpec(vsphereMachine, machine, vsphereCluster);
+    const parties = { vsphereMachine, machine, cluster, vsphereCluster };
     try {
-      if (vm) return await this.#follow(vsphereMachine, machine, vm, spec);
-      const why = obstacle(machine, cluster, vsphereCluster);
-      if (why) return notProvisioned(why);
-      const instanceUuid = await this.#firstInstanceUuid(vsphereCluster, spec);
-      return await this.#create(newVm(vsphereMachine, machine, spec, instanceUuid));
+      return await (vm ? this.#follow(parties, vm) : this.#begin(parties));
     } catch (error) {
-      if (!(error instanceof KubeError) || error.reason !== 'Invalid') throw error;
+      const isInvalid = error instanceof KubeError && error.reason === 'Invalid';
+      if (!isInvalid && !(error instanceof Problem)) throw error;
       const why = { reason: 'InvalidConfiguration', message: error.message };
       return { ...(vm?.status?.ready ? mirror(vm, [why.message]) : notProvisioned(why)), warning: why };
     }
@@ -130,13 +133,33 @@ export class MachineReconciler implements Reconciler<VSphereMachine> {
     return {};
   }
 
+  async #begin({
+    vsphereMachine,
+    machine,
+    cluster,
+    vsphereCluster,
+  }: Parties): Promise<Report<VSphereMachine>> {
+    const name = zoneNameOf(machine, undefined);
+    const zone =
+      name === undefined ? undefined : this.#with.zones.directory.resolve(name, machine.metadata.namespace);
+    if (zone && 'reason' in zone)
+      return { ...notProvisioned(zone), warning: zone.reason === beingChecked ? undefined : zone };
+    const why = obstacle(machine, cluster, vsphereCluster);
+    if (why) return notProvisioned(why);
+    const spec = desiredSpec(vsphereMachine, machine, vsphereCluster, { zone });
+    const instanceUuid = await this.#firstInstanceUuid(vsphereCluster, spec);
+    return this.#create(newVm(vsphereMachine, machine, spec, instanceUuid));
+  }
+
   async #follow(
-    vsphereMachine: VSphereMachine,
-    machine: Machine,
+    { vsphereMachine, machine, vsphereCluster }: Parties,
     vm: VSphereVM,
-    spec: VSphereVMSpec,
   ): Promise<Report<VSphereMachine>> {
-    const { writers } = this.#with;
+    const { writers, zones } = this.#with;
+    const name = zoneNameOf(machine, vm);
+    const found = name === undefined ? undefined : zones.directory.resolve(name, machine.metadata.namespace);
+    const zone = found && 'zone' in found ? found : undefined;
+    const spec = desiredSpec(vsphereMachine, machine, vsphereCluster, { zone, vm });
     const { patch, tooLate } = correctionsOf(vm, spec);
     if (patch) await writers.vms.update(vm, { spec: patch });
 
@@ -150,13 +173,8 @@ export class MachineReconciler implements Reconciler<VSphereMachine> {
     if (hostLabel && machine.metadata.labels?.[labels.esxiHost] !== hostLabel) {
       await writers.machines.set(machine, { metadata: { labels: { [labels.esxiHost]: hostLabel } } });
     }
-    // A zone of Go CAPV's overrides the machine, so there a difference is not an edit.
-    const isEdited = tooLate.length > 0 && !machine.spec.failureDomain;
-    return mirror(
-      vm,
-      isEdited
-        ? [`The VM was made before ${tooLate.join(', ')} changed: replace the Machine to apply that.`]
-        : [],
-    );
+    const remark = `The VM was made before ${tooLate.join(', ')} changed: replace the Machine to apply that.`;
+    const report = mirror(vm, tooLate.length > 0 ? [remark] : []);
+    return { ...report, status: { ...report.status, failureDomain: vm.spec.failureDomain ?? name } };
   }
 }

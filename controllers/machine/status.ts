@@ -7,6 +7,13 @@ import { conditionTypes, fails, type Why, withReady } from '../conditions.ts';
 import type { Report } from '../lifecycle.ts';
 
 const maxLabelLength = 63;
+/** Not part of Ready: a vCenter outage must not make working nodes look unhealthy. */
+const passedOn: readonly string[] = [
+  conditionTypes.vCenter,
+  conditionTypes.tags,
+  conditionTypes.vmGroup,
+  conditionTypes.blanked,
+];
 
 export function notProvisioned(why: Why): Report<VSphereMachine> {
   return { conditions: withReady(fails(conditionTypes.provisioned, why)) };
@@ -16,12 +23,9 @@ export function mirror(vm: VSphereVM, remarks: readonly string[] = []): Report<V
   const { conditions = [], ready, addresses = [], network } = vm.status ?? {};
   const provisioned = findCondition(conditions, conditionTypes.provisioned);
   if (!provisioned) return {};
-  // Not part of Ready: a vCenter outage must not make working nodes look unhealthy.
-  const besides = conditions.filter(
-    ({ type }) => type === conditionTypes.vCenter || type === conditionTypes.tags,
-  );
+  const besides = conditions.filter(({ type }) => passedOn.includes(type));
   const message = [provisioned.message, ...remarks].filter(Boolean).join(' ');
-  const report = { conditions: [...withReady({ ...provisioned, message }), ...besides] };
+  const report = { conditions: [...withReady({ ...provisioned, message }), ...besides], without: passedOn };
   if (!ready) return report;
   const external = addresses.map((address) => ({ type: 'ExternalIP' as const, address }));
   return {

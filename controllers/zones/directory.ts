@@ -7,7 +7,7 @@ import { checkSelector } from '../../api/admission/selector.ts';
 import { unknownZoneMessage } from '../../api/zone-overrides.ts';
 import type { WantedCondition } from '../../pkg/kube/conditions.ts';
 import { matchesSelector } from '../../pkg/kube/selector.ts';
-import { isSameServer } from '../access.ts';
+import { type Access, isSameServer } from '../access.ts';
 import { fails, holds, isForUsers, type Why } from '../conditions.ts';
 import type { Shared } from '../feature.ts';
 import type { ClusterPools } from './pools.ts';
@@ -31,6 +31,36 @@ export const beingChecked = 'WaitingForFailureDomainStatus';
 const conditionType = 'FailureDomainsReady';
 /** The most that Cluster API takes. */
 const maxPublished = 100;
+
+function identityRefusal(
+  access: Access,
+  { spec }: VSphereDeploymentZone,
+  namespace: string | undefined,
+): string | undefined {
+  try {
+    if (spec.identityName !== undefined) access.allowedIdentity(spec.identityName, namespace);
+    return undefined;
+  } catch (error) {
+    if (isForUsers(error)) return error.message;
+    throw error;
+  }
+}
+
+/** Those on the cluster's vCenter, and those with an identity that it may use, as far as its selector allows. */
+export function zonesFor(
+  { caches, access }: Pick<Shared, 'caches' | 'access'>,
+  { metadata, spec }: VSphereCluster,
+): VSphereDeploymentZone[] {
+  const selector = spec.failureDomainSelector ?? {};
+  if (checkSelector(selector, '').length > 0) return [];
+  const isWithinReach = (zone: VSphereDeploymentZone): boolean =>
+    isSameServer(zone.spec.server, spec.server) ||
+    (zone.spec.identityName !== undefined && !identityRefusal(access, zone, metadata.namespace));
+  return caches.zones
+    .list()
+    .filter((zone) => matchesSelector(selector, zone.metadata.labels) && isWithinReach(zone))
+    .sort((a, b) => (a.metadata.name < b.metadata.name ? -1 : 1));
+}
 
 export class ZoneDirectory {
   readonly #shared: Shared;
@@ -58,7 +88,7 @@ export class ZoneDirectory {
       message: `VSphereDeploymentZone ${name} ${why}`,
     });
     if (zone.metadata.deletionTimestamp) return notReady('is being deleted: name another');
-    const refusal = this.#identityRefusal(zone, namespace);
+    const refusal = identityRefusal(this.#shared.access, zone, namespace);
     if (refusal) return notReady(`cannot be used: ${refusal}`);
     const verdict = this.#survey.findingOf(zone)?.verdict;
     const failure = verdict && failureOf(verdict);
@@ -68,22 +98,9 @@ export class ZoneDirectory {
     return { reason: beingChecked, message: `Waiting for VSphereDeploymentZone ${name} to be checked` };
   }
 
-  /** Those on the cluster's vCenter, and those with an identity that it may use, as far as its selector allows. */
-  zonesFor({ metadata, spec }: VSphereCluster): VSphereDeploymentZone[] {
-    const selector = spec.failureDomainSelector ?? {};
-    if (checkSelector(selector, '').length > 0) return [];
-    const isWithinReach = (zone: VSphereDeploymentZone): boolean =>
-      isSameServer(zone.spec.server, spec.server) ||
-      (zone.spec.identityName !== undefined && !this.#identityRefusal(zone, metadata.namespace));
-    return this.#shared.caches.zones
-      .list()
-      .filter((zone) => matchesSelector(selector, zone.metadata.labels) && isWithinReach(zone))
-      .sort((a, b) => (a.metadata.name < b.metadata.name ? -1 : 1));
-  }
-
   failureDomainsOf(cluster: VSphereCluster): ClusterZones {
     if (!cluster.spec.failureDomainSelector) return { failureDomains: undefined, isPending: false };
-    const states = this.zonesFor(cluster).map((zone) => {
+    const states = zonesFor(this.#shared, cluster).map((zone) => {
       const result = this.resolve(zone.metadata.name, cluster.metadata.namespace);
       const why = 'reason' in result ? result : undefined;
       // After a restart the stored status stands in, so that the cluster's does not flicker.
@@ -104,16 +121,6 @@ export class ZoneDirectory {
       condition: conditionOf(namesOf(undefined), namesOf(false), states.length),
       isPending: namesOf(undefined).length > 0,
     };
-  }
-
-  #identityRefusal({ spec }: VSphereDeploymentZone, namespace: string | undefined): string | undefined {
-    try {
-      if (spec.identityName !== undefined) this.#shared.access.allowedIdentity(spec.identityName, namespace);
-      return undefined;
-    } catch (error) {
-      if (isForUsers(error)) return error.message;
-      throw error;
-    }
   }
 }
 

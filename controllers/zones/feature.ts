@@ -18,6 +18,7 @@ import { ZoneUsers } from './users.ts';
 export interface Zones {
   directory: ZoneDirectory;
   survey: Survey;
+  users: ZoneUsers;
   failureDomainsOf: ZoneDirectory['failureDomainsOf'];
   /** Hears when anything that the directory says of some zone may have changed. */
   onChange(listener: () => void): void;
@@ -120,6 +121,7 @@ export function zonesFeature(shared: Shared): Zones {
   return {
     directory,
     survey,
+    users,
     failureDomainsOf: (cluster) => directory.failureDomainsOf(cluster),
     onChange: (listener) => void listeners.push(listener),
   };

@@ -10,6 +10,7 @@ import { Finder } from '../../pkg/vsphere/inventory/finder.ts';
 import { isBelow, pathOf } from '../../pkg/vsphere/inventory/paths.ts';
 import type { InventoryView } from '../../pkg/vsphere/inventory/view.ts';
 import type { Managed } from '../../pkg/vsphere/properties.ts';
+import type { Ref } from '../../pkg/vsphere/soap/schema.ts';
 import type { ClusterPools } from './pools.ts';
 
 export interface Site {
@@ -18,6 +19,8 @@ export interface Site {
   pool?: Managed<'ResourcePool'>;
   /** The pool's. Without one, each machine's pool decides. */
   cluster?: ComputeCluster;
+  /** That one, or all of the datacenter's. */
+  clusters: Ref[];
   /** Where its VMs may run: the host group, the compute cluster or the datacenter. */
   hosts: Host[];
   /** For a zone that names a compute cluster and no pool. */
@@ -54,7 +57,8 @@ export function locate(view: InventoryView, zone: VSphereDeploymentZoneSpec, top
   const owner = pool?.properties.owner;
   if (!pool || !owner || !view.get(owner.value)) {
     const clusters = view.all('ComputeResource').filter((each) => isBelow(view, finder.datacenter.ref, each));
-    return { finder, pool, hosts: clusters.flatMap(({ ref }) => computeCluster(view, ref).hosts) };
+    const refs = clusters.map(({ ref }) => ref);
+    return { finder, pool, clusters: refs, hosts: refs.flatMap((ref) => computeCluster(view, ref).hosts) };
   }
   const cluster = computeCluster(view, owner);
   const group = cluster.config.groups.find(
@@ -63,5 +67,12 @@ export function locate(view: InventoryView, zone: VSphereDeploymentZoneSpec, top
   const hosts = cluster.hosts.filter(
     ({ ref }) => !topology.hosts || group?.members.some(({ value }) => value === ref.value),
   );
-  return { finder, pool, cluster, hosts, pools: poolName === undefined ? poolsOf(view, pool) : undefined };
+  return {
+    finder,
+    pool,
+    cluster,
+    clusters: [owner],
+    hosts,
+    pools: poolName === undefined ? poolsOf(view, pool) : undefined,
+  };
 }
