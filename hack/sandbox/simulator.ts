@@ -4,7 +4,9 @@ import { createInterface } from 'node:readline';
 import type { Readable } from 'node:stream';
 import { exitOf, lastLines, spawnTethered } from './processes.ts';
 import type { ControlCall } from './simulator/control.ts';
+import { type DrsCalls, drsCalls } from './simulator/drs.ts';
 import { type InventoryCalls, inventoryCalls } from './simulator/inventory.ts';
+import { type OutageCalls, outageCalls } from './simulator/outages.ts';
 import { type TagCalls, tagCalls } from './simulator/tags.ts';
 import type { SimulatedVm } from './simulator/vm.ts';
 
@@ -75,7 +77,7 @@ export type Injection = {
   | { readonly effect: 'holdTask' | 'hang' | 'loseReply' }
 );
 
-export interface Simulator extends Certificate, InventoryCalls, TagCalls {
+export interface Simulator extends Certificate, DrsCalls, InventoryCalls, OutageCalls, TagCalls {
   readonly server: string;
   readonly username: string;
   /** The password at the start. Like the certificate fields, it does not follow later changes. */
@@ -154,6 +156,8 @@ export async function startSimulator(options: SimulatorOptions): Promise<Simulat
     ...announced,
     pid: Number(child.pid),
     ...inventoryCalls(call),
+    ...drsCalls(call),
+    ...outageCalls(call),
     ...tagCalls(call),
     call,
     vms: () => call('vms'),

@@ -97,6 +97,22 @@ export interface CreatedCluster {
 
 export interface PolicyOptions {
   readonly encrypts?: boolean;
+  /** The rest are vSAN's capabilities. In a stretched cluster, 1 mirrors data across the sites. */
+  readonly hostFailuresToTolerate?: number;
+  readonly subFailuresToTolerate?: number;
+  readonly locality?: 'None' | 'Preferred Fault Domain' | 'Secondary Fault Domain';
+}
+
+export interface Site {
+  readonly name: string;
+  readonly hosts: readonly string[];
+}
+
+export interface Stretch {
+  readonly preferred: Site;
+  readonly secondary: Site;
+  /** Made if missing, and mounted by the whole cluster; vsanDatastore by default. */
+  readonly datastore?: string;
 }
 
 /** The create calls that return a string return the new object's id. */
@@ -108,6 +124,8 @@ export interface InventoryCalls {
   createVm(vm: NewVm & { readonly poweredOn?: boolean }): Promise<string>;
   createCluster(cluster: NewCluster): Promise<CreatedCluster>;
   setCluster(name: string, settings: ClusterSettings): Promise<void>;
+  /** Turns vSAN on, with two sites and the stand-alone host NAME-witness. */
+  stretchCluster(name: string, stretch: Stretch): Promise<void>;
   setHost(name: string, capacity: HostCapacity): Promise<void>;
   /** Creates or changes a datastore. */
   setDatastore(name: string, state?: DatastoreState): Promise<void>;
@@ -130,6 +148,7 @@ export function inventoryCalls(call: ControlCall): InventoryCalls {
       return { moref, name, path, resourcePool: `${path}/Resources`, hosts };
     },
     setCluster: (name, settings) => call('setCluster', { name, ...settings }),
+    stretchCluster: (cluster, stretch) => call('stretchCluster', { cluster, ...stretch }),
     setHost: (name, capacity) => call('setHost', { name, ...capacity }),
     setDatastore: (name, state) => call('setDatastore', { name, ...state }),
     setPolicy: (name, datastores, policy) => call('setPolicy', { name, datastores, ...policy }),

@@ -59,7 +59,7 @@ describe('simulator: clone', () => {
     });
   });
 
-  it('gives each clone its own identity, disk and host', async () => {
+  it('gives each clone its own identity and disk', async () => {
     const names = ['a', 'b'];
     for (const name of names) await clone(client, name, { config: `<instanceUuid>${UUID}</instanceUuid>` });
     const vms = await Promise.all([...names, 'foreign-vm'].map((name) => described(client, name)));
@@ -69,10 +69,8 @@ describe('simulator: clone', () => {
       vm.nics[0]?.mac,
       vm.disks[0]?.uuid,
       vm.disks[0]?.file,
-      vm.host,
     ]);
     assert.equal(new Set(traits).size, traits.length);
-    assert.deepEqual(new Set(vms.map((vm) => vm.host)), new Set(simulator.inventory.hosts));
 
     const body = `<uuid>${UUID}</uuid><vmSearch>true</vmSearch><instanceUuid>true</instanceUuid>`;
     const found = await client.send('FindAllByUuid', ref('SearchIndex', 'SearchIndex'), body);

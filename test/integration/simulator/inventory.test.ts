@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import type { Simulator } from '../../../hack/sandbox/simulator.ts';
-import { eachTestGets, faultOf, type RawClient, ref, SESSION_PATH, text, texts } from './raw-client.ts';
+import { eachTestGets, faultOf, type RawClient, ref, text, texts } from './raw-client.ts';
 import { clone, described, tryClone, vmRef } from './specs.ts';
 
 describe('simulator: inventory', () => {
@@ -78,12 +78,8 @@ describe('simulator: inventory', () => {
   });
 
   it("checks a tag's cardinality and types, and takes it off a destroyed VM", async () => {
-    const session = JSON.parse((await client.restLogin()).text) as { value: string };
-    const post = async (path: string, body: object): Promise<string> => {
-      const url = SESSION_PATH.replace('session', `tagging/${path}`);
-      const headers = { 'vmware-api-session-id': session.value };
-      return (await client.http('POST', url, headers, JSON.stringify(body))).text;
-    };
+    const post = async (path: string, body: object): Promise<string> =>
+      (await client.rest('POST', `/rest/com/vmware/cis/tagging/${path}`, body)).text;
     const spec = { name: 'c', description: '', cardinality: 'SINGLE', associable_types: ['VirtualMachine'] };
     assert.match(await post('category', { create_spec: spec }), /InventoryServiceCategory/);
     assert.match(await post('category', { create_spec: spec }), /already_exists/);

@@ -54,6 +54,7 @@ export class RawClient {
   readonly simulator: Simulator;
   readonly #dispatcher: Agent;
   #cookie = '';
+  #restSession: string | undefined;
 
   constructor(simulator: Simulator, ca = simulator.caBundle) {
     this.simulator = simulator;
@@ -89,6 +90,20 @@ export class RawClient {
     const envelope = `<s:Envelope xmlns:s="http://schemas.xmlsoap.org/soap/envelope/"><s:Header>${session}</s:Header>
       <s:Body><${method} xmlns="urn:pbm">${self('_this')}${body}</${method}></s:Body></s:Envelope>`;
     return (await this.http('POST', '/pbm', { cookie: this.#cookie, soapAction }, envelope)).text;
+  }
+
+  /** The same on /vsanHealth. */
+  async sendVsan(method: string, self: Ref, body: string): Promise<string> {
+    const envelope = `<s:Envelope xmlns:s="http://schemas.xmlsoap.org/soap/envelope/">
+      <s:Body><${method} xmlns="urn:vsan">${self('_this')}${body}</${method}></s:Body></s:Envelope>`;
+    const headers = { cookie: this.#cookie, soapAction: 'urn:vsan/8.0.3.0' };
+    return (await this.http('POST', '/vsanHealth', headers, envelope)).text;
+  }
+
+  /** Logs in to the REST API first, if need be. */
+  async rest(method: string, path: string, body?: object): Promise<Reply> {
+    this.#restSession ??= (JSON.parse((await this.restLogin()).text) as { value: string }).value;
+    return this.http(method, path, { 'vmware-api-session-id': this.#restSession }, JSON.stringify(body));
   }
 
   /** Returns the call's plain result, if it has one. */

@@ -129,6 +129,9 @@ func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
 	} else if r.Method == http.MethodPost && r.URL.Path == "/pbm" && !s.vc.Stock {
 		handle = s.servePBM
 		e.soap, e.parseError = wire.Parse(body)
+	} else if r.Method == http.MethodPost && r.URL.Path == "/vsanHealth" && !s.vc.Stock {
+		handle = s.serveVSAN
+		e.soap, e.parseError = wire.Parse(body)
 	} else if r.URL.Path == pbmVersionsPath && !s.vc.Stock {
 		handle = servePBMVersions
 	}

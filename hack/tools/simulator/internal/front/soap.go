@@ -104,11 +104,6 @@ func (s *Server) dispatch(e *exchange, session *collector.Session, request any) 
 		if request.This.Type == "VirtualMachine" {
 			return s.vc.Destroy(call, request)
 		}
-	case *types.ReconfigureComputeResource_Task:
-		if !request.Modify {
-			return nil, vim.InvalidArgument("modify", "false would reset every cluster setting that the spec leaves out")
-		}
-		return leftToStock{}, s.vc.Require(request.This, "Host.Inventory.EditCluster")
 	}
 	return leftToStock{}, nil
 }

@@ -79,6 +79,7 @@ func (v *VCenter) attach(attached *tag, object vim.Ref) *RESTError {
 		return restErrorf("invalid_argument", "Tagging cardinality violation: %s already has a tag of %s.", object.Value, category.Name)
 	}
 	setMember(&attached.objects, object, true)
+	v.applyPoliciesOf(attached)
 	return nil
 }
 

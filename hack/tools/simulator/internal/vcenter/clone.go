@@ -144,7 +144,7 @@ func (v *VCenter) configToClone(source *virtualMachine, snapshotRef *vim.Ref) (*
 	return &snapshot.Config, nil
 }
 
-// pickHost takes the emptiest host of the pool's cluster that can run the VM.
+// pickHost takes the first host that will do: vCenter promises no spread, so none comes for free.
 func (v *VCenter) pickHost(datacenter *simulator.Datacenter, location types.VirtualMachineRelocateSpec) (*simulator.HostSystem, *vim.Fault) {
 	if location.Pool == nil {
 		return nil, vim.InvalidArgument("spec.location.pool", "a template has no pool to inherit")
@@ -153,21 +153,27 @@ func (v *VCenter) pickHost(datacenter *simulator.Datacenter, location types.Virt
 	if fault != nil || v.datacenterOf(pool.Self) != datacenter {
 		return nil, vim.InvalidArgument("spec.location.pool", "it is not a pool in the folder's datacenter")
 	}
-	var hosts []*simulator.HostSystem
-	for _, ref := range v.Children(pool.Owner) {
-		host, isHost := v.registry.Get(ref).(*simulator.HostSystem)
-		if isHost && !host.Runtime.InMaintenanceMode && (location.Host == nil || *location.Host == ref) {
-			hosts = append(hosts, host)
-		}
+	cluster, fault := lookUp[*computeCluster](v, pool.Owner)
+	switch {
+	case fault != nil:
+		return nil, vim.InvalidArgument("spec.location.pool", "it is not in a cluster")
+	case location.Host == nil && !hasDRS(cluster):
+		return nil, vim.InvalidArgument("spec.location.host", "a cluster without DRS cannot choose one")
+	case location.Host != nil && !slices.Contains(cluster.Host, *location.Host):
+		return nil, vim.InvalidArgument("spec.location.host", "it is not in the pool's cluster")
 	}
-	if len(hosts) == 0 {
-		return nil, vim.InvalidArgument("spec.location.host", "no such host is available in the pool's cluster")
+	named := filtered(v.hostsOf(cluster), func(host *hostSystem) bool { return location.Host == nil || *location.Host == host.Self })
+	hosts := filtered(named, func(host *hostSystem) bool { return v.checkHostIsUp(host) == nil })
+	if len(hosts) == 0 && location.Host != nil {
+		return nil, v.checkHostIsUp(named[0])
+	} else if len(hosts) == 0 {
+		return nil, vim.Faultf(&types.NoActiveHostInCluster{ComputeResource: cluster.Self}, "There are no active hosts in the cluster.")
 	}
 	hosts = slices.DeleteFunc(hosts, func(host *simulator.HostSystem) bool { return !slices.Contains(host.Datastore, *location.Datastore) })
 	if len(hosts) == 0 {
 		return nil, vim.Faultf(&types.InvalidDatastore{Datastore: location.Datastore}, "No host of the pool can reach the datastore %s", v.NameOf(*location.Datastore))
 	}
-	return slices.MinFunc(hosts, func(a, b *simulator.HostSystem) int { return len(a.Vm) - len(b.Vm) }), nil
+	return hosts[0], nil
 }
 
 func (d *draft) takeNewIdentity(name string, datastore vim.Ref) {

@@ -22,6 +22,7 @@ func init() {
 		if err != nil {
 			return err
 		}
+		defer v.settle(cluster)
 		return v.configureCluster(cluster, settings)
 	})
 }

@@ -68,7 +68,7 @@ func setFreeSpace(datastore *simulator.Datastore, bytes int64) {
 // hostsNamed takes a cluster for all its hosts.
 func (v *VCenter) hostsNamed(names []string) (hosts []*hostSystem, _ error) {
 	for _, name := range names {
-		if host, err := find[*hostSystem](v, name); err == nil {
+		if host, err := v.clusterHost(name); err == nil {
 			hosts = append(hosts, host)
 		} else if cluster, err := find[*computeCluster](v, name); err == nil {
 			hosts = append(hosts, v.hostsOf(cluster)...)

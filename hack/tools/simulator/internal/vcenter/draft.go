@@ -133,6 +133,9 @@ func (d *draft) applyExtraConfig(changes []types.BaseOptionValue) *vim.Fault {
 }
 
 func (d *draft) writeFiles() *vim.Fault {
+	if fault := d.allocate(); fault != nil {
+		return fault
+	}
 	for _, file := range d.deletedFiles {
 		d.remove(file)
 	}

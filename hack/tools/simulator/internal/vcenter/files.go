@@ -65,6 +65,7 @@ func (s storage) remove(file string) {
 	if s.v.linkedBases[localPath] {
 		return
 	}
+	s.release(file)
 	// Each of these may be absent or, the directory, still in use.
 	_ = os.Remove(localPath)
 	_ = os.Remove(strings.TrimSuffix(localPath, ".vmdk") + "-flat.vmdk")

@@ -2,6 +2,7 @@ package vcenter
 
 import (
 	"cmp"
+	"errors"
 
 	"capv-ts/hack/tools/simulator/internal/vim"
 	"github.com/google/uuid"
@@ -37,14 +38,24 @@ func init() {
 		Name string
 		hostCapacity
 	}) error {
-		host, err := find[*hostSystem](v, a.Name)
+		host, err := v.clusterHost(a.Name)
 		if err != nil {
 			return err
 		}
 		v.setCapacity(host, a.hostCapacity)
 		v.publishCluster(v.clusterOf(host))
+		v.settle(v.clusterOf(host))
 		return nil
 	})
+}
+
+// clusterHost refuses a witness, which runs no VMs.
+func (v *VCenter) clusterHost(name string) (*hostSystem, error) {
+	host, err := find[*hostSystem](v, name)
+	if err == nil && host.Parent.Type != "ClusterComputeResource" {
+		return nil, errors.New(name + " is in no cluster")
+	}
+	return host, err
 }
 
 func isConnected(host *hostSystem) bool {

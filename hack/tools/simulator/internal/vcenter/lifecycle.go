@@ -79,17 +79,28 @@ func (v *VCenter) Upgrade(call Call, request *types.UpgradeVM_Task) (any, *vim.F
 }
 
 func (v *VCenter) PowerOn(call Call, request *types.PowerOnVM_Task) (any, *vim.Fault) {
-	return v.startVMTask(call, request.This, "VirtualMachine.powerOn", "VirtualMachine.Interact.PowerOn", v.powerOn)
+	return v.startVMTask(call, request.This, "VirtualMachine.powerOn", "VirtualMachine.Interact.PowerOn",
+		func(vm *virtualMachine) *vim.Fault { return v.powerOnAt(vm, request.Host) })
 }
 
-func (v *VCenter) powerOn(vm *virtualMachine) *vim.Fault {
+func (v *VCenter) powerOn(vm *virtualMachine) *vim.Fault { return v.powerOnAt(vm, nil) }
+
+func (v *VCenter) powerOnAt(vm *virtualMachine, host *vim.Ref) *vim.Fault {
 	if fault := cmp.Or(refuseTemplate(vm), requirePower(vm, poweredOff), requireReservedMemory(vm.Config)); fault != nil {
 		return fault
 	}
+	if fault := v.placeForPowerOn(vm, host); fault != nil {
+		return fault
+	}
+	v.start(vm)
+	return nil
+}
+
+func (v *VCenter) start(vm *virtualMachine) {
+	v.dropVictim(vm.Self)
 	vm.Runtime.BootTime = new(time.Now().UTC())
 	v.setPower(vm, poweredOn)
 	v.bootGuest(vm)
-	return nil
 }
 
 func (v *VCenter) PowerOff(call Call, request *types.PowerOffVM_Task) (any, *vim.Fault) {
@@ -100,10 +111,15 @@ func (v *VCenter) powerOff(vm *virtualMachine) *vim.Fault {
 	if fault := requirePower(vm, poweredOn); fault != nil {
 		return fault
 	}
+	v.halt(vm)
+	v.settle(v.clusterOf(v.hostOf(vm)))
+	return nil
+}
+
+func (v *VCenter) halt(vm *virtualMachine) {
 	delete(v.guests, vm.Self)
 	vm.Guest, vm.Runtime.BootTime = silentGuest(), nil
 	v.setPower(vm, poweredOff)
-	return nil
 }
 
 func (v *VCenter) setPower(vm *virtualMachine, state types.VirtualMachinePowerState) {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 	"strconv"
+	"strings"
 
 	"capv-ts/hack/tools/simulator/internal/vim"
 	"github.com/google/uuid"
@@ -24,7 +25,10 @@ type Policy struct {
 	Name       string
 	Datastores []string
 	Encrypts   bool
-	id         string
+	// The rest are vSAN's capabilities.
+	HostFailuresToTolerate, SubFailuresToTolerate *int32
+	Locality                                      string
+	id                                            string
 }
 
 // SetPolicy creates a policy, or changes the one with that name.
@@ -71,6 +75,11 @@ func (v *VCenter) AnswerPBM(this vim.Ref, request any) (any, *vim.Fault) {
 	case *pbm.PbmRetrieveContent:
 		response, fault := v.retrievePolicies(request)
 		return response, cmp.Or(admit(profileManager), fault)
+	case *pbm.PbmQueryAssociatedProfile:
+		ids, fault := v.policiesOf(request.Entity)
+		return pbm.PbmQueryAssociatedProfileResponse{Returnval: ids}, cmp.Or(admit(profileManager), fault)
+	case *pbm.PbmQueryAssociatedProfiles:
+		return pbm.PbmQueryAssociatedProfilesResponse{Returnval: mapped(request.Entities, v.policyResultOf)}, admit(profileManager)
 	case *pbm.PbmCheckRequirements:
 		response, fault := v.checkRequirements(request)
 		return response, cmp.Or(admit(placementSolver), fault)
@@ -86,10 +95,61 @@ func (v *VCenter) retrievePolicies(request *pbm.PbmRetrieveContent) (response pb
 		}
 		response.Returnval = append(response.Returnval, &pbm.PbmCapabilityProfile{
 			PbmProfile: pbm.PbmProfile{ProfileId: id, Name: policy.Name}, ProfileCategory: "REQUIREMENT",
-			Constraints: &pbm.PbmCapabilitySubProfileConstraints{},
+			Constraints: policy.constraints(),
 		})
 	}
 	return response, nil
+}
+
+func (p *Policy) constraints() *pbm.PbmCapabilitySubProfileConstraints {
+	var capabilities []pbm.PbmCapabilityInstance
+	add := func(id string, value any) {
+		capabilities = append(capabilities, pbm.PbmCapabilityInstance{
+			Id:         pbm.PbmCapabilityMetadataUniqueId{Namespace: "VSAN", Id: id},
+			Constraint: []pbm.PbmCapabilityConstraintInstance{{PropertyInstance: []pbm.PbmCapabilityPropertyInstance{{Id: id, Value: value}}}},
+		})
+	}
+	if p.HostFailuresToTolerate != nil {
+		add("hostFailuresToTolerate", *p.HostFailuresToTolerate)
+	}
+	if p.SubFailuresToTolerate != nil {
+		add("subFailuresToTolerate", *p.SubFailuresToTolerate)
+	}
+	if p.Locality != "" {
+		add("locality", p.Locality)
+	}
+	if capabilities == nil {
+		return &pbm.PbmCapabilitySubProfileConstraints{}
+	}
+	return &pbm.PbmCapabilitySubProfileConstraints{SubProfiles: []pbm.PbmCapabilitySubProfile{{Name: "VSAN sub-profile", Capability: capabilities}}}
+}
+
+// policiesOf takes a VM's home, with the key vm-1, or one of its disks, with the key vm-1:2000.
+func (v *VCenter) policiesOf(entity pbm.PbmServerObjectRef) ([]pbm.PbmProfileId, *vim.Fault) {
+	id, device, isDisk := strings.Cut(entity.Key, ":")
+	key, err := strconv.Atoi(cmp.Or(device, strconv.Itoa(homeKey)))
+	vm := vim.Ref{Type: "VirtualMachine", Value: id}
+	switch {
+	case err != nil || entity.ObjectType != map[bool]string{false: "virtualMachine", true: "virtualDiskId"}[isDisk]:
+		return nil, vim.InvalidArgument("entity", "the key "+entity.Key+" does not name a "+entity.ObjectType)
+	case entity.ServerUuid != "" && entity.ServerUuid != v.Content.About.InstanceUuid:
+		return nil, vim.InvalidArgument("entity.serverUuid", "it is not this vCenter's")
+	case v.registry.Get(vm) == nil:
+		return nil, vim.NotFound(vm)
+	}
+	if policy := v.assigned[vm][int32(key)]; policy != nil {
+		return []pbm.PbmProfileId{{UniqueId: policy.id}}, nil
+	}
+	return nil, nil
+}
+
+func (v *VCenter) policyResultOf(entity pbm.PbmServerObjectRef) pbm.PbmQueryProfileResult {
+	ids, fault := v.policiesOf(entity)
+	result := pbm.PbmQueryProfileResult{Object: entity, ProfileId: ids}
+	if fault != nil {
+		result.Fault = &types.LocalizedMethodFault{Fault: fault.Detail, LocalizedMessage: fault.Message}
+	}
+	return result
 }
 
 func (v *VCenter) checkRequirements(request *pbm.PbmCheckRequirements) (response pbm.PbmCheckRequirementsResponse, _ *vim.Fault) {

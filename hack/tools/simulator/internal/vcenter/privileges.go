@@ -28,7 +28,7 @@ func init() {
 
 // isDenied looks at an object and at all that it inherits from: for a VM, both its folder and its pool.
 func (v *VCenter) isDenied(object vim.Ref, privilege string) bool {
-	if slices.Contains(v.denied[object], privilege) {
+	if slices.Contains(v.denied[object], privilege) || privilege == editClusterPrivilege && stateOf[computePolicies](v).onVMwareCloud {
 		return true
 	}
 	found := v.registry.Get(object)

@@ -128,6 +128,9 @@ func (v *VCenter) addTag(category *tagCategory, name, description string) (*tag,
 
 func (v *VCenter) deleteTags(doomed func(*tag) bool) {
 	state := stateOf[tagging](v)
+	for _, each := range filtered(state.tags, doomed) {
+		v.dropPoliciesOf(each)
+	}
 	state.tags = slices.DeleteFunc(state.tags, doomed)
 }
 

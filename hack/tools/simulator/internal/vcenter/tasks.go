@@ -32,23 +32,28 @@ type job struct {
 	cleanUp func()
 }
 
-func (v *VCenter) startTask(call Call, entity mo.Reference, job job) vim.Ref {
+// openTask makes a task that runs until endTask.
+func (v *VCenter) openTask(call Call, entity mo.Reference, descriptionID string) *mo.Task {
 	now := time.Now().UTC()
 	task := &mo.Task{}
 	v.registry.Put(task)
 	task.Info = types.TaskInfo{
-		Key: task.Self.Value, Task: task.Self, Name: call.Method, DescriptionId: job.descriptionID,
+		Key: task.Self.Value, Task: task.Self, Name: call.Method, DescriptionId: descriptionID,
 		Entity: new(entity.Reference()), EntityName: v.NameOf(entity.Reference()), State: types.TaskInfoStateRunning,
 		Reason: &types.TaskReasonUser{UserName: call.User}, QueueTime: now, StartTime: &now,
 		EventChainId: int32(v.nextSerial()),
 	}
 	v.recentTasks = append(v.recentTasks, &task.Info)
+	v.publishRecentTasks()
+	return task
+}
+
+func (v *VCenter) startTask(call Call, entity mo.Reference, job job) vim.Ref {
+	task := v.openTask(call, entity, job.descriptionID)
 	if job.refusal != nil {
 		v.endTask(task, nil, job.refusal)
 		return task.Self
 	}
-	v.publishRecentTasks()
-
 	go func() {
 		if call.Plan.HoldTask != nil {
 			<-call.Plan.HoldTask
@@ -90,6 +95,9 @@ func (v *VCenter) checkUsable(entity mo.Reference) *vim.Fault {
 	ref := entity.Reference()
 	if v.registry.Get(ref) == nil {
 		return vim.NotFound(ref)
+	}
+	if vm, ok := entity.(*virtualMachine); ok && isDisconnected(vm) {
+		return v.checkHostIsUp(v.hostOf(vm))
 	}
 	if v.inaccessible[ref] {
 		return vim.Faultf(&types.InvalidState{}, "The operation is not allowed in the current state: %s is inaccessible", v.NameOf(ref))

@@ -48,6 +48,12 @@ func (v *VCenter) NameOf(ref vim.Ref) string {
 	return vim.Name(entity)
 }
 
+func (v *VCenter) sortedNames(refs []vim.Ref) []string {
+	names := mapped(refs, v.NameOf)
+	slices.Sort(names)
+	return names
+}
+
 func (v *VCenter) pathOf(ref vim.Ref) string {
 	parent := known[mo.Entity](v, ref).Entity().Parent
 	if parent == nil {

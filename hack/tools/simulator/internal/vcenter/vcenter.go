@@ -42,9 +42,11 @@ type VCenter struct {
 	registry *simulator.Registry
 	client   *vim25.Client
 
-	states       map[reflect.Type]any
-	recentTasks  []*types.TaskInfo
-	cloning      map[placeInFolder]bool
+	states      map[reflect.Type]any
+	recentTasks []*types.TaskInfo
+	cloning     map[placeInFolder]bool
+	// fileSizes holds the space that disks have taken, by local path.
+	fileSizes    map[string]int64
 	linkedBases  map[string]bool
 	inaccessible map[vim.Ref]bool
 	guests       map[vim.Ref]*guest
@@ -81,6 +83,7 @@ func New(options Options) (*VCenter, error) {
 		registry:     model.Map(),
 		states:       map[reflect.Type]any{},
 		denied:       map[vim.Ref][]string{},
+		fileSizes:    map[string]int64{},
 		cloning:      map[placeInFolder]bool{},
 		linkedBases:  map[string]bool{},
 		inaccessible: map[vim.Ref]bool{},

@@ -16,6 +16,7 @@ import (
 	_ "github.com/vmware/govmomi/pbm/types" // registers the types of PBM
 	"github.com/vmware/govmomi/simulator"
 	"github.com/vmware/govmomi/vim25/types"
+	_ "github.com/vmware/govmomi/vsan/types" // and of vSAN
 )
 
 const (
@@ -30,11 +31,12 @@ type Service string
 const (
 	Vim25 Service = "urn:vim25"
 	PBM   Service = "urn:pbm"
+	VSAN  Service = "urn:vsan"
 )
 
 func (s Service) typeNamed(name string) (reflect.Type, bool) {
-	if s == PBM {
-		name = "pbm:" + name
+	if s != Vim25 {
+		name = strings.TrimPrefix(string(s), "urn:") + ":" + name
 	}
 	return types.TypeFunc()(name)
 }

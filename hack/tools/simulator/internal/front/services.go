@@ -20,10 +20,20 @@ func servePBMVersions(reply *httptest.ResponseRecorder, _ *exchange) {
 
 // servePBM takes the session from the SOAP header alone, not from an HTTP cookie.
 func (s *Server) servePBM(reply *httptest.ResponseRecorder, e *exchange) {
+	s.serveService(reply, e, wire.PBM, pbmVersion, func() string { return e.soap.SessionCookie }, s.vc.AnswerPBM)
+}
+
+func (s *Server) serveVSAN(reply *httptest.ResponseRecorder, e *exchange) {
+	s.serveService(reply, e, wire.VSAN, s.vc.APIVersion, func() string { return sessionKey(e) }, s.vc.AnswerVSAN)
+}
+
+// serveService is for the SOAP endpoints beside /sdk, which share its sessions.
+func (s *Server) serveService(reply *httptest.ResponseRecorder, e *exchange, service wire.Service, version string,
+	session func() string, answer func(this vim.Ref, request any) (any, *vim.Fault)) {
 	var request, response any
 	err := e.parseError
 	if err == nil {
-		request, err = e.soap.Decode(wire.PBM, e.Header.Get("SOAPAction"), pbmVersion)
+		request, err = e.soap.Decode(service, e.Header.Get("SOAPAction"), version)
 	}
 	if err != nil {
 		wire.WriteFault(reply, vim.Faultf(&types.InvalidRequest{}, "%v", err))
@@ -31,13 +41,13 @@ func (s *Server) servePBM(reply *httptest.ResponseRecorder, e *exchange) {
 	}
 	fault := vim.Faultf(&types.NotAuthenticated{}, "The session is not authenticated.")
 	s.locked(func() {
-		if s.soapSessions[e.soap.SessionCookie] != nil {
-			response, fault = s.vc.AnswerPBM(e.soap.This, request)
+		if s.soapSessions[session()] != nil {
+			response, fault = answer(e.soap.This, request)
 		}
 	})
 	if fault != nil {
 		wire.WriteFault(reply, fault)
 	} else {
-		wire.WriteResponse(reply, wire.PBM, e.name, response)
+		wire.WriteResponse(reply, service, e.name, response)
 	}
 }
