@@ -2,10 +2,8 @@ import { annotations } from '../../api/names.ts';
 import type { NetworkSpec } from '../../api/v1beta2/network.ts';
 import type { VSphereVM } from '../../api/v1beta2/vsphere-vm.ts';
 import type { KubeClient } from '../../pkg/kube/client.ts';
-import { secrets } from '../../pkg/kube/core.ts';
 import { deviceWithoutAddress } from '../../pkg/vm/addresses.ts';
-import { bootstrapSettings } from '../../pkg/vm/bootstrap-data.ts';
-import { buildCloneSpec } from '../../pkg/vm/clone-spec.ts';
+import { buildCloneSpec, type Identity } from '../../pkg/vm/clone-spec.ts';
 import { Problem } from '../../pkg/vm/problem.ts';
 import { NoAnswer } from '../../pkg/vsphere/errors.ts';
 import type { Ref } from '../../pkg/vsphere/soap/schema.ts';
@@ -14,13 +12,17 @@ import type { Caches } from '../caches.ts';
 import type { Why } from '../conditions.ts';
 import { besides } from '../relations.ts';
 import type { Writer } from '../writer.ts';
+import { readBootstrap } from './bootstrap-secret.ts';
+import { onDatastore, type Plan } from './datastore.ts';
+import { deploy } from './deploying.ts';
 import type { HostChooser } from './host-chooser.ts';
 import type { IpClaims } from './ip-claims.ts';
 import { settleMs } from './memo.ts';
-import { resolveDestination, resolveTemplate } from './resolve.ts';
+import { createPlace, missingPlaces } from './missing-places.ts';
+import { resolveDestination, resolveTemplate, type Template } from './resolve.ts';
 import type { Run } from './run.ts';
-import { awaiting, stages, type VmReport, waiting } from './status.ts';
-import { encryptionOf, onDatastore } from './storage.ts';
+import { awaiting, blocked, stages, type VmReport, waiting } from './status.ts';
+import { encryptionOf } from './storage.ts';
 
 export interface CloningDependencies {
   client: KubeClient;
@@ -51,22 +53,46 @@ function missingInput(network: NetworkSpec, missingSecret: string | undefined): 
   return { reason: 'WaitingForStaticIPAllocation', message };
 }
 
-async function readBootstrap(
+/** First on record, then in vCenter: whatever happens next, the VM can be found. */
+async function record(writer: Writer<VSphereVM>, { object, claim }: Run, folder: Ref): Promise<Identity> {
+  const identity = { owner: claim.owner, instanceUuid: claim.instanceUuid ?? claim.uid };
+  const isNewFolder =
+    object.spec.contentLibrary && object.metadata.annotations?.[annotations.deployFolder] !== folder.value;
+  const added = {
+    ...(!claim.instanceUuid && { [annotations.instanceUuid]: identity.instanceUuid }),
+    ...(isNewFolder && { [annotations.deployFolder]: folder.value }),
+  };
+  if (Object.keys(added).length > 0) await writer.update(object, { metadata: { annotations: added } });
+  return identity;
+}
+
+function cloneTemplate(
   client: KubeClient,
-  { object: { metadata, spec }, connection }: Run,
-): Promise<Record<string, string>> {
-  if (!spec.bootstrapRef) return {};
-  const { name } = spec.bootstrapRef;
-  const secret = await client.get(
-    secrets,
-    { namespace: metadata.namespace, name },
-    { signal: connection.signal },
-  );
-  const [value, format] = ['value', 'format'].map((key) => {
-    const encoded = secret?.data?.[key];
-    return encoded ? Buffer.from(encoded, 'base64') : undefined;
+  run: Run,
+  source: Plan & Template,
+  identity: Identity,
+): Promise<void> {
+  const { object, memo, connection, log } = run;
+  const { template, snapshot, folder } = source;
+  return onDatastore(run, source, async (place) => {
+    const bootstrap = await readBootstrap(client, run);
+    const encryption = await encryptionOf(run);
+    const spec = buildCloneSpec(object.spec, { ...source, ...place, encryption }, identity, bootstrap);
+    log.info('cloning', { template: template.value, linked: snapshot !== undefined });
+    memo.mayHaveCloned = true;
+    try {
+      const result = await runTask(connection, 'CloneVM_Task', {
+        _this: template,
+        folder,
+        name: object.metadata.name,
+        spec,
+      });
+      memo.saw(result ? [result as Ref] : []);
+    } catch (error) {
+      memo.mayHaveCloned = error instanceof NoAnswer;
+      throw error;
+    }
   });
-  return bootstrapSettings(name, value, format?.toString());
 }
 
 /** For a VSphereVM whose VM is known not to exist. */
@@ -74,11 +100,14 @@ export async function clone(
   { client, caches, writer, ipClaims, chooseHost }: CloningDependencies,
   run: Run,
 ): Promise<VmReport> {
-  const { object, claim, memo, connection, view, log } = run;
+  const { object, memo, connection, view } = run;
   const { spec, metadata } = object;
+  const [missing] = missingPlaces(view, spec);
+  if (missing) return createPlace(run, missing);
   const destination = resolveDestination(view, spec);
-  const source = { ...destination, ...resolveTemplate(view, spec, destination) };
-  refuseNamesake(run, source.folder);
+  const template = spec.contentLibrary ? undefined : resolveTemplate(view, spec, destination);
+  const { folder, pool, cluster, hosts, needsHost, storage } = destination;
+  refuseNamesake(run, folder);
 
   const network = await ipClaims.claim(object);
   const secretKey = besides(object, spec.bootstrapRef?.name);
@@ -88,71 +117,35 @@ export async function clone(
     memo.operations.cancel();
     return waiting(awaited);
   }
-
-  const { cluster } = destination;
-  const hosts = view
-    .all('HostSystem')
-    .filter(({ properties }) => properties.parent?.value === cluster?.ref.value);
   const host =
-    cluster &&
-    chooseHost?.(
-      run,
-      cluster,
-      hosts.map(({ ref }) => ref),
-    );
+    cluster && hosts.length > 0
+      ? chooseHost?.(
+          run,
+          cluster,
+          hosts.map(({ ref }) => ref),
+        )
+      : undefined;
   if (host && 'reason' in host) {
     memo.operations.cancel();
-    return waiting(host);
+    return blocked(host);
   }
 
-  const identity = { owner: claim.owner, instanceUuid: claim.instanceUuid ?? claim.uid };
-  if (!claim.instanceUuid) {
-    // First on record, then in vCenter: whatever happens next, the VM can be found.
-    await writer.update(object, {
-      metadata: { annotations: { [annotations.instanceUuid]: identity.instanceUuid } },
-    });
-  }
-  const { template, snapshot, folder, pool, storage } = source;
+  const identity = await record(writer, run, folder);
   const operation = memo.operations.ensure({
     name: 'clone',
     inputs: JSON.stringify([
       metadata.generation,
       secret?.metadata.resourceVersion,
-      template,
-      snapshot,
-      folder,
-      pool,
-      storage,
-      host,
+      [template?.template, template?.snapshot],
+      [folder, pool, storage, host, hosts, needsHost],
     ]),
     connection,
     lane: connection.lanes.clones,
     standsMs: settleMs,
     run: () =>
-      onDatastore(run, source, async (datastore) => {
-        const bootstrap = await readBootstrap(client, run);
-        const encryption = await encryptionOf(run);
-        const cloneSpec = buildCloneSpec(
-          spec,
-          { ...source, host, datastore, encryption },
-          identity,
-          bootstrap,
-        );
-        log.info('cloning', { template: template.value, linked: snapshot !== undefined });
-        memo.mayHaveCloned = true;
-        try {
-          const result = await runTask(connection, 'CloneVM_Task', {
-            _this: template,
-            folder,
-            name: metadata.name,
-            spec: cloneSpec,
-          });
-          memo.saw(result ? [result as Ref] : []);
-        } catch (error) {
-          memo.mayHaveCloned = error instanceof NoAnswer;
-          throw error;
-        }
-      }),
+      template
+        ? cloneTemplate(client, run, { ...destination, ...template, host }, identity)
+        : deploy(run, { ...destination, devices: [], host }, identity),
   });
   return awaiting(operation, stages.cloning);
 }

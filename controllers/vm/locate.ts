@@ -1,5 +1,10 @@
 // Finds a VSphereVM's VM: in the cache for everyday work, and in vCenter itself before absence is believed.
-import { findVms } from '../../pkg/vsphere/fresh.ts';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { annotations } from '../../api/names.ts';
+import { wasDeployedFor } from '../../pkg/vm/ownership.ts';
+import { readNotesIn } from '../../pkg/vsphere/folder-notes.ts';
+import { findVms, readVms } from '../../pkg/vsphere/fresh.ts';
+import type { Managed } from '../../pkg/vsphere/properties.ts';
 import type { Ref } from '../../pkg/vsphere/soap/schema.ts';
 import { outlastClones } from '../../pkg/vsphere/tasks.ts';
 import { displayName } from '../../pkg/vsphere/vm.ts';
@@ -10,7 +15,21 @@ import type { Run } from './run.ts';
 /** vCenter's clock and the API server's may differ by this much. */
 const clockSkewMs = 15 * 60_000;
 
-/** The VMs that the cache has under the claim's UUIDs, and those that a call has just named. */
+/** Time for a deploy that vCenter has received to show as a task. */
+const deployStartMs = 5000;
+
+/** Set while the VM may be one that a deploy has made, and that only its note tells. */
+function deployFolderOf({ object, claim }: Run): string | undefined {
+  return claim.biosUuid ? undefined : object.metadata.annotations?.[annotations.deployFolder];
+}
+
+function namesakes({ object, view }: Run): Managed<'VirtualMachine'>[] {
+  return view
+    .all('VirtualMachine')
+    .filter(({ properties }) => displayName(properties.name ?? '') === object.metadata.name);
+}
+
+/** The VMs that the cache has under the claim's UUIDs, those that a deploy may have made, and those that a call has just named. */
 export function cachedCandidates(run: Run): Ref[] {
   const { object, claim, memo, view } = run;
   try {
@@ -20,26 +39,36 @@ export function cachedCandidates(run: Run): Ref[] {
     if (!isForUsers(error)) throw error;
   }
   const uuids = [claim.instanceUuid ?? claim.uid, claim.biosUuid].filter((uuid) => uuid !== undefined);
-  const refs = [...uuids.flatMap((uuid) => view.withUuid(uuid)), ...memo.sightings];
+  const deployed = deployFolderOf(run) ? namesakes(run).map(({ ref }) => ref) : [];
+  const refs = [...uuids.flatMap((uuid) => view.withUuid(uuid)), ...deployed, ...memo.sightings];
   return [...new Map(refs.map((ref) => [ref.value, ref])).values()];
 }
 
 /** VMs that may be this one but show no UUID, as happens while their storage is out. */
-export function obscuredCandidates({ object, view }: Run): Ref[] {
+export function obscuredCandidates(run: Run): Ref[] {
+  const { object, view } = run;
   const known = object.status?.vmRef?.replace(/^VirtualMachine:/, '');
-  const suspects = known
-    ? [view.get<'VirtualMachine'>(known)]
-    : view
-        .all('VirtualMachine')
-        .filter(({ properties }) => displayName(properties.name ?? '') === object.metadata.name);
+  const suspects = known ? [view.get<'VirtualMachine'>(known)] : namesakes(run);
   return suspects.flatMap((suspect) =>
     suspect && !suspect.properties['config.instanceUuid'] ? suspect.ref : [],
   );
 }
 
-/** Asks vCenter, after any clone that could be this VM's has ended. */
-export async function search({ object, claim, memo, connection }: Run): Promise<Ref[]> {
+/** Finds one that has been renamed or moved since, though not both. */
+async function findDeployed(run: Run, folderId: string): Promise<Ref[]> {
+  const { claim, memo, connection } = run;
+  const elsewhere = [...namesakes(run).map(({ ref }) => ref), ...memo.sightings];
+  const vms = [...(await readNotesIn(connection, folderId)), ...(await readVms(connection, elsewhere))];
+  return vms.filter((vm) => wasDeployedFor(claim, vm)).map(({ ref }) => ref);
+}
+
+/** Asks vCenter, after any clone or deploy that could be this VM's has ended. */
+export async function search(run: Run): Promise<Ref[]> {
+  const { object, claim, memo, connection } = run;
+  const deployFolder = deployFolderOf(run);
   if (memo.mayHaveCloned && !claim.biosUuid) {
+    const dueInMs = memo.lostTrackAt + deployStartMs - performance.now();
+    if (deployFolder && dueInMs > 0) await sleep(dueInMs, undefined, { signal: connection.signal });
     await outlastClones(
       connection,
       new Date(Date.parse(object.metadata.creationTimestamp ?? '') - clockSkewMs),
@@ -48,7 +77,9 @@ export async function search({ object, claim, memo, connection }: Run): Promise<
   // The BIOS UUID decides only until an instance UUID is recorded.
   const biosUuid = claim.instanceUuid ? undefined : claim.biosUuid;
   const refs = await findVms(connection, { instanceUuid: claim.instanceUuid ?? claim.uid, biosUuid });
-  memo.saw(refs);
-  memo.mayHaveCloned = false;
-  return refs;
+  const deployed = deployFolder && refs.length === 0 ? await findDeployed(run, deployFolder) : [];
+  memo.saw([...refs, ...deployed]);
+  // No UUID leads to a deployed VM, so once the sighting has faded only another search does.
+  memo.mayHaveCloned = deployed.length > 0;
+  return [...refs, ...deployed];
 }

@@ -15,6 +15,8 @@ export class Memo {
   readonly tagging: Operations;
   /** A clone may have been asked for, by a call whose outcome is not known or not yet in the cache. */
   mayHaveCloned: boolean;
+  /** When a deploy may last have been sent without an answer, on the monotonic clock. */
+  lostTrackAt: number;
   /** Kept so that a clone that fails again and again does not fill the key server. */
   key: CryptoKeyId | undefined;
   /** When the guest was asked to shut down, in milliseconds since the epoch. */
@@ -30,6 +32,7 @@ export class Memo {
   constructor(options: { uid: string | undefined; mayHaveCloned: boolean; wake: () => void; log: Logger }) {
     this.uid = options.uid;
     this.mayHaveCloned = options.mayHaveCloned;
+    this.lostTrackAt = options.mayHaveCloned ? performance.now() : -Infinity;
     this.operations = new Operations(options.wake, options.log);
     this.tagging = new Operations(options.wake, options.log);
   }

@@ -1,8 +1,9 @@
 import { annotations } from '../../api/names.ts';
-import { identify } from '../../pkg/vm/ownership.ts';
+import { identify, wasDeployedFor } from '../../pkg/vm/ownership.ts';
 import { inaccessible } from '../../pkg/vm/removal-step.ts';
 import type { Vm } from '../../pkg/vsphere/vm.ts';
 import { clone, type CloningDependencies } from './cloning.ts';
+import { finishDeploy } from './deploying.ts';
 import { cachedCandidates, obscuredCandidates, search } from './locate.ts';
 import { type Operation, remainingMs } from './operations.ts';
 import type { Run } from './run.ts';
@@ -59,6 +60,8 @@ export async function provision(dependencies: CloningDependencies, run: Run): Pr
   );
   switch (ownership.kind) {
     case 'owned':
+      if (wasDeployedFor(claim, ownership.vm) && ownership.vm.instanceUuid !== claim.instanceUuid)
+        return finishDeploy(dependencies, run, ownership.vm);
       await recordUuids(dependencies, run, ownership.vm);
       memo.saw([]);
       return keepRunning(dependencies.ipClaims, run, ownership.vm);

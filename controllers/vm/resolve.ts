@@ -1,43 +1,137 @@
 // Resolves the names of a spec in the watched inventory. Makes no call, and throws NotCached like the view.
 import type { VSphereVMSpec } from '../../api/v1beta2/vsphere-vm.ts';
 import { type CloneSource, snapshotToLink } from '../../pkg/vm/clone-spec.ts';
+import type { DatastoreState } from '../../pkg/vm/datastore-choice.ts';
 import { disksOf } from '../../pkg/vm/devices.ts';
+import { eligibleHosts, type Mounts } from '../../pkg/vm/host-choice.ts';
 import { Problem } from '../../pkg/vm/problem.ts';
+import { computeCluster } from '../../pkg/vsphere/clusters/compute-cluster.ts';
 import { clusterOfPool, type ComputeCluster, Finder } from '../../pkg/vsphere/inventory/finder.ts';
 import { backingOf } from '../../pkg/vsphere/inventory/network-backing.ts';
-import type { InventoryView } from '../../pkg/vsphere/inventory/view.ts';
+import type { InventoryView, Tree } from '../../pkg/vsphere/inventory/view.ts';
+import type { Managed } from '../../pkg/vsphere/properties.ts';
 import type { Ref } from '../../pkg/vsphere/soap/schema.ts';
-import { datastoresOf, resolveStorage, type Storage } from './storage.ts';
+import { displayName } from '../../pkg/vsphere/vm.ts';
+
+/** Free of figures, which change all the time: any change here is worth a new attempt at once. */
+export interface Storage {
+  /** Those to choose from. */
+  datastores: DatastoreState[];
+  /** Set if there is no choice. */
+  named?: DatastoreState;
+  /** The datastore cluster that they are the members of. */
+  pod?: Ref;
+}
 
 /** Where a VM goes. */
 export interface Destination extends Pick<CloneSource, 'folder' | 'pool' | 'networks'> {
   /** Undefined if the account sees the pool but not its cluster. */
   cluster: ComputeCluster | undefined;
+  /** Those that it may start on. Empty if the account sees none. */
+  hosts: Mounts[];
+  /** Set if the choice among them cannot be left to DRS. */
+  needsHost: boolean;
   storage: Storage;
+  firstNetwork: Ref | undefined;
 }
 
 export type Template = Pick<CloneSource, 'template' | 'snapshot' | 'devices'>;
 
-export function finderFor(view: InventoryView, spec: Pick<VSphereVMSpec, 'datacenter'>): Finder {
-  return new Finder(view, { field: 'spec.datacenter', value: spec.datacenter });
+type Pool = Managed<'ResourcePool'>;
+
+export function finderFor(tree: Tree, spec: Pick<VSphereVMSpec, 'datacenter'>): Finder {
+  return new Finder(tree, { field: 'spec.datacenter', value: spec.datacenter });
+}
+
+export function datastoresOf({ datastores }: Storage): Ref[] {
+  return datastores.map(({ ref }) => ref);
+}
+
+function poolOf(tree: Tree, spec: VSphereVMSpec): Pool {
+  return finderFor(tree, spec).resourcePool({ field: 'spec.resourcePool', value: spec.resourcePool });
+}
+
+function networksOf(tree: Tree, spec: VSphereVMSpec, pool: Pool): Managed<'Network'>[] {
+  const finder = finderFor(tree, spec);
+  return spec.network.devices.map(({ networkName }, index) =>
+    finder.network({ field: `spec.network.devices[${index}].networkName`, value: networkName }, pool),
+  );
+}
+
+export function resolveNetworks(tree: Tree, spec: VSphereVMSpec): CloneSource['networks'] {
+  return networksOf(tree, spec, poolOf(tree, spec)).map((network) => backingOf(tree, network));
+}
+
+function statesOf(tree: Tree, refs: readonly Ref[]): DatastoreState[] {
+  return refs
+    .flatMap(({ value }) => tree.get<'Datastore'>(value) ?? [])
+    .map(({ ref, properties }) => ({
+      ref,
+      name: displayName(properties.name ?? ref.value),
+      accessible: properties['summary.accessible'] === true,
+      inMaintenance: (properties['summary.maintenanceMode'] || 'normal') !== 'normal',
+    }))
+    .sort((a, b) => (a.ref.value < b.ref.value ? -1 : 1));
+}
+
+function storageOf(tree: Tree, spec: VSphereVMSpec, pool: Pool): Storage {
+  if (spec.storagePolicyName && spec.datastore === undefined)
+    return { datastores: statesOf(tree, clusterOfPool(tree, pool)?.properties.datastore ?? []) };
+  const ref = finderFor(tree, spec).datastore({ field: 'spec.datastore', value: spec.datastore }, pool);
+  if (ref.type !== 'StoragePod') {
+    const datastores = statesOf(tree, [ref]);
+    return { datastores, named: datastores[0] };
+  }
+  const members = tree.all('Datastore').filter(({ properties }) => properties.parent?.value === ref.value);
+  return {
+    datastores: statesOf(
+      tree,
+      members.map((member) => member.ref),
+    ),
+    pod: ref,
+  };
+}
+
+function hostsOf(
+  view: InventoryView,
+  { hostGroup }: VSphereVMSpec,
+  cluster: ComputeCluster | undefined,
+  storage: Storage,
+): Pick<Destination, 'hosts' | 'needsHost'> {
+  if (cluster) {
+    const details = computeCluster(view, cluster.ref);
+    const hosts = eligibleHosts(details, hostGroup, datastoresOf(storage));
+    return { hosts, needsHost: hostGroup !== undefined || !details.config.drs.enabled };
+  }
+  if (hostGroup === undefined) return { hosts: [], needsHost: false };
+  throw new Problem(
+    'PermissionDenied',
+    'the account cannot see the compute cluster that has spec.hostGroup: give it the read-only role there',
+  );
 }
 
 export function resolveDestination(view: InventoryView, spec: VSphereVMSpec): Destination {
-  const finder = finderFor(view, spec);
-  const folder = finder.folder({ field: 'spec.folder', value: spec.folder });
-  const pool = finder.resourcePool({ field: 'spec.resourcePool', value: spec.resourcePool });
-  const storage = resolveStorage(view, spec, finder, pool);
-  const networks = spec.network.devices.map(({ networkName }, index) =>
-    backingOf(
-      view,
-      finder.network({ field: `spec.network.devices[${index}].networkName`, value: networkName }, pool),
-    ),
-  );
-  return { folder, pool: pool.ref, cluster: clusterOfPool(view, pool), storage, networks };
+  const folder = finderFor(view, spec).folder({ field: 'spec.folder', value: spec.folder });
+  const pool = poolOf(view, spec);
+  const cluster = clusterOfPool(view, pool);
+  const storage = storageOf(view, spec, pool);
+  const networks = networksOf(view, spec, pool);
+  return {
+    folder,
+    pool: pool.ref,
+    cluster,
+    ...hostsOf(view, spec, cluster, storage),
+    storage,
+    networks: networks.map((network) => backingOf(view, network)),
+    firstNetwork: networks[0]?.ref,
+  };
 }
 
 /** For templates of one name, what makes one the nearer copy, most telling first. */
-function nearness(view: InventoryView, { storage, cluster }: Destination): ((template: Ref) => boolean)[] {
+function nearness(
+  view: InventoryView,
+  { storage, cluster, hosts }: Destination,
+): ((template: Ref) => boolean)[] {
   const isOn =
     (datastores: readonly Ref[]) =>
     (template: Ref): boolean => {
@@ -49,7 +143,7 @@ function nearness(view: InventoryView, { storage, cluster }: Destination): ((tem
     const host = view.get<'HostSystem'>(view.vm(template).host?.value ?? '');
     return cluster !== undefined && host?.properties.parent?.value === cluster.ref.value;
   };
-  return [isOn(datastoresOf(storage)), isInCluster, isOn(cluster?.properties.datastore ?? [])];
+  return [isOn(datastoresOf(storage)), isInCluster, isOn(hosts.flatMap(({ datastores }) => datastores))];
 }
 
 /** For a spec without a content library. */

@@ -1,7 +1,7 @@
 import { gzipSync } from 'node:zlib';
 import { Problem } from './problem.ts';
 
-const maxEncodedBytes = 64 * 1024;
+export const maxEncodedBytes = 64 * 1024;
 
 const keysByFormat = new Map([
   ['cloud-config', 'guestinfo.userdata'],

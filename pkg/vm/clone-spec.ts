@@ -10,13 +10,14 @@ import type {
   ResourceAllocationInfo,
   VirtualDeviceConfigSpec,
   VirtualMachineCloneSpec,
+  VirtualMachineConfigSpec,
   VirtualMachineRelocateSpec,
 } from '../vsphere/soap/types.generated.ts';
 import type { Snapshot, Vm } from '../vsphere/vm.ts';
 import { type Disk, disksOf, nicsOf } from './devices.ts';
 import { dataDisks, grownDisks } from './disk-changes.ts';
 import { marks, noSnapshot } from './marks.ts';
-import { recordOf } from './own-disks.ts';
+import { deployedDisks, recordOf } from './own-disks.ts';
 import { Problem } from './problem.ts';
 import { sizeOf } from './size.ts';
 
@@ -42,6 +43,15 @@ export interface CloneSource {
   networks: readonly AnyVirtualDeviceBackingInfo[];
 }
 
+type Hardware = Pick<CloneSource, 'devices' | 'snapshot' | 'networks' | 'encryption'>;
+
+export interface Identity {
+  owner: string;
+  instanceUuid: string;
+}
+
+type Settings = Readonly<Record<string, string>>;
+
 const firstNicKey = -100;
 
 /** As in Go CAPV, a clone is linked when it can be, and full otherwise. */
@@ -60,7 +70,7 @@ export function snapshotToLink(spec: CloneSpec, template: Vm): Snapshot | undefi
   );
 }
 
-export function optionsOf(settings: Readonly<Record<string, string>>): AnyOptionValue[] {
+export function optionsOf(settings: Settings): AnyOptionValue[] {
   return Object.entries(settings).map(([key, value]) => ({ _type: 'OptionValue', key, value }));
 }
 
@@ -83,7 +93,7 @@ function allocation(
   return { reservation, limit, shares: shares ? { shares, level: 'custom' } : undefined };
 }
 
-function nicChanges(spec: CloneSpec, source: CloneSource): AnyVirtualDeviceConfigSpec[] {
+function nicChanges(spec: CloneSpec, source: Hardware): AnyVirtualDeviceConfigSpec[] {
   const removals = nicsOf(source.devices).map((device) => deviceChange({ operation: 'remove', device }));
   const additions = spec.network.devices.map(({ macAddr }, index) =>
     deviceChange({
@@ -121,14 +131,13 @@ function locationOf(
   };
 }
 
-/** The VM is born marked, with its disks recorded: there is no moment at which it is nobody's. */
-export function buildCloneSpec(
+function configOf(
   spec: CloneSpec,
-  source: CloneSource,
-  identity: { owner: string; instanceUuid: string },
-  bootstrap: Readonly<Record<string, string>>,
-): VirtualMachineCloneSpec {
-  const inherited = disksOf(source.devices);
+  source: Hardware,
+  inherited: readonly Disk[],
+  identity: Identity,
+  bootstrap: Settings,
+): VirtualMachineConfigSpec {
   if (inherited.length === 0) {
     throw new Problem(
       'InvalidConfiguration',
@@ -140,40 +149,67 @@ export function buildCloneSpec(
   const { profileId, key } = source.encryption ?? {};
   const { cpus, memoryMiB } = sizeOf(spec);
   return {
+    instanceUuid: identity.instanceUuid,
+    // CSI finds volumes by their disk UUID.
+    flags: { diskUuidEnabled: true },
+    // cloud-init would prefer vApp properties to guestinfo.
+    vAppConfigRemoved: true,
+    numCPUs: cpus,
+    numCoresPerSocket: spec.numCoresPerSocket,
+    memoryMB: BigInt(memoryMiB),
+    cpuAllocation: allocation(spec, 'cpu', toMHz),
+    memoryAllocation: allocation(spec, 'memory', toMiB),
+    nestedHVEnabled: spec.nestedHV,
+    ftEncryptionMode: spec.ftEncryptionMode,
+    migrateEncryption: spec.migrateEncryption,
+    vmProfile: profileId ? [{ _type: 'VirtualMachineDefinedProfileSpec', profileId }] : undefined,
+    crypto: key && { _type: 'CryptoSpecEncrypt', cryptoKeyId: key },
+    // A VM with a PCI device starts only with all its memory reserved.
+    memoryReservationLockedToMax: spec.pciDevices?.length ? true : undefined,
+    deviceChange: [
+      ...grown.map((device) => deviceChange({ operation: 'edit', device })),
+      ...added.map((device) => deviceChange({ operation: 'add', fileOperation: 'create', device })),
+      ...nicChanges(spec, source),
+    ],
+    extraConfig: optionsOf({
+      ...spec.customVMXKeys,
+      ...bootstrap,
+      [marks.owner]: identity.owner,
+      [marks.disks]: recordOf([...inherited, ...added]),
+      [marks.snapshot]: source.snapshot?.value ?? noSnapshot,
+      // A template that was made from a node has that node's marks.
+      [marks.blanked]: '',
+    }),
+  };
+}
+
+/** The VM is born marked, with its disks recorded: there is no moment at which it is nobody's. */
+export function buildCloneSpec(
+  spec: CloneSpec,
+  source: CloneSource,
+  identity: Identity,
+  bootstrap: Settings,
+): VirtualMachineCloneSpec {
+  const inherited = disksOf(source.devices);
+  return {
     location: locationOf(source, inherited),
     template: false,
     powerOn: false,
     snapshot: source.snapshot,
-    config: {
-      instanceUuid: identity.instanceUuid,
-      // CSI finds volumes by their disk UUID.
-      flags: { diskUuidEnabled: true },
-      // cloud-init would prefer vApp properties to guestinfo.
-      vAppConfigRemoved: true,
-      numCPUs: cpus,
-      numCoresPerSocket: spec.numCoresPerSocket,
-      memoryMB: BigInt(memoryMiB),
-      cpuAllocation: allocation(spec, 'cpu', toMHz),
-      memoryAllocation: allocation(spec, 'memory', toMiB),
-      nestedHVEnabled: spec.nestedHV,
-      ftEncryptionMode: spec.ftEncryptionMode,
-      migrateEncryption: spec.migrateEncryption,
-      vmProfile: profileId ? [{ _type: 'VirtualMachineDefinedProfileSpec', profileId }] : undefined,
-      crypto: key && { _type: 'CryptoSpecEncrypt', cryptoKeyId: key },
-      // A VM with a PCI device starts only with all its memory reserved.
-      memoryReservationLockedToMax: spec.pciDevices?.length ? true : undefined,
-      deviceChange: [
-        ...grown.map((device) => deviceChange({ operation: 'edit', device })),
-        ...added.map((device) => deviceChange({ operation: 'add', fileOperation: 'create', device })),
-        ...nicChanges(spec, source),
-      ],
-      extraConfig: optionsOf({
-        ...spec.customVMXKeys,
-        ...bootstrap,
-        [marks.owner]: identity.owner,
-        [marks.disks]: recordOf([...inherited, ...added]),
-        [marks.snapshot]: source.snapshot?.value ?? noSnapshot,
-      }),
-    },
+    config: configOf(spec, source, inherited, identity, bootstrap),
   };
+}
+
+/** Makes of a deployed VM what a clone is from the start. With the version, a repeat cannot add a device twice. */
+export function finishingSpec(
+  spec: CloneSpec,
+  vm: Vm,
+  resolved: Pick<CloneSource, 'networks' | 'encryption'>,
+  identity: Identity,
+  bootstrap: Settings,
+): VirtualMachineConfigSpec {
+  // The host applies the rest and vCenter the UUID, so the one may have happened without the other.
+  if (vm.settings[marks.owner] === identity.owner) return { instanceUuid: identity.instanceUuid };
+  const config = configOf(spec, { ...resolved, devices: vm.devices }, deployedDisks(vm), identity, bootstrap);
+  return { ...config, changeVersion: vm.changeVersion };
 }

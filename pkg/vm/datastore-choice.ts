@@ -1,8 +1,9 @@
-// Where a VM with a storage policy goes.
+// Where a VM with a storage policy or a datastore cluster goes.
 import type { CloneSpec } from '../../api/v1beta2/clone-spec.ts';
 import type { Demand } from '../vsphere/free-space.ts';
 import type { Objections } from '../vsphere/policies.ts';
 import type { Ref } from '../vsphere/soap/schema.ts';
+import type { Advice } from '../vsphere/storage-drs.ts';
 import type { CloneSource } from './clone-spec.ts';
 import { type Disk, disksOf } from './devices.ts';
 import { gibOf, wantedSizes } from './disk-changes.ts';
@@ -16,6 +17,8 @@ export interface DatastoreState {
 }
 
 export interface Candidate extends DatastoreState {
+  /** Of the hosts that the VM may run on. */
+  mountedBy: 'all' | 'some' | 'none';
   freeBytes: number;
   /** The clones that `freeBytes` does not show yet. */
   promised: readonly Demand[];
@@ -51,7 +54,8 @@ export function demandOf(spec: CloneSpec, source: Pick<CloneSource, 'devices' | 
   };
 }
 
-function misfit({ ref }: DatastoreState, objections: Objections): string | undefined {
+function misfit({ ref }: DatastoreState, objections: Objections | undefined): string | undefined {
+  if (!objections) return undefined;
   const texts = objections.get(ref.value);
   if (texts?.length === 0) return undefined;
   return `does not fit the policy${texts ? ` (${texts.join(' ')})` : ''}`;
@@ -71,35 +75,61 @@ export function requireFit(policy: string, datastore: DatastoreState, objections
   );
 }
 
-/** The usable one that would have the most left once the clones under way have filled their disks. */
-export function chooseDatastore(
-  policy: string,
-  candidates: readonly Candidate[],
-  objections: Objections,
-  demand: Demand,
-): Ref {
-  const obstacle = (candidate: Candidate): string | undefined => {
-    if (!candidate.accessible) return 'is not accessible';
-    if (candidate.inMaintenance) return 'is in maintenance';
-    // The free figure stays out of the text, which would otherwise change with it.
-    const full = `has less than ${inGiB(demand.atOnce)} free`;
-    return misfit(candidate, objections) ?? (left(candidate, 'atOnce') < demand.atOnce ? full : undefined);
-  };
+export interface Needs {
+  demand: Demand;
+  /** With a storage policy. */
+  objections?: Objections;
+  /** With Storage DRS. */
+  advice?: Advice;
+}
+
+type Wish = Pick<CloneSpec, 'datastore' | 'storagePolicyName'>;
+
+function obstacle(candidate: Candidate, { demand, objections }: Needs): string | undefined {
+  if (!candidate.accessible) return 'is not accessible';
+  if (candidate.inMaintenance) return 'is in maintenance';
+  if (candidate.mountedBy === 'none') return 'is not mounted by a host that the VM may start on';
+  // The free figure stays out of the text, which would otherwise change with it.
+  const full = `has less than ${inGiB(demand.atOnce)} free`;
+  return misfit(candidate, objections) ?? (left(candidate, 'atOnce') < demand.atOnce ? full : undefined);
+}
+
+function noDatastore({ datastore, storagePolicyName }: Wish, causes: readonly string[]): Problem {
+  const among =
+    datastore === undefined
+      ? "the resource pool's cluster"
+      : `datastore cluster ${JSON.stringify(datastore)}`;
+  const policy = storagePolicyName ? ` with spec.storagePolicyName ${JSON.stringify(storagePolicyName)}` : '';
+  const more = causes.length > maxListed ? [`and ${causes.length - maxListed} more`] : [];
+  return new Problem(
+    'NoUsableDatastore',
+    `no datastore of ${among} can take a VM${policy}: ${[...causes.slice(0, maxListed), ...more].join('; ')}`,
+  );
+}
+
+/**
+ * Of the usable ones, first one that lets the VM move between all its hosts; then what Storage DRS advises, which
+ * knows nothing of the policy; then the one with the most left once the clones under way have filled their disks.
+ */
+export function chooseDatastore(wish: Wish, candidates: readonly Candidate[], needs: Needs): Ref {
+  const { objections, advice } = needs;
   const byName = candidates.toSorted((a, b) => (a.name < b.name ? -1 : 1));
+  const advised = (advice?.datastores ?? []).map(({ value }) => value).reverse();
+  const merit = ({ ref }: Candidate): number => advised.lastIndexOf(ref.value);
+  const isShared = ({ mountedBy }: Candidate): number => Number(mountedBy === 'all');
   const [best] = byName
-    .filter((candidate) => !obstacle(candidate))
-    .sort((a, b) => left(b, 'atMost') - left(a, 'atMost'));
+    .filter((candidate) => !obstacle(candidate, needs))
+    .sort(
+      (a, b) => isShared(b) - isShared(a) || merit(b) - merit(a) || left(b, 'atMost') - left(a, 'atMost'),
+    );
+  if (best && advice?.datastores.length === 0)
+    throw noDatastore(wish, ['Storage DRS recommends none', ...advice.faults]);
   if (best) return best.ref;
 
   // Those that fit the policy come first: they are the ones to put right.
   const rank = (candidate: Candidate): number => (misfit(candidate, objections) ? 1 : 0);
   const causes = byName
     .sort((a, b) => rank(a) - rank(b))
-    .map((candidate) => `${JSON.stringify(candidate.name)} ${obstacle(candidate)}`);
-  const more = causes.length > maxListed ? [`and ${causes.length - maxListed} more`] : [];
-  throw new Problem(
-    'NoUsableDatastore',
-    `no datastore of the resource pool's cluster can take a VM with spec.storagePolicyName ${JSON.stringify(policy)}: ` +
-      ([...causes.slice(0, maxListed), ...more].join('; ') || 'it mounts none that the account sees'),
-  );
+    .map((candidate) => `${JSON.stringify(candidate.name)} ${obstacle(candidate, needs)}`);
+  throw noDatastore(wish, causes.length > 0 ? causes : ['it has none that the account sees']);
 }

@@ -2,6 +2,7 @@
 import type { CloneSpec } from '../../api/v1beta2/clone-spec.ts';
 import type { AnyVirtualDevice } from '../vsphere/soap/types.generated.ts';
 import type { Vm } from '../vsphere/vm.ts';
+import { deployNoteOf } from './deploy-note.ts';
 import { type Disk, disksOf, fileOf, scsiControllerUnit } from './devices.ts';
 import { gibOf } from './disk-changes.ts';
 import { marks } from './marks.ts';
@@ -72,8 +73,26 @@ function isBootDisk(vm: Vm, disk: Disk): boolean {
   );
 }
 
+function folderOf(disk: Disk): string {
+  return fileOf(disk).replace(/[^/\]]*$/, '');
+}
+
+/** Of a VM that has been deployed and never run: a deploy puts all its disks in one folder. */
+export function deployedDisks(vm: Vm): Disk[] {
+  const disks = disksOf(vm.devices);
+  const [first] = disks;
+  return disks.filter((disk) => first && !disk.vDiskId && folderOf(disk) === folderOf(first));
+}
+
+/** A copy has the note too, and may have run; but it has another name, or the owner's mark. */
+function isFreshDeploy(vm: Vm): boolean {
+  const owner = deployNoteOf(vm)?.owner;
+  return owner?.split('/')[1] === vm.name && vm.settings[marks.owner] !== owner;
+}
+
 function isOwn(vm: Vm, disk: Disk): boolean {
   if (disk.vDiskId) return false;
+  if (isFreshDeploy(vm)) return deployedDisks(vm).some((own) => fileOf(own) === fileOf(disk));
   const record = vm.settings[marks.disks];
   // Someone else made this VM.
   if (!record) return isBootDisk(vm, disk);
@@ -86,7 +105,6 @@ function isOwn(vm: Vm, disk: Disk): boolean {
 function dataDisksOf(vm: Vm, disks: readonly Disk[], wanted: DataDisks): Disk[] {
   const boot = disks.find((disk) => isBootDisk(vm, disk));
   if (!boot || vm.settings[marks.disks]) return [];
-  const folderOf = (disk: Disk): string => fileOf(disk).replace(/[^/\]]*$/, '');
   const found = wanted.flatMap(({ sizeGiB }, index) => {
     const unit = index + 1 < scsiControllerUnit ? index + 1 : index + 2;
     return disks.filter(

@@ -1,4 +1,5 @@
 import type { Vm } from '../vsphere/vm.ts';
+import { deployNoteOf } from './deploy-note.ts';
 import { marks } from './marks.ts';
 
 /** What a VSphereVM says about its VM. UUIDs are in lower case. A name is never part of it. */
@@ -25,7 +26,15 @@ function label(vm: Vm): string {
   return `${JSON.stringify(vm.name)} (${vm.ref.value})`;
 }
 
+/** The note counts only until the BIOS UUID is recorded: later copies of the VM have it too. */
+export function wasDeployedFor(claim: Claim, vm: Pick<Vm, 'notes'>): boolean {
+  const note = deployNoteOf(vm);
+  return !claim.biosUuid && note?.owner === claim.owner && note.instanceUuid === claim.instanceUuid;
+}
+
 function otherOwner(claim: Claim, vm: Vm): string | undefined {
+  // Until it is set up, a deployed VM has the marks of its image.
+  if (wasDeployedFor(claim, vm)) return undefined;
   const marked = vm.settings[marks.owner];
   if (marked) return marked === claim.owner ? undefined : `belongs to VSphereVM ${marked}`;
   if (vm.instanceUuid === claim.uid) return undefined;
@@ -39,7 +48,8 @@ export function identify(claim: Claim, vms: readonly Vm[]): Ownership {
   const sharesBios = (vm: Vm): boolean => claim.biosUuid !== undefined && vm.biosUuid === claim.biosUuid;
   const byInstance = vms.filter((vm) => vm.instanceUuid === (claim.instanceUuid ?? claim.uid));
   // Replicas and restored copies keep the BIOS UUID and the marks, so a recorded instance UUID is final.
-  const pointedAt = byInstance.length > 0 || claim.instanceUuid ? byInstance : vms.filter(sharesBios);
+  const otherwise = vms.filter((vm) => (claim.instanceUuid ? wasDeployedFor(claim, vm) : sharesBios(vm)));
+  const pointedAt = byInstance.length > 0 ? byInstance : otherwise;
   const [first] = pointedAt;
   if (!first) return { kind: 'absent' };
 

@@ -70,7 +70,11 @@ export async function runTask<M extends TaskMethod>(
   return info['info.result'];
 }
 
-/** Waits for the clones that are running now and were begun since then. A running clone does not show its target. */
+/** A deploy from a content library runs as a task of the library, and a clone or an import. */
+const makesVm =
+  /^(VirtualMachine\.clone|ResourcePool\.ImportVApp|com\.vmware\..*LibraryItem\.(instantiate|deploy))/i;
+
+/** Waits for the clones and deploys that are running now and were begun since then. A running clone does not show its target. */
 export async function outlastClones(connection: Connection, since: Date): Promise<void> {
   const { session, signal } = connection;
   const tasks = await session.run((login) =>
@@ -79,7 +83,7 @@ export async function outlastClones(connection: Connection, since: Date): Promis
   const clones = tasks.filter(
     ({ properties }) =>
       isRunning(properties) &&
-      properties['info.descriptionId']?.startsWith('VirtualMachine.clone') &&
+      makesVm.test(properties['info.descriptionId'] ?? '') &&
       (properties['info.queueTime'] ?? since) >= since,
   );
   await Promise.all(clones.map(({ ref }) => endOf(connection, ref)));

@@ -27,6 +27,8 @@ export interface Vm {
   template: boolean;
   hardwareVersion?: string;
   changeVersion?: string;
+  /** What the vSphere Client shows as Notes. */
+  notes?: string;
   /** extraConfig, without the keys that `withoutPayloads` drops. */
   settings: Record<string, string>;
   devices: AnyVirtualDevice[];
@@ -45,6 +47,7 @@ export const vmPaths: readonly Path<'VirtualMachine'>[] = [
   'config.template',
   'config.version',
   'config.changeVersion',
+  'config.annotation',
   'config.extraConfig',
   'config.hardware.device',
   'runtime.powerState',
@@ -89,6 +92,7 @@ export function vmOf({ ref, properties }: Managed<'VirtualMachine'>): Vm {
     template: properties['config.template'] ?? false,
     hardwareVersion: properties['config.version'],
     changeVersion: properties['config.changeVersion'],
+    notes: properties['config.annotation'],
     settings: Object.fromEntries(
       settings.map(({ key, value }) => [key, typeof value === 'string' ? value : '']),
     ),

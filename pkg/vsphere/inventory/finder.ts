@@ -94,10 +94,17 @@ export class Finder {
     );
   }
 
-  /** Of several, and without a name, the one that the pool's cluster has. */
+  /** Of several, and without a name, the one that the pool's cluster has. A name may give a StoragePod. */
   datastore(name: Name, pool: Managed<'ResourcePool'>): Ref {
-    const search = this.#search('datastore', 'Datastore', 'Datastore', 'datastoreFolder');
-    return resolve(this.#tree, { ...search, prefer: this.#reachedFrom(pool, 'datastore') }, name, '*').ref;
+    const search: Search = {
+      ...this.#search('datastore', 'Datastore', 'Datastore', 'datastoreFolder'),
+      prefer: this.#reachedFrom(pool, 'datastore'),
+    };
+    // A datastore wins over a datastore cluster of the same name, as Go CAPV knows only the first.
+    if (name.value === undefined || matches(this.#tree, search, name.value).length > 0)
+      return resolve(this.#tree, search, name, '*').ref;
+    return resolve(this.#tree, { ...search, kinds: ['Datastore', 'StoragePod'], prefer: undefined }, name)
+      .ref;
   }
 
   /**

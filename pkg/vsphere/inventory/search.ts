@@ -30,7 +30,9 @@ export interface Search {
   tieBreakers?: readonly ((entity: Entity) => boolean)[];
 }
 
-const idPattern = /^(\w+:)?(vm|group|domain|resgroup|datastore|network|dvportgroup)-[a-z]?\d+$/;
+export function looksLikeId(value: string): boolean {
+  return /^(\w+:)?(vm|group|domain|resgroup|datastore|network|dvportgroup)-[a-z]?\d+$/.test(value);
+}
 
 function firstNonEmpty(attempts: (() => Entity[])[]): Entity[] {
   for (const attempt of attempts) {
@@ -100,7 +102,7 @@ function matchesAnywhere(tree: Tree, search: Search, value: string): Entity[] {
   for (const { ref, isNamed } of onPath) if (isNamed) tree.require(ref);
   const found = matchesInCache(tree, search, value);
   if (found.length > 0) return found;
-  const others = idPattern.test(value) ? tree.all('Datacenter') : value.startsWith('/') ? onPath : [];
+  const others = looksLikeId(value) ? tree.all('Datacenter') : value.startsWith('/') ? onPath : [];
   for (const { ref } of others) tree.require(ref);
   return [];
 }

@@ -5,8 +5,12 @@ import { vmNameOf } from '../../../api/naming.ts';
 import { vsphereMachineSpec } from '../../../api/v1beta2/vsphere-machine.ts';
 import { desiredSpec } from '../../../controllers/machine/desired-vm.ts';
 import { resolveDestination, resolveTemplate } from '../../../controllers/vm/resolve.ts';
-import { encryptionOf, onDatastore, reconfigureSpecFor } from '../../../controllers/vm/storage.ts';
+import { onDatastore } from '../../../controllers/vm/datastore.ts';
+import { deploy } from '../../../controllers/vm/deploying.ts';
+import { missingPlaces } from '../../../controllers/vm/missing-places.ts';
+import { encryptionOf, reconfigureSpecFor } from '../../../controllers/vm/storage.ts';
 import { deviceWithoutAddress } from '../../../pkg/vm/addresses.ts';
+import { blankingSettings } from '../../../pkg/vm/blanking.ts';
 import { buildCloneSpec } from '../../../pkg/vm/clone-spec.ts';
 import { wantedClaims } from '../../../pkg/vm/ip-pools.ts';
 import { metadataSettings } from '../../../pkg/vm/metadata.ts';
@@ -75,14 +79,38 @@ const effects = {
     const destination = resolveDestination(run.view, spec);
     const source = { ...destination, ...resolveTemplate(run.view, spec, destination) };
     let request = '';
-    await onDatastore(run, source, async (datastore) => {
-      const resolved = { ...source, datastore, encryption: await encryptionOf(run) };
+    await onDatastore(run, source, async (place) => {
+      const resolved = { ...source, ...place, encryption: await encryptionOf(run) };
       const built = buildCloneSpec(spec, resolved, { owner: 'o', instanceUuid: 'i' }, {});
       const parameters = { _this: source.template, folder: source.folder, name: 'n', spec: built };
       request = encodeRequest('CloneVM_Task', parameters, '8.0.3.0');
     });
     return request;
   },
+  async deployRequest(spec: any) {
+    const paths: string[] = [];
+    const rest = {
+      // A library's name serves as its id, and as that of its item.
+      read: async ({ body, path }: any) =>
+        body
+          ? [body.spec.library_id ?? `id-${body.spec.name}`]
+          : { type: 'vm-template', library_id: path.split(':')[1] },
+      act: async ({ path }: any) => paths.push(path),
+    };
+    const run: any = {
+      object: { spec, metadata: {} },
+      connection: { rest },
+      memo: { saw() {} },
+      log: { info() {} },
+    };
+    await deploy(
+      run,
+      { ...resolveDestination(view as any, spec), devices: [] },
+      { owner: 'o', instanceUuid: 'i' },
+    );
+    return paths;
+  },
+  creation: (spec: any) => missingPlaces(view as any, spec),
   async reconfigureRequest(spec: any) {
     const run: any = { object: { spec }, connection };
     return reconfigureSpecFor(run, clone, { kind: 'configure', settings: {}, isFirst: true });
@@ -93,11 +121,14 @@ const effects = {
   waitForAddress: (spec: any) => deviceWithoutAddress(spec.network),
   stopping: (spec: any) =>
     removalStep(spec, { vm: vmWith({ powerState: 'poweredOn' }), snapshots: [], shutdownAgeMs: 0 }),
+  removing: (spec: any) => removalStep(spec, { vm: clone, snapshots: [{ name: 's', devices }] }),
+  blanking: (spec: any) =>
+    blankingSettings(spec, vmWith({ powerState: 'poweredOn', settings: { 'capv-ts.owner': 'o' } }), true),
   name: (_spec: any, machine: any) => vmNameOf('a-machine-with-a-long-name', machine),
   // test/integration/controllers shows these at work: they are not a matter of pure functions.
   target: ({ server, thumbprint }: any) => [server, thumbprint],
   adoption: ({ biosUUID }: any) => biosUUID,
-  tags: ({ tagIDs }: any) => tagIDs,
+  tags: ({ tagIDs, tags }: any) => [tagIDs, tags],
 };
 
 type Case = [effect: keyof typeof effects, before: unknown, after: unknown, context?: object];
@@ -131,6 +162,8 @@ const dataDisk = { dataDisks: [{ name: 'd', sizeGiB: 1 }] };
 
 const cases: Record<string, Case> = {
   template: names,
+  contentLibrary: ['deployRequest', 'a', 'b'],
+  'createMissing.0': ['creation', 'Folder', 'ResourcePool', { folder: 'new' }],
   cloneMode: ['cloneRequest', 'linkedClone', 'fullClone', { snapshot: 'a' }],
   snapshot: names,
   server: ['target', 'a', 'b'],
@@ -152,6 +185,7 @@ const cases: Record<string, Case> = {
   'dataDisks.0.provisioningMode': ['cloneRequest', 'Thick', 'EagerlyZeroed', dataDisk],
   customVMXKeys: ['cloneRequest', { key: 'a' }, { key: 'b' }],
   'tagIDs.0': ['tags', 'a', 'b'],
+  ...under('tags.0', { category: ['tags', 'a', 'b'], name: ['tags', 'a', 'b'] }),
   ...under('pciDevices.0', {
     deviceId: ['reconfigureRequest', 1, 2],
     vendorId: ['reconfigureRequest', 1, 2],
@@ -167,6 +201,8 @@ const cases: Record<string, Case> = {
   cryptoProfile: names,
   powerOffMode: ['stopping', 'hard', 'soft'],
   guestSoftPowerOffTimeoutSeconds: ['stopping', 1, 2, { powerOffMode: 'trySoft' }],
+  snapshotPolicy: ['removing', 'Hold', 'Remove'],
+  bootstrapDataPolicy: ['blanking', 'Keep', 'BlankAfterJoin'],
   providerID: ['adoption', 'vsphere://a', 'vsphere://b'],
   'naming.template': ['name', 'a', 'b'],
   ...under('network.routes.0', route),

@@ -54,6 +54,7 @@ describe('buildCloneSpec', () => {
       'capv-ts.owner': 'ns/node',
       'capv-ts.disks': '1000:0,1000:1',
       'capv-ts.snapshot': 'none',
+      'capv-ts.blanked': '',
     });
     const xml = encodeRequest(
       'CloneVM_Task',

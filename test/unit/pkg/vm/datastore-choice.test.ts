@@ -15,6 +15,7 @@ const store = (name: string, freeGiB: number, fields: Partial<Candidate> = {}): 
   name,
   accessible: true,
   inMaintenance: false,
+  mountedBy: 'all',
   freeBytes: freeGiB * gib,
   promised: [],
   ...fields,
@@ -24,12 +25,14 @@ const objections = new Map([
   ['b', []],
   ['slow', ['Wrong tag.']],
 ]);
-const choose = (...candidates: Candidate[]) => chooseDatastore('gold', candidates, objections, demand).value;
+const choose = (...candidates: Candidate[]) =>
+  chooseDatastore({ storagePolicyName: 'gold' }, candidates, { objections, demand }).value;
 
 describe('chooseDatastore', () => {
   for (const [why, other, expected] of [
     ['takes the emptiest', store('b', 101), 'b'],
     ['settles a tie by name', store('b', 100), 'a'],
+    ['prefers one that all hosts mount', store('b', 900, { mountedBy: 'some' }), 'a'],
     ['counts the clones under way', store('b', 140, { promised: [demand] }), 'a'],
   ] as const) {
     it(why, () => assert.equal(choose(other, store('a', 100)), expected));
@@ -38,6 +41,7 @@ describe('chooseDatastore', () => {
   for (const [cause, candidate] of [
     ['"b" is not accessible', store('b', 900, { accessible: false })],
     ['"b" is in maintenance', store('b', 900, { inMaintenance: true })],
+    ['"b" is not mounted by a host that the VM may start on', store('b', 900, { mountedBy: 'none' })],
     ['"slow" does not fit the policy (Wrong tag.)', store('slow', 900)],
     ['"unjudged" does not fit the policy', store('unjudged', 900)],
     ['"b" has less than 10 GiB free', store('b', 9)],
@@ -55,8 +59,24 @@ describe('chooseDatastore', () => {
   it('lists those that fit the policy first, and at most ten', () => {
     const misfits = Array.from({ length: 12 }, (_, index) => store(String(index), 900));
     assert.throws(() => choose(...misfits, store('b', 1)), /"gold": "b" has less.*; and 3 more$/);
-    assert.throws(() => choose(), /mounts none/);
+    assert.throws(() => choose(), /has none/);
   });
+
+  const advised = (...names: string[]) =>
+    chooseDatastore({ datastore: 'pod' }, [store('a', 900), store('b', 100), store('slow', 900)], {
+      demand,
+      objections,
+      advice: { datastores: names.map((name) => ref('Datastore', name)), faults: ['Too full.'] },
+    }).value;
+
+  it('follows Storage DRS as far as the policy allows', () =>
+    assert.deepEqual([advised('b', 'a', 'b'), advised('slow', 'b'), advised('slow')], ['b', 'b', 'a']));
+
+  it('does not overrule a Storage DRS that recommends nothing', () =>
+    assert.throws(() => advised(), {
+      message:
+        'no datastore of datastore cluster "pod" can take a VM: Storage DRS recommends none; Too full.',
+    }));
 });
 
 describe('requireFit', () => {

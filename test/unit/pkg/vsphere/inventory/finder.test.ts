@@ -3,98 +3,8 @@ import fc from 'fast-check';
 import { Finder } from '../../../../../pkg/vsphere/inventory/finder.ts';
 import { backingOf } from '../../../../../pkg/vsphere/inventory/network-backing.ts';
 import { matchesName } from '../../../../../pkg/vsphere/inventory/paths.ts';
-import { Store } from '../../../../../pkg/vsphere/inventory/store.ts';
-import type { Tree } from '../../../../../pkg/vsphere/inventory/view.ts';
 import { ref } from '../support.ts';
-
-const folder = (id: string) => ref('Folder', id);
-const portgroup = 'DistributedVirtualPortgroup';
-
-/** /east and /emea/west have contents; /emea/empty has none. */
-function inventory() {
-  const store = new Store();
-  const add = (type: string, id: string, name: string, parent?: string, rest = {}) => {
-    const values = { name, parent: parent && store.get(parent)!.ref, ...rest };
-    const changeSet = Object.entries(values).map(([path, val]) => ({
-      name: path,
-      op: 'assign' as const,
-      val,
-    }));
-    store.apply(ref('PropertyFilter', 'f'), { kind: 'enter', obj: ref(type, id), changeSet }, new Set());
-  };
-  const datacenter = (name: string, parent: string) => {
-    const kinds = ['vm', 'host', 'datastore', 'network'];
-    add(
-      'Datacenter',
-      `dc-${name}`,
-      name,
-      parent,
-      Object.fromEntries(kinds.map((kind) => [`${kind}Folder`, folder(`${name}-${kind}`)])),
-    );
-    for (const kind of kinds) add('Folder', `${name}-${kind}`, kind, `dc-${name}`);
-  };
-  const cluster = (name: string, parent: string, datastores: string[], networks: string[]) => {
-    add('ClusterComputeResource', `domain-${name}`, name, parent, {
-      resourcePool: ref('ResourcePool', `root-${name}`),
-      datastore: datastores.map((id) => ref('Datastore', id)),
-      network: networks.map((id) => ref('Network', id)),
-    });
-    add('ResourcePool', `root-${name}`, 'Resources', `domain-${name}`, {
-      owner: ref('ClusterComputeResource', `domain-${name}`),
-    });
-  };
-  const template = { 'config.template': true };
-  add('Folder', 'root', 'Datacenters');
-  add('Folder', 'f-emea', 'emea', 'root');
-  datacenter('east', 'root');
-  datacenter('west', 'f-emea');
-  datacenter('empty', 'f-emea');
-
-  add('Folder', 'f-images', 'images', 'east-vm');
-  add('Folder', 'f-old', 'old', 'f-images');
-  add('Folder', 'f-racks', 'racks', 'east-host');
-  add('VirtualMachine', 'vm-1', 'ubuntu', 'f-images', { ...template, 'config.instanceUuid': '50AA-1' });
-  add('VirtualMachine', 'vm-2', 'ubuntu', 'east-vm');
-  add('VirtualMachine', 'vm-3', 'flatcar', 'f-images', template);
-  add('VirtualMachine', 'vm-4', 'flatcar', 'f-old', template);
-  add('VirtualMachine', 'vm-5', 'k8s%2fv1 100%25', 'f-images', template);
-  add('VirtualMachine', 'vm-6', 'photon', 'west-vm', template);
-  cluster('main', 'east-host', ['ds-1'], ['pg-1', 'net-2']);
-  cluster('spare', 'f-racks', ['ds-1', 'ds-2'], ['pg-2']);
-  cluster('w1', 'west-host', [], []);
-  cluster('w2', 'west-host', [], []);
-  add('ResourcePool', 'rp-1', 'k8s', 'root-main', { owner: ref('ClusterComputeResource', 'domain-main') });
-  add('StoragePod', 'pod-1', 'pod', 'east-datastore');
-  add('Datastore', 'ds-1', 'fast', 'east-datastore');
-  add('Datastore', 'ds-2', 'slow', 'pod-1');
-  add('Network', 'net-1', 'VM Network', 'east-network');
-  // vCenter does not escape the names of standard port groups.
-  add('Network', 'net-2', '10.0.0.0/24', 'east-network');
-  const onSwitch = (id: number) => ({
-    key: `key-${id}`,
-    'config.distributedVirtualSwitch': ref('VmwareDistributedVirtualSwitch', `dvs-${id}`),
-  });
-  add('VmwareDistributedVirtualSwitch', 'dvs-1', 'one', 'east-network', { uuid: '50 01' });
-  add('VmwareDistributedVirtualSwitch', 'dvs-2', 'two', 'east-network', { uuid: '50 02' });
-  add(portgroup, 'pg-1', 'nodes', 'east-network', onSwitch(1));
-  add(portgroup, 'pg-2', 'nodes', 'east-network', {
-    ...onSwitch(2),
-    'config.segmentId': '/infra/segments/Web',
-    'config.logicalSwitchUuid': 'ab-12',
-  });
-  add(portgroup, 'pg-3', '10.1.0.0%2f16', 'east-network', onSwitch(3));
-  add('OpaqueNetwork', 'nsx-1', 'overlay', 'east-network', {
-    summary: { _type: 'OpaqueNetworkSummary', opaqueNetworkId: 'id', opaqueNetworkType: 'nsx.LogicalSwitch' },
-  });
-
-  const required: string[] = [];
-  const tree: Tree = {
-    get: (id) => store.get(id),
-    all: (kind) => store.all(kind),
-    require: ({ value }) => void required.push(value),
-  };
-  return { tree, required };
-}
+import { inventory } from './support.ts';
 
 type Field = 'template' | 'folder' | 'resourcePool' | 'datastore' | 'network' | 'computeCluster';
 
@@ -163,6 +73,7 @@ describe('Finder', () => {
     ['resourcePool', 'rp-1', 'k8s', '*/Resources/k8s', '/east/host/main//Resources/k8s'],
     ['datastore', 'ds-1', undefined, 'fast', '/east/datastore/fast'],
     ['datastore', 'ds-2', 'slow', 'pod/slow', '/east/datastore/pod/slow'],
+    ['datastore', 'pod-1', 'pod', '/east/datastore/pod', 'StoragePod:pod-1'],
     ['network', 'net-1', 'VM Network', '/east/network/VM Network'],
     ['network', 'net-2', '10.0.0.0/24', '/east/network/10.0.0.0/24', '/east/host/main/10.0.0.0/24'],
     ['network', 'pg-1', 'nodes', '/east/network/nodes', 'one/nodes'],
@@ -266,7 +177,7 @@ describe('Finder', () => {
     [
       ['datastore', 'sloe', { pool: 'spare' }],
       'DatastoreNotFound',
-      `no datastore "sloe" in datacenter /east: correct spec.datastore, ${orCreate} Closest: "/east/datastore/pod/slow", "/east/datastore/fast"`,
+      `no datastore "sloe" in datacenter /east: correct spec.datastore, ${orCreate} Closest: "/east/datastore/pod/slow", "/east/datastore/pod", "/east/datastore/fast"`,
     ],
     [['network', 'node'], 'NetworkNotFound', /Closest: "\/east\/network\/nodes", /],
     [

@@ -1,0 +1,23 @@
+import type { KubeClient } from '../../pkg/kube/client.ts';
+import { secrets } from '../../pkg/kube/core.ts';
+import { bootstrapSettings } from '../../pkg/vm/bootstrap-data.ts';
+import type { Run } from './run.ts';
+
+/** Read fresh, as the cache keeps no Secret's data. */
+export async function readBootstrap(
+  client: KubeClient,
+  { object: { metadata, spec }, connection }: Run,
+): Promise<Record<string, string>> {
+  if (!spec.bootstrapRef) return {};
+  const { name } = spec.bootstrapRef;
+  const secret = await client.get(
+    secrets,
+    { namespace: metadata.namespace, name },
+    { signal: connection.signal },
+  );
+  const [value, format] = ['value', 'format'].map((key) => {
+    const encoded = secret?.data?.[key];
+    return encoded ? Buffer.from(encoded, 'base64') : undefined;
+  });
+  return bootstrapSettings(name, value, format?.toString());
+}

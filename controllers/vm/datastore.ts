@@ -1,0 +1,76 @@
+// Settles a new VM's datastore, and with it the host. It asks vCenter, and so is for use inside an operation.
+import type { CloneSource } from '../../pkg/vm/clone-spec.ts';
+import { type Candidate, chooseDatastore, demandOf, requireFit } from '../../pkg/vm/datastore-choice.ts';
+import { anyHost, mounts } from '../../pkg/vm/host-choice.ts';
+import { Problem } from '../../pkg/vm/problem.ts';
+import type { Ref } from '../../pkg/vsphere/soap/schema.ts';
+import { askStorageDrs } from '../../pkg/vsphere/storage-drs.ts';
+import type { Destination } from './resolve.ts';
+import type { Run } from './run.ts';
+import { policyIdOf } from './storage.ts';
+
+/** `host` is set if a chooser has named one. */
+export type Plan = Destination & Pick<CloneSource, 'host' | 'devices' | 'snapshot'>;
+
+export type Place = Pick<CloneSource, 'host' | 'datastore'>;
+
+function reachOf({ hosts, host }: Plan, datastore: Ref): Candidate['mountedBy'] {
+  const mounting = hosts.filter((each) => mounts(each, datastore));
+  if (mounting.length === hosts.length) return 'all';
+  return mounting.some(({ ref }) => !host || ref.value === host.value) ? 'some' : 'none';
+}
+
+function hostFor({ object }: Run, { host, hosts, needsHost }: Plan, datastore?: Ref): Ref | undefined {
+  if (host || !needsHost) return host;
+  const mounting = hosts.filter((each) => !datastore || mounts(each, datastore));
+  return anyHost(mounting, object.metadata.name);
+}
+
+/** Chooses when the VM's turn has come, so that each choice knows of those before it. */
+export async function onDatastore(
+  run: Run,
+  plan: Plan,
+  make: (place: Place) => Promise<void>,
+): Promise<void> {
+  const { object, connection } = run;
+  const { policies, freeSpace } = connection;
+  const { spec, metadata } = object;
+  const { named, pod, datastores } = plan.storage;
+  const makeOn = (datastore: Ref): Promise<void> => make({ datastore, host: hostFor(run, plan, datastore) });
+  const policy = spec.storagePolicyName;
+  if (named && !policy) return makeOn(named.ref);
+
+  const policyId = await policyIdOf(run);
+  const fit =
+    policyId === undefined
+      ? undefined
+      : policies.objections(
+          policyId,
+          datastores.map(({ ref }) => ref),
+        );
+  const space = freeSpace.of(datastores.filter(({ accessible }) => accessible).map(({ ref }) => ref));
+  try {
+    const objections = await fit?.get();
+    if (named && policy && objections) {
+      requireFit(policy, named, objections);
+      return await makeOn(named.ref);
+    }
+    const demand = demandOf(spec, plan);
+    const question = { ...plan, name: metadata.name, host: hostFor(run, plan), bytes: demand.atOnce };
+    const advice = pod && (await askStorageDrs(connection, { ...question, pod }));
+    const reading = await space.get();
+    const candidates = datastores.map((state) => ({
+      ...state,
+      mountedBy: reachOf(plan, state.ref),
+      freeBytes: reading.freeBytes.get(state.ref.value) ?? 0,
+      promised: freeSpace.promised(state.ref, reading),
+    }));
+    const datastore = chooseDatastore(spec, candidates, { demand, objections, advice });
+    await freeSpace.promise(datastore, demand, () => makeOn(datastore));
+  } catch (error) {
+    const subject = policyId ?? '';
+    space.doubt(subject);
+    if (error instanceof Problem) fit?.doubt(subject);
+    throw error;
+  }
+}

@@ -1,0 +1,95 @@
+// A VM from a content library takes two steps: the deploy, and a reconfigure that does what a clone call would have.
+import type { KubeClient } from '../../pkg/kube/client.ts';
+import { finishingSpec, type Identity } from '../../pkg/vm/clone-spec.ts';
+import { deployedFields, deployNoteOf, digestOf, textOf } from '../../pkg/vm/deploy-note.ts';
+import { Problem } from '../../pkg/vm/problem.ts';
+import { inaccessible } from '../../pkg/vm/removal-step.ts';
+import { deployItem } from '../../pkg/vsphere/deploy.ts';
+import { NoAnswer } from '../../pkg/vsphere/errors.ts';
+import { findLibraryItem } from '../../pkg/vsphere/library.ts';
+import { runTask } from '../../pkg/vsphere/tasks.ts';
+import type { Vm } from '../../pkg/vsphere/vm.ts';
+import type { Caches } from '../caches.ts';
+import { besides } from '../relations.ts';
+import { readBootstrap } from './bootstrap-secret.ts';
+import { onDatastore, type Plan } from './datastore.ts';
+import { settleMs } from './memo.ts';
+import { resolveNetworks } from './resolve.ts';
+import type { Run } from './run.ts';
+import { awaiting, blocked, stages, type VmReport, waiting } from './status.ts';
+import { encryptionOf } from './storage.ts';
+
+/** For use inside an operation. */
+export async function deploy(run: Run, plan: Plan, identity: Identity): Promise<void> {
+  const { object, memo, connection, log } = run;
+  const { spec, metadata } = object;
+  const item = await findLibraryItem(
+    connection.rest,
+    { field: 'spec.contentLibrary', value: spec.contentLibrary },
+    { field: 'spec.template', value: spec.template },
+  );
+  const notes = textOf({ ...identity, digest: digestOf(spec) });
+  await onDatastore(run, plan, async (place) => {
+    log.info('deploying', { item: item.id, kind: item.kind });
+    // Also after a refusal: the name may be held by an earlier deploy of ours.
+    memo.mayHaveCloned = true;
+    try {
+      const deployment = { ...plan, ...place, name: metadata.name, notes, network: plan.firstNetwork };
+      memo.saw([await deployItem(connection.rest, item, deployment)]);
+    } catch (error) {
+      if (error instanceof NoAnswer) memo.lostTrackAt = performance.now();
+      throw error;
+    }
+  });
+}
+
+/** For a VM that its note proves ours, and that does not have our instance UUID yet. */
+export function finishDeploy(
+  { client, caches }: { client: KubeClient; caches: Caches },
+  run: Run,
+  vm: Vm,
+): VmReport {
+  const { object, claim, memo, connection, view, log } = run;
+  const { spec, metadata } = object;
+  // No UUID leads to this VM, so its absence from the cache will prove nothing.
+  memo.mayHaveCloned = true;
+  memo.saw([vm.ref]);
+  // An OVF deploy shows its VM while the disks are still being written.
+  const isBusy = view.runningTasks(vm.ref).length > 0;
+  if (isBusy || !vm.readable) {
+    memo.operations.cancel();
+    return isBusy ? waiting(stages.cloning) : blocked(inaccessible(vm.name));
+  }
+  if (deployNoteOf(vm)?.digest !== digestOf(spec)) {
+    throw new Problem(
+      'AlreadyDeployed',
+      `VM ${JSON.stringify(vm.name)} was deployed before a change to one of ${deployedFields.join(', ')}: ` +
+        'undo that change, or delete the VM in vCenter to have it deployed again',
+    );
+  }
+  const networks = resolveNetworks(view, spec);
+  const secret = caches.secrets.get(besides(object, spec.bootstrapRef?.name) ?? '');
+  const operation = memo.operations.ensure({
+    name: 'finish',
+    inputs: JSON.stringify([
+      metadata.generation,
+      secret?.metadata.resourceVersion,
+      vm.changeVersion,
+      networks,
+    ]),
+    connection,
+    lane: connection.lanes.others,
+    standsMs: settleMs,
+    async run() {
+      const bootstrap = await readBootstrap(client, run);
+      const encryption = await encryptionOf(run);
+      const identity = { owner: claim.owner, instanceUuid: claim.instanceUuid ?? claim.uid };
+      log.info('setting up the deployed VM', { vm: vm.ref.value });
+      await runTask(connection, 'ReconfigVM_Task', {
+        _this: vm.ref,
+        spec: finishingSpec(spec, vm, { networks, encryption }, identity, bootstrap),
+      });
+    },
+  });
+  return awaiting(operation, stages.cloning);
+}

@@ -1,0 +1,80 @@
+// Creates the folder or the resource pool of a spec that asks for it. Neither is ever removed.
+import type { VSphereVMSpec } from '../../api/v1beta2/vsphere-vm.ts';
+import { createChild, type NewChild } from '../../pkg/vsphere/children.ts';
+import { VSphereError } from '../../pkg/vsphere/errors.ts';
+import type { Finder } from '../../pkg/vsphere/inventory/finder.ts';
+import { matchesName, segmentsOf } from '../../pkg/vsphere/inventory/paths.ts';
+import { looksLikeId } from '../../pkg/vsphere/inventory/search.ts';
+import type { Tree } from '../../pkg/vsphere/inventory/view.ts';
+import type { Ref } from '../../pkg/vsphere/soap/schema.ts';
+import { settleMs } from './memo.ts';
+import { finderFor } from './resolve.ts';
+import type { Run } from './run.ts';
+import { awaiting, type VmReport } from './status.ts';
+
+type Kind = NewChild['kind'];
+
+const fields = { Folder: 'folder', ResourcePool: 'resourcePool' } as const;
+
+function lookUp(finder: Finder, kind: Kind, value: string | undefined): Ref | undefined {
+  const name = { field: `spec.${fields[kind]}`, value };
+  try {
+    return kind === 'Folder' ? finder.folder(name) : finder.resourcePool(name).ref;
+  } catch (error) {
+    if (error instanceof VSphereError && error.reason === `${kind}NotFound`) return undefined;
+    // What has no name of its own to be ambiguous about is the parent of a bare name.
+    if (error instanceof VSphereError && value === undefined) return undefined;
+    throw error;
+  }
+}
+
+/** The first step of the path that is not there. Nothing, if creating it would not make the path lead anywhere. */
+function firstMissing(tree: Tree, finder: Finder, kind: Kind, path: string): NewChild | undefined {
+  if (lookUp(finder, kind, path) || looksLikeId(path)) return undefined;
+  const segments = segmentsOf(path);
+  const root = path.startsWith('/') ? '/' : '';
+  for (const [depth, name] of [...segments.entries()].reverse()) {
+    if (/[*?]/.test(name) || name === '..') return undefined;
+    if (depth === 0) {
+      // A pool's path starts at its cluster, so only a bare name can go below the default one.
+      const parent =
+        root || (kind === 'ResourcePool' && path.includes('/')) ? undefined : lookUp(finder, kind, undefined);
+      return parent && { kind, parent, name };
+    }
+    // With the last slash, even one segment is a path, and not a name that may be anywhere.
+    const parent = lookUp(finder, kind, `${root}${segments.slice(0, depth).join('/')}/`);
+    if (!parent) continue;
+    // A cluster's name stands for its root pool only at the end of a path.
+    const isOnPath = matchesName(segments[depth - 1] ?? '', tree.get<Kind>(parent.value)?.properties.name);
+    return isOnPath ? { kind, parent, name } : undefined;
+  }
+  return undefined;
+}
+
+/** For the folder and for the pool, what has to be created next. */
+export function missingPlaces(tree: Tree, spec: VSphereVMSpec): NewChild[] {
+  return (spec.createMissing ?? []).flatMap((kind) => {
+    const path = spec[fields[kind]];
+    return (path !== undefined && firstMissing(tree, finderFor(tree, spec), kind, path)) || [];
+  });
+}
+
+/** One level at a time: the cache shows each, whoever made it, and that brings the run for the next. */
+export function createPlace({ memo, connection, view, log }: Run, child: NewChild): VmReport {
+  view.followTree();
+  const operation = memo.operations.ensure({
+    name: 'create',
+    inputs: JSON.stringify(child),
+    connection,
+    lane: connection.lanes.others,
+    standsMs: settleMs,
+    async run() {
+      log.info('creating', { kind: child.kind, name: child.name, parent: child.parent.value });
+      await createChild(connection, child);
+    },
+  });
+  return awaiting(operation, {
+    reason: `WaitingFor${child.kind}`,
+    message: `Creating spec.${fields[child.kind]}, which the account must then be allowed to see`,
+  });
+}

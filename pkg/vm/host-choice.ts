@@ -1,0 +1,58 @@
+// Which hosts a new VM may start on.
+import { createHash } from 'node:crypto';
+import type { ComputeCluster, Host } from '../vsphere/clusters/compute-cluster.ts';
+import type { Ref } from '../vsphere/soap/schema.ts';
+import { Problem } from './problem.ts';
+
+export type Mounts = Pick<Host, 'ref' | 'datastores'>;
+
+export function mounts({ datastores }: Mounts, datastore: Ref): boolean {
+  return datastores.some(({ value }) => value === datastore.value);
+}
+
+function membersOf({ name, config, hosts }: ComputeCluster, hostGroup: string): Host[] {
+  const groups = config.groups.filter(({ kind }) => kind === 'host');
+  const group = groups.find((each) => each.name === hostGroup);
+  if (group) return hosts.filter(({ ref }) => group.members.some(({ value }) => value === ref.value));
+  const known = groups
+    .map((each) => JSON.stringify(each.name))
+    .sort()
+    .join(', ');
+  throw new Problem(
+    'HostGroupNotFound',
+    `compute cluster ${JSON.stringify(name)} has no host group ${JSON.stringify(hostGroup)}: correct spec.hostGroup, or create it. It has ${known || 'none at all'}`,
+  );
+}
+
+/** The usable hosts of the cluster or of its group that mount one of the datastores. Empty only if the account sees no host. */
+export function eligibleHosts(
+  cluster: ComputeCluster,
+  hostGroup: string | undefined,
+  datastores: readonly Ref[],
+): Mounts[] {
+  if (hostGroup === undefined && cluster.hosts.length === 0) return [];
+  const usable = (hostGroup === undefined ? cluster.hosts : membersOf(cluster, hostGroup)).filter(
+    (host) => host.usable,
+  );
+  const eligible = usable.filter((host) => datastores.some((datastore) => mounts(host, datastore)));
+  if (eligible.length > 0) return eligible.map((host) => ({ ref: host.ref, datastores: host.datastores }));
+  const where =
+    hostGroup === undefined
+      ? `compute cluster ${JSON.stringify(cluster.name)}`
+      : `host group ${JSON.stringify(hostGroup)}`;
+  throw new Problem(
+    'NoUsableHost',
+    usable.length === 0
+      ? `${where} has no host that is connected and out of maintenance: bring one back`
+      : `no usable host of ${where} mounts the VM's datastore: mount it, or correct spec.datastore`,
+  );
+}
+
+/** Spreads VMs evenly with no memory of them, and gives a VM the same host for as long as that one is listed. */
+export function anyHost(hosts: readonly Mounts[], vmName: string): Ref | undefined {
+  const drawn = hosts.map(({ ref }) => ({
+    ref,
+    lot: createHash('sha256').update(`${vmName} ${ref.value}`).digest('hex'),
+  }));
+  return drawn.sort((a, b) => (a.lot < b.lot ? -1 : 1))[0]?.ref;
+}

@@ -1,0 +1,304 @@
+import assert from 'node:assert/strict';
+import { vsphereMachines } from '../../../api/v1beta2/vsphere-machine.ts';
+import { vsphereVMs } from '../../../api/v1beta2/vsphere-vm.ts';
+import {
+  BOOTSTRAP_DATA,
+  type ClusterFixture,
+  createCluster,
+  createMachine,
+  deleteMachine,
+  type MachineOptions,
+} from '../../../hack/sandbox/fixtures.ts';
+import { waitFor } from '../../../hack/sandbox/processes.ts';
+import { createDatastoreCluster } from '../../../hack/sandbox/simulator/datastore-clusters.ts';
+import { createLibrary, createLibraryItem } from '../../../hack/sandbox/simulator/library.ts';
+import { conditionOf, decoded, useWorld } from './world.ts';
+
+type Spec = NonNullable<MachineOptions['spec']>;
+
+const types = ['ovf', 'vm-template'] as const;
+
+describe('images, datastores and places', function () {
+  const world = useWorld(this);
+  let cluster: ClusterFixture;
+  let library: string;
+  before(async () => {
+    cluster = await createCluster(world);
+    library = await createLibrary(world.simulator, 'images');
+  });
+
+  const datastoresOf = ({ disks }: { disks: readonly { file: string }[] }) => [
+    ...new Set(disks.map(({ file }) => /^\[(.*)\]/.exec(file)![1])),
+  ];
+  const refused = async (spec: Spec, reason: string) =>
+    world.reports(await createMachine(world, cluster, { spec }), reason);
+  const filesOf = async (name: string) =>
+    (await world.simulator.datastoreFiles()).filter((file) => file.includes(`] ${name}`));
+
+  /** An item of its own for the machine of this name, so that trouble can be aimed at it. */
+  async function itemFor(name: string, type: (typeof types)[number]) {
+    const { deployPath, deployCall } = await createLibraryItem(world.simulator, {
+      library,
+      name,
+      type,
+      moreDisksGiB: [5],
+    });
+    const create = (spec: Spec = {}) =>
+      createMachine(world, cluster, { name, spec: { contentLibrary: 'images', template: name, ...spec } });
+    const deploys = async () =>
+      (await world.simulator.stats()).mutations.filter(({ method }) => method === deployCall).length;
+    return { deployPath, deployCall, create, deploys };
+  }
+
+  it('gives a VM from a library item all that a clone gets, and removes it but for its volume', async () => {
+    const { simulator } = world;
+    await simulator.setDatastore('gilded');
+    await simulator.setPolicy('gold', ['gilded']);
+    const tag = await simulator.createTag('backup');
+    // An image that was made from another machine's VM.
+    const extraConfig = { 'capv-ts.owner': 'old/node', 'capv-ts.disks': '1000:0=old' };
+    const spec: Spec = {
+      datastore: undefined,
+      storagePolicyName: 'gold',
+      numCPUs: 4,
+      memoryMiB: 4096,
+      diskGiB: 30,
+      additionalDisksGiB: [8, 9],
+      dataDisks: [{ name: 'etcd', sizeGiB: 2 }],
+      hardwareVersion: 'vmx-19',
+      tagIDs: [tag],
+      network: {
+        devices: [
+          { networkName: simulator.inventory.portGroup, dhcp4: true },
+          { networkName: simulator.inventory.network, ipAddrs: ['192.0.2.5/24'] },
+        ],
+      },
+    };
+    const deployed = types.map(async (type) => {
+      const { id } = await createLibraryItem(simulator, {
+        library,
+        name: type,
+        type,
+        moreDisksGiB: [5],
+        extraConfig,
+      });
+      const names =
+        type === 'ovf'
+          ? { contentLibrary: 'images', template: type }
+          : { contentLibrary: library, template: id };
+      const machine = await world.provision(cluster, { spec: { ...spec, ...names } });
+      const object = await world.until(
+        vsphereVMs,
+        machine,
+        (vm) => conditionOf(vm, 'TagsAttached')?.status === 'True',
+      );
+      const vm = (await simulator.vm(machine.name))!;
+      assert.deepEqual(
+        [vm.cpus, vm.memoryMiB, vm.version, vm.disks.map((disk) => disk.sizeGiB), datastoresOf(vm), vm.tags],
+        [4, 4096, 'vmx-19', [30, 8, 2], ['gilded'], [tag]],
+      );
+      assert.deepEqual(
+        vm.nics.map((nic) => nic.network),
+        [simulator.inventory.portGroup, simulator.inventory.network],
+      );
+      assert.deepEqual(Object.values(vm.policies), ['gold', 'gold', 'gold', 'gold']);
+      assert.deepEqual([vm.flags.diskUuidEnabled, vm.flags.hasVAppConfig], [true, false]);
+      assert.deepEqual([vm.instanceUuid, vm.biosUuid], [object.metadata.uid, object.spec.biosUUID]);
+      assert.equal(decoded(vm.extraConfig['guestinfo.userdata']!), BOOTSTRAP_DATA.value);
+      assert.match(conditionOf(object, 'VirtualMachineProvisioned').message, /has no disk 3/);
+
+      const volume = await simulator.attachVolume(machine.name);
+      await deleteMachine(world, machine);
+      assert.deepEqual(
+        (await filesOf(machine.name)).filter((file) => file !== volume),
+        [],
+      );
+      assert.ok((await simulator.datastoreFiles()).includes(volume));
+    });
+    await Promise.all(deployed);
+  });
+
+  it('ends with one VM, or none if deleted, wherever in a deploy the manager crashes or the reply is lost', async () => {
+    const { simulator, client, manager } = world;
+    const cases = types.flatMap((type) =>
+      (['before', 'during', 'after', 'renamed', 'unanswered'] as const).flatMap((moment) =>
+        (['kept', 'deleted'] as const).map((fate) => ({
+          type,
+          moment,
+          fate,
+          name: `${type}-${moment}-${fate}`,
+        })),
+      ),
+    );
+    const begin = async ({ type, moment, fate, name }: (typeof cases)[number]) => {
+      const item = await itemFor(name, type);
+      const match = moment === 'during' ? item.deployPath : item.deployCall;
+      const isFinishing = moment === 'after' || moment === 'renamed';
+      if (isFinishing)
+        await simulator.inject({
+          match: 'ReconfigVM_Task',
+          target: name,
+          effect: 'fault',
+          fault: 'SystemError',
+        });
+      else
+        await simulator.inject({
+          match,
+          effect: ({ before: 'hang', during: 'holdTask', unanswered: 'loseReply' } as const)[moment],
+        });
+      const machine = await item.create();
+      if (isFinishing) await world.reports(machine, 'TaskFailed');
+      else await waitFor(`the deploy of ${name}`, item.deploys);
+      return { ...machine, ...item, moment, fate };
+    };
+    const begun = await Promise.all(cases.filter(({ moment }) => moment !== 'unanswered').map(begin));
+    await manager.kill();
+    for (const machine of begun) {
+      if (machine.moment === 'renamed') await simulator.rename(machine.name, `${machine.name}-2`);
+      if (machine.fate === 'deleted') await client.delete(vsphereMachines, machine);
+    }
+    await simulator.resetStats();
+    await manager.start();
+    const unanswered = await Promise.all(cases.filter(({ moment }) => moment === 'unanswered').map(begin));
+    for (const machine of unanswered)
+      if (machine.fate === 'deleted') await client.delete(vsphereMachines, machine);
+
+    // The deploys that were under way are still held when the new manager looks for their VMs.
+    await waitFor(
+      'the look at running tasks',
+      async () => ((await simulator.stats()).calls.RetrievePropertiesEx ?? 0) >= begun.length,
+    );
+    for (const machine of begun.filter(({ moment }) => moment === 'during')) {
+      assert.ok(await client.get(vsphereVMs, machine));
+      assert.deepEqual(await world.mutationsOf(machine), []);
+    }
+    await simulator.clear();
+
+    const ends = [...begun, ...unanswered].map(async (machine) => {
+      const { name, moment, fate } = machine;
+      await (fate === 'kept' ? world.ready(machine) : world.gone(vsphereMachines, machine));
+      const vms = (await simulator.vms()).filter((vm) => vm.name.startsWith(name));
+      assert.deepEqual(
+        vms.map((vm) => vm.disks.length),
+        fate === 'kept' ? [2] : [],
+        name,
+      );
+      const isDeployedNow = moment === 'unanswered' || (moment === 'before' && fate === 'kept');
+      assert.equal(await machine.deploys(), isDeployedNow ? 1 : 0, name);
+      if (fate === 'kept')
+        assert.match(vms[0]!.extraConfig['capv-ts.disks']!, /^1000:0=[\w-]+,1000:1=[\w-]+$/);
+      // The name is what ties the further disks of an unfinished VM to it, so those are kept.
+      else assert.equal((await filesOf(name)).length, moment === 'renamed' ? 2 : 0, name);
+    });
+    await Promise.all(ends);
+  });
+
+  it('says what is wrong with a library, an item or a deploy, and takes no VM by its name', async () => {
+    const { simulator, client } = world;
+    await Promise.all(['twin', 'twin'].map((name) => createLibrary(simulator, name)));
+    await createLibraryItem(simulator, { library, name: 'installer', type: 'iso' });
+    const failed = types.map(async (type) => {
+      const item = await itemFor(`${type}-full`, type);
+      const full = await simulator.inject({
+        match: item.deployPath,
+        effect: 'failTask',
+        fault: 'NoDiskSpace',
+      });
+      const machine = await item.create();
+      assert.match(await world.reports(machine, 'TaskFailed'), /Injected NoDiskSpace/);
+      await simulator.createVm({ name: machine.name, folder: simulator.inventory.folder });
+      await simulator.clear(full);
+      await world.reports(machine, 'NameInUse');
+      await deleteMachine(world, machine);
+      assert.deepEqual(await world.mutationsOf(machine), []);
+    });
+    const corrected = async () => {
+      const item = await itemFor('too-small', 'ovf');
+      const machine = await item.create({ diskGiB: 10 });
+      assert.match(await world.reports(machine, 'InvalidConfiguration'), /cannot shrink/);
+      await client.patch(vsphereMachines, machine, { spec: { diskGiB: 25, template: 'another' } });
+      await world.reports(machine, 'AlreadyDeployed');
+      await client.patch(vsphereMachines, machine, { spec: { template: 'too-small' } });
+      await world.ready(machine);
+      assert.equal(await item.deploys(), 1);
+    };
+    await Promise.all([
+      ...failed,
+      corrected(),
+      refused({ contentLibrary: 'imagse' }, 'ContentLibraryNotFound'),
+      refused({ contentLibrary: 'twin' }, 'ContentLibraryAmbiguous'),
+      refused({ contentLibrary: 'images', template: 'none' }, 'TemplateNotFound'),
+      refused({ contentLibrary: 'images', template: 'installer' }, 'InvalidConfiguration'),
+    ]);
+  });
+
+  it('places a VM in a datastore cluster as Storage DRS advises, or by free space where it is off', async () => {
+    const { simulator } = world;
+    const states = {
+      'on-share': { capacityGiB: 500, freeGiB: 490 },
+      'on-bytes': { capacityGiB: 2000, freeGiB: 1000 },
+      'on-serviced': { maintenance: true },
+      'off-share': { capacityGiB: 500, freeGiB: 490 },
+      'off-bytes': { capacityGiB: 2000, freeGiB: 1000 },
+      'off-serviced': { maintenance: true },
+      'crowded-1': { freeGiB: 100 },
+    };
+    for (const [name, state] of Object.entries(states)) await simulator.setDatastore(name, state);
+    for (const name of ['on', 'off', 'crowded']) {
+      const datastores = Object.keys(states).filter((each) => each.startsWith(`${name}-`));
+      await createDatastoreCluster(simulator, { name, datastores, storageDrs: name !== 'off' });
+    }
+    await simulator.setPolicy('silver', ['on-bytes', 'on-serviced', 'off-share']);
+    await createLibraryItem(simulator, { library, name: 'pooled', type: 'ovf' });
+    const dataDisks = [{ name: 'etcd', sizeGiB: 1 }];
+    const cases: [Spec, string][] = [
+      [{ datastore: 'on', dataDisks }, 'on-share'],
+      [{ datastore: '/DC0/datastore/on', cloneMode: 'fullClone' }, 'on-share'],
+      [{ datastore: 'on', contentLibrary: 'images', template: 'pooled' }, 'on-share'],
+      [{ datastore: 'on', storagePolicyName: 'silver' }, 'on-bytes'],
+      [{ datastore: 'off' }, 'off-bytes'],
+    ];
+    const placed = cases.map(async ([spec, expected]) =>
+      assert.deepEqual(
+        datastoresOf((await world.provision(cluster, { spec })).vm),
+        [expected],
+        JSON.stringify(spec),
+      ),
+    );
+    const crowded = async () =>
+      assert.match(
+        await refused({ datastore: 'crowded' }, 'NoUsableDatastore'),
+        /Storage DRS recommends none; Insufficient/,
+      );
+    await Promise.all([...placed, crowded()]);
+  });
+
+  it('creates a missing folder and pool once for many machines, and only when asked and allowed', async () => {
+    const { simulator } = world;
+    const pool = `${simulator.inventory.resourcePool}/team/prod`;
+    const places = { folder: 'teams/100%/prod', resourcePool: pool };
+    const spec: Spec = { ...places, createMissing: ['Folder', 'ResourcePool'] };
+    await simulator.denyPrivileges(['Folder.Create']);
+    const [denied] = await Promise.all([
+      refused({ folder: 'denied', createMissing: ['Folder'] }, 'PermissionDenied'),
+      refused({ folder: 'unasked', createMissing: ['ResourcePool'] }, 'FolderNotFound'),
+    ]);
+    assert.match(denied, /Folder\.Create/);
+    await simulator.denyPrivileges([]);
+    const taken = `/DC0/vm/${simulator.inventory.foreignVm}/below`;
+    const [machines] = await Promise.all([
+      Promise.all(Array.from({ length: 4 }, () => world.provision(cluster, { spec }))),
+      refused({ folder: taken, createMissing: ['Folder'] }, 'TaskFailed'),
+    ]);
+    for (const machine of machines) {
+      assert.deepEqual(
+        [machine.vm.path, machine.vm.pool],
+        [`/DC0/vm/teams/100%25/prod/${machine.name}`, pool],
+      );
+      assert.deepEqual(
+        (await world.eventsOf(machine)).filter(({ type }) => type === 'Warning'),
+        [],
+      );
+    }
+  });
+});
