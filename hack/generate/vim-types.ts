@@ -24,6 +24,8 @@ const wanted = {
     'InvalidLogin',
     'DuplicateName',
     'PbmPlacementCapabilityProfileRequirement',
+    'PbmCapabilityProfile',
+    'PbmCapabilitySubProfileConstraints',
   ],
   properties: {
     ContainerView: ['container'],

@@ -4,6 +4,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type PQueue from 'p-queue';
 import { ClusterModules } from './cluster-modules.ts';
 import { Capacity } from './clusters/capacity.ts';
+import { Witnesses } from './clusters/witnesses.ts';
 import { ComputePolicies } from './compute-policies.ts';
 import { asVSphereError, NoAnswer, notLeader, type VSphereError } from './errors.ts';
 import { FreeSpace } from './free-space.ts';
@@ -61,6 +62,7 @@ export class Connection {
   readonly modules: ClusterModules;
   readonly computePolicies: ComputePolicies;
   readonly privileges: Privileges;
+  readonly witnesses: Witnesses;
   readonly capacity: Capacity;
   readonly #log: ConnectionOptions['log'];
   readonly #mayAct: () => boolean;
@@ -81,13 +83,14 @@ export class Connection {
     const shared = { ...options, http: this.#http, signal: this.signal };
     this.session = createSession(shared);
     this.rest = new RestClient(shared);
-    this.policies = new Policies(this.session, this.signal);
     this.freeSpace = new FreeSpace(this.session, this.signal);
     const audience: Audience = {
       signal: this.signal,
       followed: () => new Set([...this.#readers.values()].flatMap(({ topics }) => [...topics])),
       wake: (topics) => this.#wake(topics),
     };
+    this.policies = new Policies(this.session, audience);
+    this.witnesses = new Witnesses(this.session, audience);
     this.tags = new Tags(this.rest, audience);
     this.modules = new ClusterModules(this.rest, audience);
     this.computePolicies = new ComputePolicies(this.rest, audience);

@@ -22,7 +22,7 @@ export class LoginGuard {
 
   constructor(pauseMs: number = defaultPauseMs) {
     this.#pauseMs = pauseMs;
-    this.#rejections = new LRUCache({ max: 10_000, ttl: pauseMs });
+    this.#rejections = new LRUCache({ max: 10_000, ttl: pauseMs, ttlResolution: 0 });
   }
 
   /** `login` gives undefined when vCenter rejects the credentials. */

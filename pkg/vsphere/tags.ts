@@ -16,8 +16,6 @@ export interface TagName {
 
 export type Tag = api.BareTag & TagName;
 
-export const attachTags = api.attachTags;
-
 /**
  * The tags of one vCenter. It has no look-up by name, so all categories are read, and then the tags of just
  * those that somebody names. Reads throw NotCached until their data is here; changes end with it up to date.

@@ -63,7 +63,7 @@ export function contentsFilter(list: Ref, version: string): PropertyFilterSpec {
       select('ComputeResource', [...placed, 'resourcePool', 'datastore', 'network']),
       select('ResourcePool', [...placed, 'owner']),
       select('HostSystem', placed),
-      select('Datastore', [...placed, 'summary.accessible', 'summary.maintenanceMode']),
+      select('Datastore', [...placed, 'summary.type', 'summary.accessible', 'summary.maintenanceMode']),
       select('Network', placed),
       select('OpaqueNetwork', ['summary']),
       select('DistributedVirtualPortgroup', ['key', 'config.distributedVirtualSwitch', ...nsxIds]),

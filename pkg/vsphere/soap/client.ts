@@ -1,7 +1,7 @@
 import { VSphereError } from '../errors.ts';
 import type { CallOptions, Http } from '../http.ts';
 import { ResponseDecoder } from './decode.ts';
-import { encodeRequest, isPbm } from './encode.ts';
+import { encodeRequest, type Service, serviceOf } from './encode.ts';
 import type { Methods } from './types.generated.ts';
 import { commonVersion, negotiateVersion } from './version.ts';
 
@@ -11,16 +11,19 @@ export type Call = <M extends keyof Methods>(
   options?: CallOptions,
 ) => Promise<Methods[M]['result']>;
 
-/** Typed vim25 and PBM calls under one cookie. */
+const paths: Record<Service, string> = { vim25: '/sdk', pbm: '/pbm', vsan: '/vsanHealth' };
+
+/** Typed vim25, PBM and vSAN calls under one cookie. */
 export class SoapClient {
   readonly version: string;
   readonly #http: Http;
+  readonly #versions: Partial<Record<Service, string>>;
   #cookie: string | undefined;
-  #pbmVersion: string | undefined;
 
   constructor(http: Http, version: string) {
     this.#http = http;
     this.version = version;
+    this.#versions = { vim25: version };
   }
 
   static async negotiate(http: Http, signal?: AbortSignal): Promise<SoapClient> {
@@ -39,27 +42,28 @@ export class SoapClient {
     return new SoapClient(http, version);
   }
 
-  /** Where PBM lists no versions none is named, which is what govmomi always does. */
-  async #negotiatePbm(signal?: AbortSignal): Promise<string> {
-    const path = '/sdk/pbmServiceVersions.xml';
-    return (this.#pbmVersion ??= await this.#http.exchange(
+  /** Where a service lists no versions, it gets what govmomi sends: none for PBM, and vim25's for vSAN. */
+  async #versionOf(service: Service, signal?: AbortSignal): Promise<string> {
+    const path = `/sdk/${service}ServiceVersions.xml`;
+    return (this.#versions[service] ??= await this.#http.exchange(
       { action: 'ServiceVersions', method: 'GET', path, signal },
-      async (reply) => commonVersion(await reply.body.text(), 'urn:pbm') ?? '',
+      async (reply) =>
+        commonVersion(await reply.body.text(), `urn:${service}`) ?? (service === 'pbm' ? '' : this.version),
     ));
   }
 
   readonly call: Call = async (method, parameters, options) => {
-    const pbm = isPbm(method);
+    const service = serviceOf(method);
     const headers = {
       'content-type': 'text/xml; charset=utf-8',
-      soapaction: pbm ? `urn:pbm/${await this.#negotiatePbm(options?.signal)}` : `urn:vim25/${this.version}`,
+      soapaction: `urn:${service}/${await this.#versionOf(service, options?.signal)}`,
       'user-agent': 'capv-ts',
       ...(this.#cookie && { cookie: this.#cookie }),
     };
-    const session = pbm ? this.#cookie?.replace(/^[^=]*="?|"$/g, '') : undefined;
+    const session = service === 'pbm' ? this.#cookie?.replace(/^[^=]*="?|"$/g, '') : undefined;
     const body = encodeRequest(method, parameters, this.version, session);
     return this.#http.exchange(
-      { ...options, action: method, method: 'POST', path: pbm ? '/pbm' : '/sdk', headers, body },
+      { ...options, action: method, method: 'POST', path: paths[service], headers, body },
       async (reply) => {
         // Faults come with status 500; any other error status is from a proxy in between.
         if (reply.statusCode !== 200 && reply.statusCode !== 500) {
@@ -69,7 +73,7 @@ export class SoapClient {
         const cookie = [reply.headers['set-cookie'] ?? []]
           .flat()
           .find((c) => c.startsWith('vmware_soap_session='));
-        if (cookie && !pbm) this.#cookie = cookie.split(';')[0];
+        if (cookie && service === 'vim25') this.#cookie = cookie.split(';')[0];
         const decoder = new ResponseDecoder(method, this.version);
         const utf8 = new TextDecoder();
         for await (const chunk of reply.body) decoder.write(utf8.decode(chunk as Buffer, { stream: true }));

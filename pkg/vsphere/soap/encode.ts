@@ -63,9 +63,12 @@ function encodeFields(fields: Iterable<Field>, members: Members, parent: string,
   return xml;
 }
 
-/** PBM, the storage policy service, has an endpoint and a namespace of its own. */
-export function isPbm(method: keyof Methods): boolean {
-  return method.startsWith('Pbm');
+export type Service = 'vim25' | 'pbm' | 'vsan';
+
+/** Storage policies (PBM) and vSAN each have an endpoint and a namespace of their own. */
+export function serviceOf(method: keyof Methods): Service {
+  if (method.startsWith('Pbm')) return 'pbm';
+  return method.startsWith('VSAN') ? 'vsan' : 'vim25';
 }
 
 /** Writes a call with its elements in schema order, whatever the order of the object's keys. */
@@ -83,6 +86,6 @@ export function encodeRequest<M extends keyof Methods>(
     '<?xml version="1.0" encoding="UTF-8"?>' +
     '<soapenv:Envelope xmlns:soapenv="http://schemas.xmlsoap.org/soap/envelope/"' +
     ' xmlns:xsd="http://www.w3.org/2001/XMLSchema" xmlns:xsi="http://www.w3.org/2001/XMLSchema-instance">' +
-    `${header}<soapenv:Body><${method} xmlns="urn:${isPbm(method) ? 'pbm' : 'vim25'}">${body}</${method}></soapenv:Body></soapenv:Envelope>`
+    `${header}<soapenv:Body><${method} xmlns="urn:${serviceOf(method)}">${body}</${method}></soapenv:Body></soapenv:Envelope>`
   );
 }

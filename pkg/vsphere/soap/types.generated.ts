@@ -193,6 +193,14 @@ export interface OpaqueNetworkSummary extends Omit<NetworkSummary, '_type'> { _t
 export interface OptionValue { _type?: 'OptionValue'; key: string; value: unknown }
 export interface ParaVirtualSCSIController extends Omit<VirtualSCSIController, '_type'> { _type?: 'ParaVirtualSCSIController';  }
 export interface PbmAboutInfo { _type?: 'PbmAboutInfo'; name: string; version: string; instanceUuid: string }
+export interface PbmCapabilityConstraintInstance { _type?: 'PbmCapabilityConstraintInstance'; propertyInstance: PbmCapabilityPropertyInstance[] }
+export interface PbmCapabilityConstraints { _type?: 'PbmCapabilityConstraints';  }
+export interface PbmCapabilityInstance { _type?: 'PbmCapabilityInstance'; id: PbmCapabilityMetadataUniqueId; constraint: PbmCapabilityConstraintInstance[] }
+export interface PbmCapabilityMetadataUniqueId { _type?: 'PbmCapabilityMetadataUniqueId'; namespace: string; id: string }
+export interface PbmCapabilityProfile extends Omit<PbmProfile, '_type'> { _type?: 'PbmCapabilityProfile'; profileCategory: string; resourceType: PbmProfileResourceType; constraints: AnyPbmCapabilityConstraints; generationId?: bigint; isDefault: boolean; systemCreatedProfileType?: string; lineOfService?: string; k8sCompliantName?: string; otherK8sCompliantNames?: string[] }
+export interface PbmCapabilityPropertyInstance { _type?: 'PbmCapabilityPropertyInstance'; id: string; operator?: string; value: unknown }
+export interface PbmCapabilitySubProfile { _type?: 'PbmCapabilitySubProfile'; name: string; capability: PbmCapabilityInstance[]; forceProvision?: boolean }
+export interface PbmCapabilitySubProfileConstraints extends Omit<PbmCapabilityConstraints, '_type'> { _type?: 'PbmCapabilitySubProfileConstraints'; subProfiles: PbmCapabilitySubProfile[] }
 export interface PbmExtendedElementDescription { _type?: 'PbmExtendedElementDescription'; label: string; summary: string; key: string; messageCatalogKeyPrefix: string; messageArg?: KeyAnyValue[] }
 export interface PbmPlacementCapabilityProfileRequirement extends Omit<PbmPlacementRequirement, '_type'> { _type?: 'PbmPlacementCapabilityProfileRequirement'; profileId: PbmProfileId }
 export interface PbmPlacementCompatibilityResult { _type?: 'PbmPlacementCompatibilityResult'; hub: PbmPlacementHub; hubInfo?: PbmPlacementHubInfo; matchingResources?: AnyPbmPlacementMatchingResources[]; howMany?: bigint; utilization?: PbmPlacementResourceUtilization[]; warning?: LocalizedMethodFault[]; error?: LocalizedMethodFault[] }
@@ -260,6 +268,7 @@ export interface VAppProductInfo { _type?: 'VAppProductInfo'; key: number; class
 export interface VAppProductSpec extends Omit<ArrayUpdateSpec, '_type'> { _type?: 'VAppProductSpec'; info?: VAppProductInfo }
 export interface VAppPropertyInfo { _type?: 'VAppPropertyInfo'; key: number; classId?: string; instanceId?: string; id?: string; category?: string; label?: string; type?: string; typeReference?: string; userConfigurable?: boolean; defaultValue?: string; value?: string; description?: string }
 export interface VAppPropertySpec extends Omit<ArrayUpdateSpec, '_type'> { _type?: 'VAppPropertySpec'; info?: VAppPropertyInfo }
+export interface VimClusterVSANWitnessHostInfo { _type?: 'VimClusterVSANWitnessHostInfo'; nodeUuid: string; faultDomainName?: string; preferredFdName?: string; preferredFdUuid?: string; unicastAgentAddr?: string; host?: Ref; metadataMode?: boolean }
 export interface VimFault extends Omit<MethodFault, '_type'> { _type?: 'VimFault';  }
 export interface VirtualAHCIController extends Omit<VirtualSATAController, '_type'> { _type?: 'VirtualAHCIController';  }
 export interface VirtualBusLogicController extends Omit<VirtualSCSIController, '_type'> { _type?: 'VirtualBusLogicController';  }
@@ -455,9 +464,10 @@ export type AnyMethodFault = Tagged<DuplicateName | InvalidLogin | ManagedObject
 export type AnyNetBIOSConfigInfo = Tagged<NetBIOSConfigInfo | WinNetBIOSConfigInfo>;
 export type AnyNetworkSummary = Tagged<NetworkSummary | OpaqueNetworkSummary>;
 export type AnyOptionValue = Tagged<OptionValue>;
+export type AnyPbmCapabilityConstraints = Tagged<PbmCapabilityConstraints | PbmCapabilitySubProfileConstraints>;
 export type AnyPbmPlacementMatchingResources = Tagged<PbmPlacementMatchingResources>;
 export type AnyPbmPlacementRequirement = Tagged<PbmPlacementCapabilityProfileRequirement | PbmPlacementRequirement>;
-export type AnyPbmProfile = Tagged<PbmProfile>;
+export type AnyPbmProfile = Tagged<PbmCapabilityProfile | PbmProfile>;
 export type AnySelectionSpec = Tagged<SelectionSpec | TraversalSpec>;
 export type AnyServiceLocatorCredential = Tagged<ServiceLocatorCredential | ServiceLocatorNamePassword | ServiceLocatorSAMLCredential>;
 export type AnyVirtualDevice = Tagged<ParaVirtualSCSIController | VirtualAHCIController | VirtualBusLogicController | VirtualCdrom | VirtualController | VirtualDevice | VirtualDisk | VirtualE1000 | VirtualE1000e | VirtualEnsoniq1371 | VirtualEthernetCard | VirtualFloppy | VirtualHdAudioCard | VirtualIDEController | VirtualKeyboard | VirtualLsiLogicController | VirtualLsiLogicSASController | VirtualMachineVMCIDevice | VirtualMachineVMIROM | VirtualMachineVideoCard | VirtualNVDIMM | VirtualNVDIMMController | VirtualNVMEController | VirtualPCIController | VirtualPCIPassthrough | VirtualPCNet32 | VirtualPS2Controller | VirtualParallelPort | VirtualPointingDevice | VirtualPrecisionClock | VirtualSATAController | VirtualSCSIController | VirtualSCSIPassthrough | VirtualSIOController | VirtualSerialPort | VirtualSoundBlaster16 | VirtualSoundCard | VirtualSriovEthernetCard | VirtualTPM | VirtualUSB | VirtualUSBController | VirtualUSBXHCIController | VirtualVmxnet | VirtualVmxnet2 | VirtualVmxnet3 | VirtualVmxnet3Vrdma | VirtualWDT>;
@@ -505,6 +515,7 @@ export interface Methods {
   RetrieveServiceContent: { parameters: { _this: Ref }; result: ServiceContent };
   ShutdownGuest: { parameters: { _this: Ref }; result: undefined };
   UpgradeVM_Task: { parameters: { _this: Ref; version?: string }; result: Ref };
+  VSANVcGetWitnessHosts: { parameters: { _this: Ref; cluster: Ref }; result: VimClusterVSANWitnessHostInfo[] };
   WaitForUpdatesEx: { parameters: { _this: Ref; version?: string; options?: WaitOptions }; result: UpdateSet | undefined };
 }
 export interface Properties {

@@ -1,4 +1,5 @@
 import assert from 'node:assert/strict';
+import { mock } from 'node:test';
 import { LoginGuard } from '../../../../pkg/vsphere/login-guard.ts';
 import { until } from '../kube/support.ts';
 
@@ -35,6 +36,21 @@ describe('LoginGuard', () => {
       /reset/,
     );
     assert.equal(await guard.attempt('vc', wrong, accept), 'session');
+  });
+
+  it('lets at most two failures through in any ten minutes of an hour of trying', async () => {
+    let now = 1;
+    const clock = mock.method(performance, 'now', () => now);
+    const failures: number[] = [];
+    try {
+      const guard = new LoginGuard();
+      for (; now < 3_600_000; now += 5000)
+        await assert.rejects(guard.attempt('vc', wrong, () => (failures.push(now), reject())));
+    } finally {
+      clock.mock.restore();
+    }
+    assert.ok(failures.length >= 6, 'it keeps trying');
+    assert.ok(failures.slice(2).every((at, index) => at - failures[index]! > 600_000));
   });
 
   it('tries again after the pause', async () => {

@@ -4,7 +4,7 @@ import { z } from 'zod';
 import { NoAnswer } from '../../../../pkg/vsphere/errors.ts';
 import { LoginGuard } from '../../../../pkg/vsphere/login-guard.ts';
 import { isRestError, RestClient } from '../../../../pkg/vsphere/rest.ts';
-import { attachTags } from '../../../../pkg/vsphere/tags.ts';
+import { attachTags } from '../../../../pkg/vsphere/tagging/api.ts';
 import { useCleanup } from '../kube/support.ts';
 import { mockServer, ref } from './support.ts';
 

@@ -58,14 +58,13 @@ var primitives = map[reflect.Kind]string{
 }
 
 func lookup(name string) reflect.Type {
-	found, ok := types.TypeFunc()(name)
-	if !ok {
-		found, ok = types.TypeFunc()("pbm:" + name)
+	for _, service := range []string{"", "pbm:", "vsan:"} {
+		if found, ok := types.TypeFunc()(service + name); ok {
+			return found
+		}
 	}
-	if !ok {
-		log.Fatalf("govmomi has no type %s", name)
-	}
-	return found
+	log.Fatalf("govmomi has no type %s", name)
+	return nil
 }
 
 func (d *description) addSubtypes(base string, marker reflect.Type) {

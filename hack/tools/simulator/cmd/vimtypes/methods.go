@@ -3,6 +3,7 @@ package main
 import (
 	pbm "github.com/vmware/govmomi/pbm/types"
 	"github.com/vmware/govmomi/vim25/types"
+	vsan "github.com/vmware/govmomi/vsan/types"
 )
 
 // The methods that the provider calls. They are listed here because govmomi
@@ -43,4 +44,5 @@ var responses = []any{
 	pbm.PbmRetrieveContentResponse{},
 	pbm.PbmCheckRequirementsResponse{},
 	pbm.PbmQueryAssociatedProfilesResponse{},
+	vsan.VSANVcGetWitnessHostsResponse{},
 }

@@ -1,0 +1,28 @@
+import { labels } from '../../api/names.ts';
+import type { VSphereVM } from '../../api/v1beta2/vsphere-vm.ts';
+import type { InventoryView } from '../../pkg/vsphere/inventory/view.ts';
+import { isForUsers } from '../conditions.ts';
+import { finderFor } from '../vm/resolve.ts';
+import type { Member } from './observe.ts';
+
+/** The id of a node's VM, once it has been in service: until then its policy and its site are not settled. */
+export function servingVmId(vm: VSphereVM | undefined): string | undefined {
+  return vm?.status?.ready ? vm.status.vmRef?.replace(/^VirtualMachine:/, '') : undefined;
+}
+
+/** Throws NotCached until their datacenters are here. */
+export function membersOf(view: InventoryView, vms: readonly VSphereVM[]): Member[] {
+  for (const spec of new Map(vms.map(({ spec }) => [spec.datacenter, spec])).values()) {
+    try {
+      finderFor(view, spec);
+    } catch (error) {
+      // The VSphereVM reports it.
+      if (!isForUsers(error)) throw error;
+    }
+  }
+  return vms.flatMap((vm) => {
+    const value = servingVmId(vm);
+    const controlPlane = vm.metadata.labels?.[labels.controlPlane] !== undefined;
+    return value ? { name: vm.metadata.name, controlPlane, vm: { type: 'VirtualMachine', value } } : [];
+  });
+}

@@ -1,0 +1,53 @@
+// What the checks of a vSAN stretched cluster are given, and what they give back.
+import type { StretchedCluster } from '../../vsphere/clusters/stretched.ts';
+import type { StoragePolicy } from '../../vsphere/policies.ts';
+
+/** A node's VM, or one that is yet to be made. */
+export interface NodeFacts {
+  name: string;
+  controlPlane: boolean;
+  /** Managed object ids. A VM that is yet to be made has neither. */
+  vm?: string;
+  host?: string;
+  /** The VM group that it will join. */
+  vmGroup?: string;
+  /** The names of the policies of its home and disks, with undefined for a part that has none. */
+  policies: readonly (string | undefined)[];
+}
+
+/** Of the workload cluster, only what the vSphere CSI driver serves. */
+export interface WorkloadStorage {
+  classes: { name: string; policy?: string }[];
+  fileVolumes: string[];
+}
+
+/** Why something could not be read. */
+export interface Unread {
+  unread: string;
+}
+
+export interface Facts {
+  cluster: StretchedCluster;
+  /** Whether vCenter is at least 7.0 Update 3. */
+  hasStretchedFileVolumes: boolean;
+  nodes: readonly NodeFacts[];
+  policies: readonly StoragePolicy[] | Unread;
+  /** Left out while there is no workload cluster. */
+  storage?: WorkloadStorage | Unread;
+}
+
+/** The worst first. A failure would keep nodes or data from surviving the loss of a site; a note is only advice. */
+export const severities = ['failure', 'warning', 'unknown', 'note'] as const;
+
+export interface Finding {
+  severity: (typeof severities)[number];
+  reason: string;
+  message: string;
+  fix: string;
+}
+
+export type Check = (facts: Facts) => Finding[];
+
+export function findingIf(applies: unknown, finding: Finding): Finding[] {
+  return applies ? [finding] : [];
+}

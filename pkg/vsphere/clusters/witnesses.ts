@@ -1,0 +1,35 @@
+import type { Reader } from '../inventory/view.ts';
+import type { Session } from '../session.ts';
+import { type Audience, SlowBatch } from '../slow-batch.ts';
+import type { Ref } from '../soap/schema.ts';
+
+export interface Witness {
+  host?: Ref;
+  /** The fault domain that stays up when the two lose sight of each other. */
+  preferredSite?: string;
+}
+
+const _this = { type: 'VimClusterVsanVcStretchedClusterSystem', value: 'vsan-stretched-cluster-system' };
+
+/** What only the vSAN service knows of a stretched cluster. */
+export class Witnesses {
+  readonly #batch: SlowBatch<Ref, Witness | undefined>;
+
+  constructor(session: Session, audience: Audience) {
+    const read = async (cluster: Ref): Promise<Witness | undefined> => {
+      const { signal } = audience;
+      const found = await session.run(({ call }) =>
+        call('VSANVcGetWitnessHosts', { _this, cluster }, { signal }),
+      );
+      // A host in metadata mode belongs to a cluster with one data site.
+      const witness = found.find(({ metadataMode }) => !metadataMode);
+      return witness && { host: witness.host, preferredSite: witness.preferredFdName };
+    };
+    this.#batch = new SlowBatch(audience, { name: 'witness', load: () => Promise.resolve(read) });
+  }
+
+  /** Undefined for a cluster without one. Throws NotCached until the answer is here. */
+  of(reader: Reader, cluster: Ref): Witness | undefined {
+    return this.#batch.read(reader, cluster).value;
+  }
+}
