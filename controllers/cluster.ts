@@ -1,24 +1,19 @@
 import { annotations, finalizers } from '../api/names.ts';
 import { type VSphereCluster, vsphereClusters } from '../api/v1beta2/vsphere-cluster.ts';
 import { keyOf } from '../pkg/kube/objects.ts';
-import type { ConnectionPool } from '../pkg/vsphere/pool.ts';
-import type { Access } from './access.ts';
 import type { AntiAffinity } from './anti-affinity/feature.ts';
-import type { Caches } from './caches.ts';
 import { conditionTypes, fails, isForUsers, vCenterCondition, type Why, withReady } from './conditions.ts';
+import type { Shared } from './feature.ts';
 import { combined, type Reconciler, type Report } from './lifecycle.ts';
-import { besides, isPaused, ownerKey, referenceTo, type Relations } from './relations.ts';
+import { besides, isPaused, ownerKey, referenceTo } from './relations.ts';
 import type { SecretKeeper } from './secret-keeper.ts';
+import { StretchedClusters } from './stretched/feature.ts';
 import type { Zones } from './zones/feature.ts';
 
-export interface ClusterDependencies {
-  caches: Caches;
-  relations: Relations;
-  access: Access;
+export interface ClusterDependencies extends Shared {
   zones: Zones;
   antiAffinity: AntiAffinity;
   keeper: SecretKeeper;
-  pool: ConnectionPool;
   wake: (key: string) => void;
 }
 
@@ -28,6 +23,7 @@ function unavailable(why: Why): Report<VSphereCluster> {
 
 export function clusterReconciler(dependencies: ClusterDependencies): Reconciler<VSphereCluster> {
   const { caches, relations, access, zones, antiAffinity, keeper, pool, wake } = dependencies;
+  const stretched = new StretchedClusters(dependencies);
   const userId = (key: string): string => `VSphereCluster/${key}`;
 
   async function connect(cluster: VSphereCluster): Promise<Report<VSphereCluster>> {
@@ -68,14 +64,13 @@ export function clusterReconciler(dependencies: ClusterDependencies): Reconciler
       const { identityRef } = cluster.spec;
       const secretKey = besides(cluster, identityRef?.kind === 'Secret' ? identityRef.name : undefined);
       await keeper.keep(referenceTo(vsphereClusters, cluster), caches.secrets.get(secretKey ?? ''));
-      try {
-        const report = await connect(cluster);
-        return report.conditions ? combined(report, antiAffinity.reportOn(cluster) ?? {}) : report;
-      } catch (error) {
+      const report = await connect(cluster).catch((error: unknown) => {
         if (!isForUsers(error)) throw error;
         pool.release(userId(keyOf(cluster)));
         return unavailable(error);
-      }
+      });
+      const sites = await stretched.report(cluster);
+      return report.conditions ? combined(report, antiAffinity.reportOn(cluster) ?? {}, sites) : report;
     },
 
     async cleanup(cluster) {
@@ -91,6 +86,9 @@ export function clusterReconciler(dependencies: ClusterDependencies): Reconciler
       return 'done';
     },
 
-    rest: (key) => pool.release(userId(key)),
+    rest(key) {
+      pool.release(userId(key));
+      stretched.rest(key);
+    },
   };
 }

@@ -1,9 +1,11 @@
 #!/usr/bin/env node
 import { createRequire } from 'node:module';
 import { Command } from 'commander';
+import { addZonesCommand } from './discover/command.ts';
 import { addManagerFlags, flagsWithoutEffect, type ManagerFlags } from './manager-flags.ts';
 import { write } from './output.ts';
 import { addPrivilegesCommand } from './privileges/command.ts';
+import { addStorageClassCommand } from './storage-class.ts';
 
 const usageExitCode = 2;
 const { version, description } = createRequire(import.meta.url)('capv-ts/package.json') as Record<
@@ -42,5 +44,7 @@ program
   });
 
 addPrivilegesCommand(program);
+addZonesCommand(program);
+addStorageClassCommand(program);
 
 await program.parseAsync();

@@ -1,5 +1,7 @@
 import assert from 'node:assert/strict';
+import { randomUUID } from 'node:crypto';
 import { machines } from '../../../api/cluster-api.ts';
+import { annotations } from '../../../api/names.ts';
 import { vsphereMachines } from '../../../api/v1beta2/vsphere-machine.ts';
 import { vsphereVMs } from '../../../api/v1beta2/vsphere-vm.ts';
 import { type ClusterFixture, createCluster, createMachine } from '../../../hack/sandbox/fixtures.ts';
@@ -87,6 +89,70 @@ describe('looking after a VM', function () {
     await world.simulator.clear(failing);
     await world.ready(machine);
     assert.equal((await world.mutationsOf(machine)).filter((method) => method === 'CloneVM_Task').length, 1);
+  });
+
+  it('makes no second VM while the write that records the first is refused', async () => {
+    const name = 'unrecorded';
+    const api = { group: 'admissionregistration.k8s.io', version: 'v1', namespaced: false };
+    const policies = { ...api, kind: 'ValidatingAdmissionPolicy', plural: 'validatingadmissionpolicies' };
+    const bindings = {
+      ...api,
+      kind: 'ValidatingAdmissionPolicyBinding',
+      plural: 'validatingadmissionpolicybindings',
+    };
+    const rule = {
+      apiGroups: [vsphereVMs.group],
+      apiVersions: ['*'],
+      operations: ['*'],
+      resources: [vsphereVMs.plural],
+      resourceNames: [name, 'probe'],
+    };
+    const probe = { namespace: cluster.namespace, name: 'probe', annotations: { [annotations.paused]: '' } };
+    const spec = { template: 't', network: { devices: [] }, biosUUID: randomUUID() };
+    await world.client.create(vsphereVMs, { metadata: probe, spec });
+    const validations = [{ expression: '!has(object.spec.biosUUID)' }];
+    await world.client.create<any>(policies, {
+      metadata: { name },
+      spec: { matchConstraints: { resourceRules: [rule] }, validations },
+    });
+    await world.client.create<any>(bindings, {
+      metadata: { name },
+      spec: { policyName: name, validationActions: ['Deny'] },
+    });
+    await waitFor('the policy to be in force', () =>
+      world.client.patch(vsphereVMs, probe, {}).then(
+        () => false,
+        ({ message }) => message.includes('ValidatingAdmissionPolicy'),
+      ),
+    );
+
+    const machine = await createMachine(world, cluster, { name });
+    await waitFor(
+      'two refusals',
+      () => world.managerRequests().filter((each) => each.name === name && each.code === 422).length >= 2,
+    );
+    await world.client.delete(bindings, { name });
+    await world.ready(machine);
+    assert.deepEqual(await world.mutationsOf(machine), ['CloneVM_Task', 'ReconfigVM_Task', 'PowerOnVM_Task']);
+  });
+
+  it('keeps a VM in its group, from before its first power-on', async () => {
+    const { cluster: compute } = world.simulator.inventory;
+    const { object } = await world.provision(cluster);
+    const metadata = { namespace: cluster.namespace, name: 'grouped', labels: object.metadata.labels };
+    await world.client.create(vsphereVMs, {
+      metadata,
+      spec: { ...object.spec, biosUUID: undefined, vmGroup: 'site-a' },
+    });
+    assert.match(await world.reports(metadata, 'VMGroupNotFound', undefined, vsphereVMs), /"site-a"/);
+    assert.equal((await stored(metadata)).powerState, 'poweredOff');
+
+    const membersOf = async () => (await world.simulator.clusterConfig(compute)).groups[0]!.members;
+    await world.simulator.setGroup(compute, 'site-a', { vms: [] });
+    await world.until(vsphereVMs, metadata, ({ status }) => status?.ready);
+    assert.deepEqual(await membersOf(), ['grouped']);
+    await world.simulator.setGroup(compute, 'site-a', { vms: [world.simulator.inventory.foreignVm] });
+    await waitFor('the VM to rejoin', async () => (await membersOf()).length === 2);
   });
 
   it('removes the snapshots that hold a volume once told to, and keeps the volume', async () => {
