@@ -49,9 +49,8 @@ func (s *Server) serveSOAP(reply *httptest.ResponseRecorder, e *exchange) {
 }
 
 func (s *Server) dispatch(e *exchange, session *collector.Session, request any) (any, *vim.Fault) {
-	call := e.call()
 	if answer := vcenter.MethodFor(e.soap.This, request); answer != nil {
-		return answer(s.vc, call, request)
+		return answer(s.vc, e.call(), request)
 	}
 	switch request := request.(type) {
 	case *types.RetrievePropertiesEx:
@@ -88,22 +87,6 @@ func (s *Server) dispatch(e *exchange, session *collector.Session, request any) 
 		return s.vc.GenerateKey(request)
 	case *types.ListKmipServers:
 		return s.vc.ListKeyProviders()
-	case *types.CloneVM_Task:
-		return s.vc.Clone(call, request)
-	case *types.ReconfigVM_Task:
-		return s.vc.Reconfigure(call, request)
-	case *types.UpgradeVM_Task:
-		return s.vc.Upgrade(call, request)
-	case *types.PowerOnVM_Task:
-		return s.vc.PowerOn(call, request)
-	case *types.PowerOffVM_Task:
-		return s.vc.PowerOff(call, request)
-	case *types.ShutdownGuest:
-		return s.vc.ShutdownGuest(request)
-	case *types.Destroy_Task:
-		if request.This.Type == "VirtualMachine" {
-			return s.vc.Destroy(call, request)
-		}
 	}
 	return leftToStock{}, nil
 }

@@ -21,6 +21,8 @@ type placeInFolder struct {
 	name   string
 }
 
+func init() { onSOAP("VirtualMachine", (*VCenter).Clone) }
+
 func (v *VCenter) Clone(call Call, request *types.CloneVM_Task) (any, *vim.Fault) {
 	spec := &request.Spec
 	spec.Config = cmp.Or(spec.Config, &types.VirtualMachineConfigSpec{})

@@ -145,7 +145,7 @@ func linkLocal(mac string) netip.Prefix {
 	return netip.PrefixFrom(netip.AddrFrom16([16]byte{0xfe, 0x80, 8: m[0] ^ 2, m[1], m[2], 0xff, 0xfe, m[3], m[4], m[5]}), 64)
 }
 
-func (v *VCenter) ShutdownGuest(request *types.ShutdownGuest) (any, *vim.Fault) {
+func (v *VCenter) ShutdownGuest(_ Call, request *types.ShutdownGuest) (any, *vim.Fault) {
 	vm, fault := lookUp[*virtualMachine](v, request.This)
 	if fault != nil {
 		return nil, fault

@@ -16,6 +16,15 @@ const (
 	poweredOff     = types.VirtualMachinePowerStatePoweredOff
 )
 
+func init() {
+	onSOAP("VirtualMachine", (*VCenter).Reconfigure)
+	onSOAP("VirtualMachine", (*VCenter).Upgrade)
+	onSOAP("VirtualMachine", (*VCenter).PowerOn)
+	onSOAP("VirtualMachine", (*VCenter).PowerOff)
+	onSOAP("VirtualMachine", (*VCenter).ShutdownGuest)
+	onSOAP("VirtualMachine", (*VCenter).Destroy)
+}
+
 func isOn(vm *virtualMachine) bool { return vm.Runtime.PowerState == poweredOn }
 
 func requirePower(vm *virtualMachine, state types.VirtualMachinePowerState) *vim.Fault {
