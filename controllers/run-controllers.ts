@@ -17,7 +17,8 @@ import { type ControllersOptions, share, type Shared } from './feature.ts';
 import { identityReconciler } from './identity.ts';
 import { MachineReconciler } from './machine/reconciler.ts';
 import { machineTemplateReconciler } from './machine-template.ts';
-import { placementReconciler } from './placement.ts';
+import { placementFeature } from './placement/feature.ts';
+import { placementReconciler } from './placement/reconciler.ts';
 import { SecretKeeper } from './secret-keeper.ts';
 import { connectTriggers } from './triggers.ts';
 import { IpClaims } from './vm/ip-claims.ts';
@@ -34,6 +35,7 @@ function addControllers(shared: Shared): void {
     vms: writerOf(vsphereVMs, caches.vms),
   };
   const zones = zonesFeature(shared);
+  const placer = placementFeature(shared, zones);
   const antiAffinity = new AntiAffinity(shared);
   const identity = identityReconciler({ ...shared, keeper: keeperOf(caches.managerSecrets) });
   const cluster = clusterReconciler({
@@ -43,8 +45,8 @@ function addControllers(shared: Shared): void {
     keeper: keeperOf(caches.secrets),
     wake: (key) => controllers.wake('clusters', key),
   });
-  const machine = new MachineReconciler({ ...shared, writers, ...{ zones } });
-  const placement = placementReconciler({ ...shared, antiAffinity });
+  const machine = new MachineReconciler({ ...shared, writers, zones, placer });
+  const placement = placementReconciler({ ...shared, antiAffinity, placer });
   const template = machineTemplateReconciler({
     ...shared,
     writer: writerOf(vsphereMachineTemplates, caches.machineTemplates),

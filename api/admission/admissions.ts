@@ -2,6 +2,7 @@ import type { ApiObject, Resource } from '../resource.ts';
 import type { Admission } from './admission.ts';
 import { clusterAdmission, identityAdmission } from './cluster.ts';
 import { machineAdmission } from './machine.ts';
+import { placementAdmission } from './placement.ts';
 import { clusterTemplateAdmission, machineTemplateAdmission } from './templates.ts';
 import { vmAdmission } from './vm.ts';
 import { deploymentZoneAdmission, failureDomainAdmission } from './zone.ts';
@@ -16,6 +17,7 @@ export const admissions: readonly Admission[] = [
   vmAdmission,
   deploymentZoneAdmission,
   failureDomainAdmission,
+  placementAdmission,
 ];
 
 export function webhookPath(action: 'mutate' | 'validate', resource: Resource<ApiObject>): string {

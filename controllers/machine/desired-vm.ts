@@ -1,7 +1,7 @@
 // What a VSphereMachine asks of its VSphereVM.
 import { policyFields } from '../../api/admission/clone-spec.ts';
 import type { Machine } from '../../api/cluster-api.ts';
-import { annotations, finalizers, labels } from '../../api/names.ts';
+import { finalizers, labels } from '../../api/names.ts';
 import { vmNameOf } from '../../api/naming.ts';
 import type { VSphereCluster } from '../../api/v1beta2/vsphere-cluster.ts';
 import { type VSphereMachine, vsphereMachines } from '../../api/v1beta2/vsphere-machine.ts';
@@ -114,7 +114,7 @@ export function newVm(
   vsphereMachine: VSphereMachine,
   machine: Machine,
   spec: VSphereVMSpec,
-  instanceUuid: string,
+  annotations: Record<string, string>,
 ): VSphereVM {
   const all = { ...vsphereMachine.metadata.labels, ...machine.metadata.labels };
   const inherited = Object.entries(all).filter(
@@ -125,7 +125,7 @@ export function newVm(
       namespace: vsphereMachine.metadata.namespace,
       name: vmNameOf(machine.metadata.name, vsphereMachine.spec),
       labels: { ...Object.fromEntries(inherited), [labels.clusterName]: machine.spec.clusterName },
-      annotations: { [annotations.instanceUuid]: instanceUuid },
+      annotations,
       finalizers: [finalizers.vm],
       ownerReferences: [referenceTo(vsphereMachines, vsphereMachine)],
     },

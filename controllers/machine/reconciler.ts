@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import type { Cluster, Machine } from '../../api/cluster-api.ts';
-import { finalizers, labels, noInstanceUuid } from '../../api/names.ts';
+import { annotations, finalizers, labels, noInstanceUuid } from '../../api/names.ts';
 import type { VSphereCluster } from '../../api/v1beta2/vsphere-cluster.ts';
 import type { VSphereMachine } from '../../api/v1beta2/vsphere-machine.ts';
 import type { VSphereVM, VSphereVMSpec } from '../../api/v1beta2/vsphere-vm.ts';
@@ -8,18 +8,22 @@ import { findCondition } from '../../pkg/kube/conditions.ts';
 import { KubeError } from '../../pkg/kube/errors.ts';
 import { mergePatchBetween } from '../../pkg/kube/merge-patch.ts';
 import { keyOf } from '../../pkg/kube/objects.ts';
+import { summarize } from '../../pkg/placement/decision.ts';
 import { Problem } from '../../pkg/vm/problem.ts';
 import type { ConnectionPool } from '../../pkg/vsphere/pool.ts';
 import type { Access } from '../access.ts';
 import type { Caches } from '../caches.ts';
 import { conditionTypes, isForUsers, type Why } from '../conditions.ts';
 import type { Reconciler, Report } from '../lifecycle.ts';
+import type { Placer } from '../placement/placer.ts';
+import { decisionAnnotation, type DecisionRecord, recordOf } from '../placement/record.ts';
+import { lackOfRoom } from '../placement/refusal.ts';
 import { besides, clusterKeyOf, isPaused, type Relations } from '../relations.ts';
 import type { Writer } from '../writer.ts';
 import { beingChecked } from '../zones/directory.ts';
 import type { Zones } from '../zones/feature.ts';
 import { correctionsOf, desiredSpec, newVm, policiesOf, providerIdPrefix, zoneNameOf } from './desired-vm.ts';
-import { hostLabelOf, mirror, notProvisioned } from './status.ts';
+import { hostLabelOf, mirror, notProvisioned, withoutZone } from './status.ts';
 
 export interface MachineDependencies {
   caches: Caches;
@@ -27,6 +31,7 @@ export interface MachineDependencies {
   access: Access;
   pool: ConnectionPool;
   zones: Zones;
+  placer: Placer;
   writers: { machines: Writer<Machine>; vsphereMachines: Writer<VSphereMachine>; vms: Writer<VSphereVM> };
 }
 
@@ -133,28 +138,56 @@ export class MachineReconciler implements Reconciler<VSphereMachine> {
     return {};
   }
 
-  async #begin({
-    vsphereMachine,
-    machine,
-    cluster,
-    vsphereCluster,
-  }: Parties): Promise<Report<VSphereMachine>> {
-    const name = zoneNameOf(machine, undefined);
-    const zone =
-      name === undefined ? undefined : this.#with.zones.directory.resolve(name, machine.metadata.namespace);
-    if (zone && 'reason' in zone)
-      return { ...notProvisioned(zone), warning: zone.reason === beingChecked ? undefined : zone };
+  async #begin(parties: Parties): Promise<Report<VSphereMachine>> {
+    const { vsphereMachine, machine, cluster, vsphereCluster } = parties;
+    const { zones, placer } = this.#with;
+    // A machine that has lost its VSphereVM still has its VM, in the zone that it had.
+    const hasVm = vsphereMachine.spec.providerID !== undefined;
+    const name = zoneNameOf(machine, undefined) ?? (hasVm ? vsphereMachine.status?.failureDomain : undefined);
+    const named = name === undefined ? undefined : zones.directory.resolve(name, machine.metadata.namespace);
+    if (named && 'reason' in named) return withoutZone(named, named.reason !== beingChecked);
     const why = obstacle(machine, cluster, vsphereCluster);
     if (why) return notProvisioned(why);
-    const spec = desiredSpec(vsphereMachine, machine, vsphereCluster, { zone });
-    const instanceUuid = await this.#firstInstanceUuid(vsphereCluster, spec);
-    return this.#create(newVm(vsphereMachine, machine, spec, instanceUuid));
+
+    const answer = hasVm ? undefined : placer.ask(vsphereMachine, machine);
+    if (answer && !answer.record) return {};
+    const record = answer?.record;
+    await this.#explainWait(vsphereMachine, answer?.zone ? undefined : record);
+    if (record && !answer.zone)
+      return withoutZone({ reason: 'NoZoneFits', message: summarize(record) }, true);
+
+    const spec = desiredSpec(vsphereMachine, machine, vsphereCluster, { zone: answer?.zone ?? named });
+    const marks = {
+      [annotations.instanceUuid]: await this.#firstInstanceUuid(vsphereCluster, spec),
+      ...(record && { [decisionAnnotation]: JSON.stringify(record) }),
+    };
+    return this.#create(newVm(vsphereMachine, machine, spec, marks));
   }
 
-  async #follow(
-    { vsphereMachine, machine, vsphereCluster }: Parties,
-    vm: VSphereVM,
-  ): Promise<Report<VSphereMachine>> {
+  /** Keeps the decision that found no zone on the machine, for `capv-ts explain`, and only while that lasts. */
+  async #explainWait(vsphereMachine: VSphereMachine, record: DecisionRecord | undefined): Promise<void> {
+    const stored = recordOf(vsphereMachine);
+    if ((stored && summarize(stored)) === (record && summarize(record))) return;
+    const metadata = { annotations: { [decisionAnnotation]: record ? JSON.stringify(record) : null } };
+    await this.#with.writers.vsphereMachines.set(vsphereMachine, { metadata });
+  }
+
+  /**
+   * The next VSphereVM is made only when this one has gone, and this one goes only on vCenter's word that it has
+   * no VM. So a machine never has two.
+   */
+  async #leaveFullZone({ vsphereMachine, machine }: Parties, vm: VSphereVM): Promise<boolean> {
+    const zone = recordOf(vm)?.zone;
+    const words = lackOfRoom(vm);
+    if (zone === undefined || words === undefined || machine.spec.failureDomain) return false;
+    this.#with.placer.refuse(vsphereMachine, zone, words);
+    if (!vm.metadata.deletionTimestamp) await this.#with.writers.vms.delete(vm);
+    return true;
+  }
+
+  async #follow(parties: Parties, vm: VSphereVM): Promise<Report<VSphereMachine>> {
+    if (await this.#leaveFullZone(parties, vm)) return mirror(vm);
+    const { vsphereMachine, machine, vsphereCluster } = parties;
     const { writers, zones } = this.#with;
     const name = zoneNameOf(machine, vm);
     const found = name === undefined ? undefined : zones.directory.resolve(name, machine.metadata.namespace);
@@ -164,7 +197,7 @@ export class MachineReconciler implements Reconciler<VSphereMachine> {
     if (patch) await writers.vms.update(vm, { spec: patch });
 
     const { ready, host } = vm.status ?? {};
-    if (ready && vm.spec.biosUUID && !vsphereMachine.spec.providerID) {
+    if (ready && vm.spec.biosUUID && !vm.metadata.deletionTimestamp && !vsphereMachine.spec.providerID) {
       await writers.vsphereMachines.set(vsphereMachine, {
         spec: { providerID: providerIdPrefix + vm.spec.biosUUID },
       });

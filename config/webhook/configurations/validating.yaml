@@ -176,6 +176,27 @@ webhooks:
           - UPDATE
         resources:
           - vspherefailuredomains
+  - name: validation.vsphereplacement.infrastructure.cluster.x-k8s.io
+    admissionReviewVersions:
+      - v1
+    clientConfig:
+      service:
+        name: capv-webhook-service
+        namespace: capv-system
+        path: /validate-infrastructure-cluster-x-k8s-io-v1beta2-vsphereplacement
+    failurePolicy: Fail
+    matchPolicy: Equivalent
+    sideEffects: None
+    rules:
+      - apiGroups:
+          - infrastructure.cluster.x-k8s.io
+        apiVersions:
+          - v1beta2
+        operations:
+          - CREATE
+          - UPDATE
+        resources:
+          - vsphereplacements
   - name: failure-domain.machine.infrastructure.cluster.x-k8s.io
     admissionReviewVersions:
       - v1

@@ -358,6 +358,21 @@ describe('admission', () => {
     });
   });
 
+  it('checks every part of a placement, and keeps it with its cluster', () => {
+    const placement = (spec: object) => object({ clusterName: 'a', machineSelector: {}, ...spec });
+    const edited = placement({
+      clusterName: 'b',
+      machineSelector: { matchExpressions: [{ key: 'k', operator: 'In' }] },
+      antiAffinity: { mode: 'None', adoptRule: 'r' },
+      prioritizerPolicy: { configurations: [{ scoreCoordinate: {} }] },
+    });
+    assert.deepEqual(refused('VSpherePlacement', placement({})), []);
+    assert.deepEqual(
+      refused('VSpherePlacement', edited, placement({})).map((field) => field.split('.')[1]),
+      ['clusterName', 'machineSelector', 'antiAffinity', 'prioritizerPolicy'],
+    );
+  });
+
   it('defaults and checks a deployment zone', () => {
     const defaulted = (spec: object): any => admission('VSphereDeploymentZone').defaults!(object(spec), {});
     assert.deepEqual(

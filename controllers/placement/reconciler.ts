@@ -1,19 +1,21 @@
 // A VSpherePlacement's finalizer, owner and status. Other controllers do what it asks for.
-import { clusters } from '../api/cluster-api.ts';
-import { finalizers } from '../api/names.ts';
-import { type VSpherePlacement, vspherePlacements } from '../api/v1beta2/vsphere-placement.ts';
-import type { AntiAffinity } from './anti-affinity/feature.ts';
-import { conditionTypes, fails, withReady } from './conditions.ts';
-import type { Shared } from './feature.ts';
-import { combined, type Reconciler } from './lifecycle.ts';
-import { besides, isPaused, referenceTo } from './relations.ts';
+import { clusters } from '../../api/cluster-api.ts';
+import { finalizers } from '../../api/names.ts';
+import { type VSpherePlacement, vspherePlacements } from '../../api/v1beta2/vsphere-placement.ts';
+import type { AntiAffinity } from '../anti-affinity/feature.ts';
+import { conditionTypes, fails, withReady } from '../conditions.ts';
+import type { Shared } from '../feature.ts';
+import { combined, type Reconciler } from '../lifecycle.ts';
+import { besides, isPaused, referenceTo } from '../relations.ts';
+import type { Placer } from './placer.ts';
 
 export interface PlacementDependencies extends Shared {
   antiAffinity: AntiAffinity;
+  placer: Placer;
 }
 
 export function placementReconciler(dependencies: PlacementDependencies): Reconciler<VSpherePlacement> {
-  const { caches, relations, antiAffinity, writerOf } = dependencies;
+  const { caches, relations, antiAffinity, placer, writerOf } = dependencies;
   const writer = writerOf(vspherePlacements, caches.placements);
   const clusterOf = (placement: VSpherePlacement): ReturnType<typeof relations.cluster> =>
     relations.cluster(besides(placement, placement.spec.clusterName));
@@ -38,9 +40,10 @@ export function placementReconciler(dependencies: PlacementDependencies): Reconc
         });
       }
       const apart = antiAffinity.reportOn(placement);
-      if (!apart) return {};
-      const report = combined<VSpherePlacement>(apart);
-      return { ...report, conditions: withReady(...(report.conditions ?? [])) };
+      const zoned = placer.reportOf(placement);
+      const report = combined<VSpherePlacement>(apart ?? {}, zoned ?? {});
+      // Ready is left as it is until both have spoken.
+      return apart && zoned ? { ...report, conditions: withReady(...(report.conditions ?? [])) } : report;
     },
 
     async cleanup(placement) {

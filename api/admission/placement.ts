@@ -1,0 +1,27 @@
+import { type VSpherePlacement, vspherePlacements } from '../v1beta2/vsphere-placement.ts';
+import { type Admission, judge } from './admission.ts';
+import { antiAffinityErrors } from './anti-affinity.ts';
+import { errorIf, type Rule, whenChanged } from './rule.ts';
+import { checkSelector } from './selector.ts';
+import { checkZoneSelection, warnOfZoneSelection } from './zone-selection.ts';
+
+const keepsCluster: Rule<VSpherePlacement> = (next, previous) =>
+  errorIf(
+    previous !== undefined && next.spec.clusterName !== previous.spec.clusterName,
+    'spec.clusterName',
+    'cannot change: create another VSpherePlacement for that cluster',
+  );
+
+export const placementAdmission: Admission<VSpherePlacement> = {
+  resource: vspherePlacements,
+  validate: (next, previous) =>
+    judge(next, previous, {
+      errors: [
+        keepsCluster,
+        whenChanged(({ spec }) => checkSelector(spec.machineSelector, 'spec.machineSelector')),
+        whenChanged(({ spec }) => antiAffinityErrors(spec.antiAffinity)),
+        whenChanged(({ spec }) => checkZoneSelection(spec, 'spec')),
+      ],
+      warnings: [whenChanged(({ spec }) => warnOfZoneSelection(spec, 'spec'))],
+    }),
+};

@@ -1,0 +1,179 @@
+// Runs the rounds of every placement that selects zones, and hands their answers to machines.
+import { isDeepStrictEqual } from 'node:util';
+import type { Machine } from '../../api/cluster-api.ts';
+import type { VSphereMachine } from '../../api/v1beta2/vsphere-machine.ts';
+import type { VSpherePlacement } from '../../api/v1beta2/vsphere-placement.ts';
+import type { ReconcileResult } from '../../pkg/kube/controller.ts';
+import { keyOf } from '../../pkg/kube/objects.ts';
+import { NotCached } from '../../pkg/vsphere/inventory/view.ts';
+import type { Queue, Shared } from '../feature.ts';
+import { isInShard } from '../relations.ts';
+import { type UsableZone, zonesFor } from '../zones/directory.ts';
+import type { Zones } from '../zones/feature.ts';
+import { maxReadingAgeMs, Readings } from './readings.ts';
+import type { DecisionRecord } from './record.ts';
+import { replace } from './replacement.ts';
+import { Requests } from './requests.ts';
+import { clusterOf, isActive, Roster } from './roster.ts';
+import { type Books, type Outcome, Round } from './round.ts';
+import { nothingToReport, reportOf, type ZonesReport } from './status.ts';
+import { Succession } from './successors.ts';
+
+/** Without a zone nothing fits. Without a record, the answer is on its way. */
+export interface Answer {
+  zone?: UsableZone;
+  record?: DecisionRecord;
+}
+
+interface State {
+  uid: string | undefined;
+  zones: string[];
+  latest?: { generation: number | undefined; outcome: Outcome };
+}
+
+const leastGatherMs = 50;
+/** A round takes time in proportion to the cluster's size, and gets at most a fifth of ours. */
+const restPerWork = 4;
+const maxTimerMs = 2 ** 31 - 1;
+
+export class Placer {
+  readonly #shared: Shared;
+  readonly #zones: Zones;
+  readonly #readings: Readings;
+  readonly #books: Books;
+  readonly #queue: Queue;
+  readonly #states = new Map<string, State>();
+  readonly #leaving = new Set<string | undefined>();
+  readonly #due = new Set<string>();
+  #workedMs = 0;
+
+  constructor(shared: Shared, zones: Zones) {
+    const { caches, controllers, pool } = shared;
+    this.#shared = shared;
+    this.#zones = zones;
+    const roster = new Roster(shared);
+    this.#readings = new Readings(pool, zones, () => this.wake([...this.#states.keys()]));
+    this.#queue = controllers.add('zoneselection', caches.placements, (key) => this.#run(key));
+    this.#books = {
+      roster,
+      requests: new Requests(shared),
+      succession: new Succession(shared, roster),
+      vmsIn: zones.users.vmsIn,
+      activePlacements: () => caches.placements.list().filter(isActive),
+      statusOf: (placement) => this.#stateOf(placement)?.latest?.outcome.status ?? placement.status ?? {},
+      isLeaving: ({ metadata }) =>
+        metadata.deletionTimestamp !== undefined || this.#leaving.has(metadata.uid),
+      answered: (machine) => controllers.wake('machines', machine),
+    };
+    caches.machines.onChange((next, previous) => next ?? this.#leaving.delete(previous?.metadata.uid));
+  }
+
+  /** For a machine that is ready to be built. Undefined if no placement chooses its zone. */
+  ask(vsphereMachine: VSphereMachine, machine: Machine): Answer | undefined {
+    const { requests, roster } = this.#books;
+    const placement = roster.placementFor(clusterOf(machine), machine.metadata.labels);
+    if (!placement || machine.spec.failureDomain) {
+      requests.withdraw(vsphereMachine);
+      return undefined;
+    }
+    const request = requests.file(vsphereMachine, placement);
+    const record = request.answer?.record;
+    if (record && record.zone === undefined) return { record };
+    const zone = record?.zone && this.#zones.directory.resolve(record.zone, machine.metadata.namespace);
+    if (zone && 'zone' in zone) return { zone, record };
+    request.answer = undefined;
+    this.wake([keyOf(placement)]);
+    return {};
+  }
+
+  /** For a while, the machine goes to another zone. */
+  refuse(vsphereMachine: VSphereMachine, zone: string, message: string): void {
+    this.#books.requests.refuse(vsphereMachine, zone, message);
+  }
+
+  /** Undefined until the placement, as it is now, has had a round. */
+  reportOf(placement: VSpherePlacement): ZonesReport | undefined {
+    if (!isActive(placement)) return nothingToReport;
+    const latest = this.#stateOf(placement)?.latest;
+    return latest && latest.generation === placement.metadata.generation
+      ? reportOf(latest.outcome)
+      : undefined;
+  }
+
+  /** Changes come in bursts, which share a round. */
+  wake(keys: readonly string[]): void {
+    const isScheduled = this.#due.size > 0;
+    for (const key of keys) this.#due.add(key);
+    if (isScheduled || this.#due.size === 0) return;
+    const ring = (): void => {
+      for (const key of this.#due) this.#queue.enqueue(key);
+      this.#due.clear();
+    };
+    setTimeout(ring, Math.max(leastGatherMs, this.#workedMs * restPerWork)).unref();
+    this.#workedMs = 0;
+  }
+
+  #stateOf(placement: VSpherePlacement): State | undefined {
+    const state = this.#states.get(keyOf(placement));
+    return state?.uid === placement.metadata.uid ? state : undefined;
+  }
+
+  async #run(key: string): Promise<ReconcileResult> {
+    const { caches, controllers, watchFilter } = this.#shared;
+    const placement = caches.placements.get(key);
+    const state = placement && this.#enter(placement);
+    if (!state) this.#states.delete(key);
+    this.#readings.keepOnly(new Set([...this.#states.values()].flatMap(({ zones }) => zones)));
+    if (!placement || !state) return {};
+
+    const started = performance.now();
+    const outcome = this.#round(placement, state.zones);
+    this.#workedMs += performance.now() - started;
+    if (!outcome) return { requeueAfterMs: maxReadingAgeMs };
+    const before = this.reportOf(placement);
+    state.latest = { generation: placement.metadata.generation, outcome };
+    if (!isDeepStrictEqual(before, reportOf(outcome))) controllers.wake('placements', key);
+    if (outcome.replace.length > 0 && isInShard(placement, watchFilter))
+      await replace(this.#shared, placement, outcome.replace, this.#leaving);
+
+    // Reservations and refusals end with time alone.
+    const isStuck =
+      outcome.waiting.length > 0 ||
+      (outcome.status.misplacedCount > 0 && placement.spec.rebalance?.mode === 'Replace');
+    const waitMs = Math.min(
+      isStuck ? maxReadingAgeMs : Infinity,
+      (outcome.recheckAt ?? Infinity) - Date.now(),
+    );
+    return Number.isFinite(waitMs) ? { requeueAfterMs: Math.min(Math.max(waitMs, 0), maxTimerMs) } : {};
+  }
+
+  /** Undefined for one that has nothing to decide. A paused Cluster may be half way through `clusterctl move`. */
+  #enter(placement: VSpherePlacement): State | undefined {
+    const { relations, watchFilter } = this.#shared;
+    const cluster = relations.cluster(clusterOf(placement));
+    const vsphereCluster = relations.vsphereClusterOf(clusterOf(placement));
+    if (!isActive(placement) || !cluster || cluster.spec?.paused) return undefined;
+    if (!vsphereCluster || !isInShard(cluster, watchFilter)) return undefined;
+    const zones = zonesFor(this.#shared, vsphereCluster).map(keyOf);
+    const state = { ...this.#stateOf(placement), uid: placement.metadata.uid, zones };
+    this.#states.set(keyOf(placement), state);
+    return state;
+  }
+
+  /** Undefined while data is on its way. */
+  #round(placement: VSpherePlacement, names: string[]): Outcome | undefined {
+    const { caches, relations } = this.#shared;
+    const cluster = relations.vsphereClusterOf(clusterOf(placement));
+    const zones = names.flatMap((name) => caches.zones.get(name) ?? []);
+    const readings = zones.flatMap((zone) => this.#readings.of(zone, placement.metadata.namespace) ?? []);
+    if (!cluster || readings.length < zones.length) return undefined;
+    try {
+      const outcome = new Round(this.#books, placement, cluster, readings).run();
+      if (outcome.waiting.length > 0) for (const { live } of readings) live?.doubt();
+      return outcome;
+    } catch (error) {
+      if (error instanceof NotCached) return undefined;
+      throw error;
+    }
+  }
+}

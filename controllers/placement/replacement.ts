@@ -1,0 +1,34 @@
+// Replaces a worker by deleting its Machine: Cluster API drains the node, and the MachineSet makes another.
+import { clusters, machines } from '../../api/cluster-api.ts';
+import { type VSpherePlacement, vspherePlacements } from '../../api/v1beta2/vsphere-placement.ts';
+import type { MisplacedMachine } from '../../api/v1beta2/zone-selection.ts';
+import type { Shared } from '../feature.ts';
+import { besides, isPaused } from '../relations.ts';
+
+/** `leaving` gains the UID of each Machine that it deletes. */
+export async function replace(
+  { client, caches, events, log, signal }: Shared,
+  placement: VSpherePlacement,
+  misplaced: readonly MisplacedMachine[],
+  leaving: Set<string | undefined>,
+): Promise<void> {
+  const { namespace, uid, generation } = placement.metadata;
+  const doomed = misplaced.flatMap(({ name, message }) => {
+    const machine = caches.machines.get(besides(placement, name) ?? '');
+    return machine ? [{ machine, message }] : [];
+  });
+  // It cannot be undone, so a pause or an edit that the caches do not show yet must count.
+  const [fresh, cluster] = await Promise.all([
+    client.get(vspherePlacements, placement.metadata, { signal }),
+    client.get(clusters, { namespace, name: placement.spec.clusterName }, { signal }),
+  ]);
+  if (!fresh || fresh.metadata.uid !== uid || fresh.metadata.generation !== generation) return;
+  if (!cluster || cluster.metadata.deletionTimestamp || isPaused(fresh, cluster)) return;
+  for (const { machine, message } of doomed) {
+    const { name } = machine.metadata;
+    await client.delete(machines, machine.metadata, { uid: machine.metadata.uid, signal });
+    if (caches.machines.get(besides(placement, name) ?? '')) leaving.add(machine.metadata.uid);
+    log.info('replacing a misplaced machine', { namespace, machine: name, detail: message });
+    events.record(placement, { type: 'Normal', reason: 'Replacing', message: `Machine ${name}: ${message}` });
+  }
+}

@@ -1,0 +1,175 @@
+// One look at a placement: zones for the machines that wait, and a review of the rest. It makes no call and
+// never yields, so what it reserves is reserved before any other round begins.
+import type { Machine } from '../../api/cluster-api.ts';
+import type { VSphereCluster } from '../../api/v1beta2/vsphere-cluster.ts';
+import type { VSphereMachine } from '../../api/v1beta2/vsphere-machine.ts';
+import type { VSpherePlacement } from '../../api/v1beta2/vsphere-placement.ts';
+import type { VSphereVM } from '../../api/v1beta2/vsphere-vm.ts';
+import type { ZoneSelectionStatus } from '../../api/v1beta2/zone-selection.ts';
+import { findCondition } from '../../pkg/kube/conditions.ts';
+import { keyOf } from '../../pkg/kube/objects.ts';
+import { summarize } from '../../pkg/placement/decision.ts';
+import { Planner } from '../../pkg/placement/planner.ts';
+import { type Review, review } from '../../pkg/placement/rebalance.ts';
+import type { Member, Placement, Snapshot } from '../../pkg/placement/snapshot.ts';
+import { zoneNameOf } from '../machine/desired-vm.ts';
+import { footprintOf, reservationsIn } from './footprints.ts';
+import { isControlPlane, needOf } from './needs.ts';
+import { recordOf } from './record.ts';
+import type { Requests } from './requests.ts';
+import { oldestFirst, type Roster, type Subject } from './roster.ts';
+import type { Succession } from './successors.ts';
+import type { ZoneReading } from './zone-reading.ts';
+
+/** What outlasts a round. */
+export interface Books {
+  roster: Roster;
+  requests: Requests;
+  succession: Succession;
+  vmsIn(zone: string): VSphereVM[];
+  activePlacements(): VSpherePlacement[];
+  /** Newer than the stored one. */
+  statusOf(placement: VSpherePlacement): ZoneSelectionStatus;
+  /** Also before the cache shows our own deletion. */
+  isLeaving(machine: Machine): boolean;
+  answered(machine: VSphereMachine): void;
+}
+
+export interface Outcome extends Review {
+  /** The Machines for which no zone fits. */
+  waiting: string[];
+}
+
+function distinct<T extends { id: string }>(items: T[]): T[] {
+  return [...new Map(items.map((item) => [item.id, item])).values()];
+}
+
+/** Else a machine would be replaced toward the zone that refused it. */
+function pastRefusalsOf(vm: VSphereVM | undefined): Map<string, string> {
+  const verdicts = (vm && recordOf(vm)?.verdicts) ?? [];
+  return new Map(
+    verdicts.flatMap(({ zone, objection }) =>
+      objection?.filter === 'Clone' ? [[zone, objection.message]] : [],
+    ),
+  );
+}
+
+export class Round {
+  readonly #books: Books;
+  readonly #placement: VSpherePlacement;
+  readonly #cluster: VSphereCluster;
+  readonly #readings: ReadonlyMap<string, ZoneReading>;
+  readonly #subjects: Subject[];
+
+  constructor(books: Books, placement: VSpherePlacement, cluster: VSphereCluster, readings: ZoneReading[]) {
+    this.#books = books;
+    this.#placement = placement;
+    this.#cluster = cluster;
+    this.#readings = new Map(readings.map((reading) => [reading.zone.name, reading]));
+    this.#subjects = books.roster.subjectsOf(placement).sort((a, b) => oldestFirst(a.machine, b.machine));
+  }
+
+  /** Throws NotCached if a template or a policy is on its way. The answers given until then stand. */
+  run(): Outcome {
+    const waiting = this.#answer();
+    const { succession } = this.#books;
+    const byName = new Map(this.#subjects.map((subject) => [subject.machine.metadata.name, subject]));
+    const reviewed = review(
+      this.#snapshot(),
+      this.#engineForm(this.#placement, () => this.#subjects),
+      {
+        missing: succession.missing(this.#placement),
+        needOf: (name) => {
+          const { machine, vm } = byName.get(name) ?? {};
+          if (!machine) return 'it is gone';
+          const spec = succession.specAfter(machine, this.#placement);
+          if (typeof spec === 'string') return spec;
+          return needOf({ spec, machine, cluster: this.#cluster }, this.#readings, pastRefusalsOf(vm));
+        },
+      },
+    );
+    return { ...reviewed, waiting };
+  }
+
+  #answer(): string[] {
+    const { requests } = this.#books;
+    const waiting: string[] = [];
+    let planner: Planner | undefined;
+    for (const { machine, vsphereMachine } of this.#subjects) {
+      const request = vsphereMachine && requests.of(keyOf(vsphereMachine));
+      if (!request || request.answer?.footprint) continue;
+      planner ??= new Planner(
+        this.#snapshot(),
+        this.#engineForm(this.#placement, () => this.#subjects),
+      );
+      const asked = { spec: vsphereMachine.spec, machine, cluster: this.#cluster };
+      const need = needOf(asked, this.#readings, requests.refusalsOf(vsphereMachine));
+      const { decision, footprint } = planner.place(need);
+      const target = decision.zone === undefined ? undefined : need.targetIn(decision.zone);
+      const room =
+        footprint && typeof target === 'object'
+          ? {
+              host: footprint.host,
+              datastore: footprint.datastore,
+              bytesAtOnce: target.diskBytes,
+              bytesAtMost: target.bytesAtMost,
+            }
+          : undefined;
+      const isNews = !request.answer || summarize(request.answer.record) !== summarize(decision);
+      request.answer = { record: { ...decision, room }, footprint, at: performance.now() };
+      if (isNews) this.#books.answered(vsphereMachine);
+      if (!footprint) waiting.push(machine.metadata.name);
+    }
+    return waiting;
+  }
+
+  #snapshot(): Snapshot {
+    const books = this.#books;
+    const readings = [...this.#readings.values()];
+    return {
+      now: Date.now(),
+      zones: readings.map(({ zone }) => zone),
+      hosts: distinct(readings.flatMap(({ hosts }) => hosts)),
+      datastores: distinct(readings.flatMap(({ datastores }) => datastores)),
+      reservations: [
+        ...books.requests.reservations(),
+        ...readings.flatMap((reading) => reservationsIn(reading, books.vmsIn(reading.zone.name))),
+      ],
+      placements: books
+        .activePlacements()
+        .map((each) => this.#engineForm(each, () => books.roster.subjectsOf(each))),
+    };
+  }
+
+  /** The members of other placements are seldom looked at. */
+  #engineForm(placement: VSpherePlacement, subjects: () => Subject[]): Placement {
+    let members: Member[] | undefined;
+    const listMembers = (): Member[] => subjects().map((subject) => this.#memberOf(subject));
+    return {
+      key: keyOf(placement),
+      createdAt: Date.parse(placement.metadata.creationTimestamp ?? ''),
+      spec: placement.spec,
+      status: this.#books.statusOf(placement),
+      get members() {
+        return (members ??= listMembers());
+      },
+    };
+  }
+
+  #memberOf({ machine, vsphereMachine, vm: anyVm }: Subject): Member {
+    // One that is being deleted while its Machine stays has been refused by its zone.
+    const vm = anyVm?.metadata.deletionTimestamp && !anyVm.spec.biosUUID ? undefined : anyVm;
+    const answer = vsphereMachine && this.#books.requests.of(keyOf(vsphereMachine))?.answer;
+    const zone = zoneNameOf(machine, vm) ?? answer?.record.zone;
+    const isAvailable = findCondition(machine.status?.conditions, 'Available')?.status === 'True';
+    const state = zone === undefined && !vm ? 'Waiting' : isAvailable ? 'Available' : 'Unavailable';
+    return {
+      name: machine.metadata.name,
+      controlPlane: isControlPlane(machine),
+      zone,
+      state: this.#books.isLeaving(machine) ? 'Leaving' : state,
+      pinned: Boolean(machine.spec.failureDomain),
+      footprint: vm ? footprintOf(vm, this.#readings.get(zone ?? ''), 'bytesAtMost') : answer?.footprint,
+    };
+  }
+}

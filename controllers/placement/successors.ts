@@ -1,0 +1,78 @@
+// What Cluster API would build in a worker's place, if its Machine were deleted.
+import type { Machine, MachineGroup } from '../../api/cluster-api.ts';
+import { labels } from '../../api/names.ts';
+import type { VSphereMachineSpec } from '../../api/v1beta2/vsphere-machine.ts';
+import type { VSpherePlacement } from '../../api/v1beta2/vsphere-placement.ts';
+import { type KubeObject, keyOf } from '../../pkg/kube/objects.ts';
+import type { Shared } from '../feature.ts';
+import { besides, isPaused } from '../relations.ts';
+import { clusterOf, type Roster } from './roster.ts';
+
+const noCreation = 'cluster.x-k8s.io/disable-machine-create';
+const setLabel = 'cluster.x-k8s.io/set-name';
+const deploymentLabel = 'cluster.x-k8s.io/deployment-name';
+
+function controllerOf(object: KubeObject, kind: 'MachineSet' | 'MachineDeployment'): string | undefined {
+  const owner = object.metadata.ownerReferences?.find((each) => each.controller && each.kind === kind);
+  return besides(object, owner?.name);
+}
+
+export class Succession {
+  readonly #caches: Shared['caches'];
+  readonly #roster: Roster;
+  readonly #setsOfCluster: (cluster: string) => MachineGroup[];
+  readonly #setsOfDeployment: (deployment: string) => MachineGroup[];
+  readonly #machinesOfSet: (set: string) => Machine[];
+
+  constructor({ caches }: Shared, roster: Roster) {
+    this.#caches = caches;
+    this.#roster = roster;
+    this.#setsOfCluster = caches.machineSets.index(clusterOf);
+    this.#setsOfDeployment = caches.machineSets.index((set) => controllerOf(set, 'MachineDeployment'));
+    this.#machinesOfSet = caches.machines.index((machine) => controllerOf(machine, 'MachineSet'));
+  }
+
+  /** How many of the placement's workers their MachineSets have yet to create. */
+  missing(placement: VSpherePlacement): number {
+    return this.#setsOfCluster(clusterOf(placement))
+      .filter((set) => !set.metadata.deletionTimestamp && this.#feeds(set, placement))
+      .reduce((sum, set) => sum + Math.max(this.#shortfallOf(set), 0), 0);
+  }
+
+  /** A text says why the Machine must not be deleted. */
+  specAfter(machine: Machine, placement: VSpherePlacement): VSphereMachineSpec | string {
+    const set = this.#caches.machineSets.get(controllerOf(machine, 'MachineSet') ?? '');
+    if (!set || set.metadata.deletionTimestamp) return 'no MachineSet would replace it';
+    const deploymentKey = controllerOf(set, 'MachineDeployment') ?? '';
+    const deployment = this.#caches.machineDeployments.get(deploymentKey);
+    const isHeld = [placement, machine, set, deployment].some((each) => each && isPaused(each, undefined));
+    if (isHeld || (deployment && 'paused' in deployment.spec && deployment.spec.paused === true))
+      return 'it, its set or the placement is paused';
+    const isBusy = this.#setsOfDeployment(deploymentKey).some(
+      (other) => other.metadata.uid !== set.metadata.uid && (other.spec.replicas ?? 0) > 0,
+    );
+    if (isBusy || this.#shortfallOf(set) < 0 || set.metadata.annotations?.[noCreation] === 'true')
+      return 'its MachineSet is in a rollout, or is shrinking';
+    const { failureDomain, infrastructureRef } = set.spec.template.spec;
+    if (failureDomain || !this.#feeds(set, placement))
+      return 'this placement would not place its replacement';
+    const template = this.#caches.machineTemplates.get(besides(set, infrastructureRef.name) ?? '');
+    return template?.spec?.template.spec ?? `VSphereMachineTemplate ${infrastructureRef.name} is missing`;
+  }
+
+  #shortfallOf(set: MachineGroup): number {
+    return (set.spec.replicas ?? 0) - this.#machinesOfSet(keyOf(set)).length;
+  }
+
+  /** Whether the placement selects the set's next Machine, to which Cluster API adds labels of its own. */
+  #feeds(set: MachineGroup, placement: VSpherePlacement): boolean {
+    const deployment = set.metadata.labels?.[deploymentLabel];
+    const all = {
+      ...set.spec.template.metadata?.labels,
+      ...(deployment !== undefined && { [deploymentLabel]: deployment }),
+      [setLabel]: set.metadata.name,
+      [labels.clusterName]: set.spec.clusterName,
+    };
+    return this.#roster.placementFor(clusterOf(set), all)?.metadata.uid === placement.metadata.uid;
+  }
+}

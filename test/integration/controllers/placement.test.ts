@@ -1,0 +1,199 @@
+import assert from 'node:assert/strict';
+import { vsphereDeploymentZones } from '../../../api/v1beta2/vsphere-deployment-zone.ts';
+import { vsphereMachines } from '../../../api/v1beta2/vsphere-machine.ts';
+import { vspherePlacements, type VSpherePlacementSpec } from '../../../api/v1beta2/vsphere-placement.ts';
+import { vsphereVMs } from '../../../api/v1beta2/vsphere-vm.ts';
+import { zoneSetLabel } from '../../../api/v1beta2/zone-selection.ts';
+import { recordOf } from '../../../controllers/placement/record.ts';
+import { type ClusterFixture, createCluster, createMachine } from '../../../hack/sandbox/fixtures.ts';
+import type { NewCluster } from '../../../hack/sandbox/simulator/inventory.ts';
+import { createZone, type ZoneOptions } from '../../../hack/sandbox/zones.ts';
+import { conditionOf, useWorld } from './world.ts';
+
+describe('placement in zones', function () {
+  const world = useWorld(this);
+
+  /** A compute cluster with a datastore of its own, and a zone for it, all of one name. */
+  async function addZone(
+    set: string,
+    name: string,
+    settings: Partial<NewCluster> = {},
+    options: ZoneOptions = {},
+  ) {
+    await world.simulator.createCluster({ name, hosts: 1, datastores: [name, 'LocalDS_0'], ...settings });
+    const labels = { [zoneSetLabel]: set };
+    await createZone(world, name, {
+      computeCluster: name,
+      labels,
+      topology: { datastore: name },
+      ...options,
+    });
+  }
+
+  /** Its placement has the cluster's name. */
+  async function placedCluster(spec: Partial<VSpherePlacementSpec>, chosen: string[]) {
+    const cluster = await createCluster(world);
+    const { namespace, name } = cluster;
+    await world.client.create(vspherePlacements, {
+      metadata: { namespace, name },
+      spec: { clusterName: name, machineSelector: {}, antiAffinity: { mode: 'None' }, ...spec },
+    });
+    await chooses(cluster, chosen);
+    return cluster;
+  }
+
+  const chooses = (cluster: ClusterFixture, zones: string[]) =>
+    world.until(vspherePlacements, cluster, ({ status }) => status?.chosenZones?.join() === zones.join());
+
+  const provisionAll = (cluster: ClusterFixture, count: number, options = {}) =>
+    Promise.all(Array.from({ length: count }, () => world.provision(cluster, options)));
+
+  it('spreads 30 machines made at once evenly over 3 zones, and keeps its decisions across a crash', async () => {
+    const zones = ['even-a', 'even-b', 'even-c'];
+    for (const name of zones) await addZone('even', name);
+    const cluster = await placedCluster({ zoneSets: ['even'], spread: { maxSkew: 1 } }, zones);
+    const hold = await world.simulator.inject({ match: 'CloneVM_Task', effect: 'hang' });
+    const machines = await Promise.all(Array.from({ length: 30 }, () => createMachine(world, cluster)));
+    await world.until(vsphereVMs, machines[0]!, Boolean);
+    await world.manager.kill();
+    const decided = (await world.client.list(vsphereVMs, cluster)).items;
+    await world.simulator.clear(hold);
+    await world.manager.start();
+    for (const machine of machines) await world.ready(machine);
+
+    const vms = await world.simulator.vms();
+    const zoneOf = (name: string) => vms.find((vm) => vm.name === name)?.cluster;
+    assert.deepEqual(
+      zones.map((zone) => vms.filter((vm) => vm.cluster === zone).length),
+      [10, 10, 10],
+    );
+    for (const vm of decided) assert.equal(recordOf(vm)?.zone, zoneOf(vm.metadata.name));
+    for (const { metadata, status } of (await world.client.list(vsphereMachines, cluster)).items)
+      assert.equal(status?.failureDomain, zoneOf(metadata.name));
+  });
+
+  it("reserves room for machines in flight, says each zone's reason, and goes on when room appears", async () => {
+    await addZone('tight', 'tight-a', { capacity: { memoryMiB: 5000 } });
+    await addZone('tight', 'tight-b', { networks: ['DC0_DVPG0'] });
+    const cluster = await placedCluster({ zoneSets: ['tight'] }, ['tight-a', 'tight-b']);
+    const hold = await world.simulator.inject({ match: 'CloneVM_Task', effect: 'holdTask' });
+    const first = await createMachine(world, cluster, { spec: { memoryMiB: 4096 } });
+    await world.reports(first, 'WaitingForClone');
+
+    const second = await createMachine(world, cluster, { spec: { memoryMiB: 4096 } });
+    assert.match(
+      await world.reports(second, 'NoZoneFits'),
+      /tight-a: no suitable host has 4096 MiB of memory free; tight-b: no usable host has network "VM Network"/,
+    );
+    assert.ok(
+      (await world.reports(cluster, 'MachinesWaiting', 'ZonesChosen', vspherePlacements)).includes(
+        second.name,
+      ),
+    );
+    const { verdicts } = recordOf((await world.client.get(vsphereMachines, second))!)!;
+    assert.equal(verdicts.find(({ zone }) => zone === 'tight-a')?.objection?.filter, 'Memory');
+    assert.equal(await world.client.get(vsphereVMs, second), undefined);
+
+    await world.simulator.clear(hold);
+    await world.simulator.setHost('tight-a_H0', { memoryMiB: 50_000 });
+    const placed = await world.ready(second);
+    assert.deepEqual([placed.status?.failureDomain, recordOf(placed)], ['tight-a', undefined]);
+  });
+
+  it('tries the next zone when a clone finds no room, but not for another fault', async () => {
+    for (const name of ['full-a', 'full-b']) await addZone('full', name);
+    const cluster = await placedCluster({ zoneSets: ['full'], numberOfZones: 1 }, ['full-a']);
+    const fail = { match: 'CloneVM_Task', effect: 'failTask', times: 1 } as const;
+    await world.simulator.inject({ ...fail, target: 'no-room', fault: 'NoDiskSpace' });
+    await world.simulator.inject({ ...fail, target: 'hiccup', fault: 'SystemError' });
+    const [moved, stayed] = await Promise.all(
+      ['no-room', 'hiccup'].map((name) => world.provision(cluster, { name })),
+    );
+
+    assert.deepEqual([moved!.vm.cluster, stayed!.vm.cluster], ['full-b', 'full-a']);
+    assert.equal((await world.simulator.vms()).filter(({ name }) => name === 'no-room').length, 1);
+    const refusal = recordOf(moved!.object)?.verdicts.find(({ zone }) => zone === 'full-a')?.objection;
+    assert.match(refusal?.message ?? '', /a clone failed there: .*NoDiskSpace/);
+  });
+
+  it("follows claims from tags and from the zone, only reports by default, and obeys a Machine's own zone", async () => {
+    await addZone('claim', 'claim-a');
+    const tagged = await world.simulator.createCluster({ name: 'claim-b', hosts: 1 });
+    await world.simulator.createTag('gold', { category: 'tier', on: [tagged.moref] });
+    await createZone(world, 'claim-b', { computeCluster: 'claim-b', labels: { [zoneSetLabel]: 'claim' } });
+    await addZone('claim', 'claim-c', {}, { spec: { claims: { tier: 'gold' }, controlPlane: false } });
+    const predicates = [{ requiredZoneSelector: { claimSelector: { matchLabels: { tier: 'gold' } } } }];
+    const cluster = await placedCluster({ zoneSets: ['claim'], predicates }, ['claim-b', 'claim-c']);
+    const [pinned, ...planes] = await Promise.all([
+      world.provision(cluster, { failureDomain: 'claim-a', name: 'pinned' }),
+      ...['plane-1', 'plane-2'].map((name) => world.provision(cluster, { name, controlPlane: true })),
+    ]);
+    assert.deepEqual(
+      [pinned, ...planes].map(({ vm }) => vm.cluster),
+      ['claim-a', 'claim-b', 'claim-b'],
+    );
+
+    await world.client.patch(
+      vsphereDeploymentZones,
+      { name: 'claim-b' },
+      { spec: { claims: { tier: 'tin' } } },
+    );
+    const reported = await world.until(
+      vspherePlacements,
+      cluster,
+      ({ status }) => status?.misplacedCount === 3,
+    );
+    assert.deepEqual(reported.status?.chosenZones, ['claim-c']);
+    assert.equal(conditionOf(reported, 'MachinesInPlace').reason, 'Misplaced');
+    assert.ok(
+      !world.managerRequests().some(({ verb, resource }) => verb === 'delete' && resource === 'machines'),
+    );
+  });
+
+  it('gives each site of a stretched cluster its own storage, and builds on the living site when one fails', async () => {
+    const { simulator } = world;
+    const sites = { 'site-a': ['a1', 'a2'], 'site-b': ['b1', 'b2'] };
+    await simulator.createCluster({ name: 'stretched', hosts: Object.values(sites).flat() });
+    await simulator.stretchCluster('stretched', {
+      preferred: { name: 'site-a', hosts: sites['site-a'] },
+      secondary: { name: 'site-b', hosts: sites['site-b'] },
+    });
+    for (const [name, hosts] of Object.entries(sites)) {
+      // Site B's has more room, and would get every VM if free space alone decided.
+      await simulator.setDatastore(`${name}-store`, {
+        mountedBy: hosts,
+        freeGiB: name === 'site-a' ? 100 : 900,
+      });
+      const createMissing = {
+        tags: true,
+        hostGroup: { vsanFaultDomain: name },
+        vmHostRule: 'Should',
+      } as const;
+      await createZone(world, name, {
+        computeCluster: 'stretched',
+        hosts,
+        labels: { [zoneSetLabel]: 'sites' },
+        spec: { createMissing, storagePolicyName: 'both-sites' },
+      });
+    }
+    await simulator.setPolicy('both-sites', ['site-a-store', 'site-b-store']);
+    const cluster = await placedCluster({ zoneSets: ['sites'], spread: { maxSkew: 1 } }, Object.keys(sites));
+    const options = { spec: { datastore: undefined, cloneMode: 'fullClone' } };
+    const placeOf = ({ vm, ready }: Awaited<ReturnType<typeof world.provision>>) =>
+      `${ready.status?.failureDomain} ${vm.host[0]} ${vm.disks[0]?.file.split(' ')[0]}`;
+    const [onA, onB] = ['site-a a [site-a-store]', 'site-b b [site-b-store]'];
+    assert.deepEqual((await provisionAll(cluster, 2, options)).map(placeOf).sort(), [onA, onB]);
+
+    await simulator.failHosts(['site-a']);
+    await world.reports(
+      { name: 'site-a' },
+      'NoUsableHost',
+      'PlacementConstraintReady',
+      vsphereDeploymentZones,
+    );
+    assert.deepEqual((await provisionAll(cluster, 2, options)).map(placeOf), [onB, onB]);
+    await simulator.restoreHosts(['site-a']);
+    await world.reports({ name: 'site-a' }, 'Ready', 'Ready', vsphereDeploymentZones);
+    assert.deepEqual((await provisionAll(cluster, 1, options)).map(placeOf), [onA]);
+  });
+});
