@@ -80,6 +80,7 @@ export const additions: Readonly<Record<string, readonly Addition[]>> = {
       'keep them by hand',
     ),
     { path: 'spec.claims' },
+    { path: 'spec.scores' },
   ],
   VSphereFailureDomain: [{ path: 'spec.region.autoConfigure' }, { path: 'spec.zone.autoConfigure' }],
   VSphereMachine: [...machineSpec('spec'), { path: 'status.failureDomain' }],

@@ -84,7 +84,7 @@ export async function withManagement<T>(
   const distinct = new Set(Object.values(caches) as Cache<KubeObject>[]);
   await Promise.all(Array.from(distinct, (cache) => cache.load()));
   const access = new Access({
-    client: reader as KubeClient,
+    client: reader,
     caches,
     managerNamespace,
     insecureSkipTlsVerify,

@@ -1,11 +1,10 @@
 // Read-only connections to vCenter, for a command that runs once.
 import { readFile } from 'node:fs/promises';
-import { pause } from '../kube/timing.ts';
 import { Problem } from '../vm/problem.ts';
 import { originOf } from '../vsphere/address.ts';
-import type { Connection, User } from '../vsphere/connection.ts';
+import type { Connection } from '../vsphere/connection.ts';
 import { NoAnswer } from '../vsphere/errors.ts';
-import { type InventoryView, NotCached } from '../vsphere/inventory/view.ts';
+import type { InventoryView } from '../vsphere/inventory/view.ts';
 import type { Credentials } from '../vsphere/login-guard.ts';
 import { ConnectionPool, type Target } from '../vsphere/pool.ts';
 import type { VCenterFlags } from './connection-flags.ts';
@@ -14,13 +13,23 @@ const callTimeoutMs = 30_000;
 const readTimeoutMs = 5 * 60_000;
 
 export interface VCenter {
-  /** Its `act` refuses every call. */
+  /** It refuses to change anything. */
   connection: Connection;
   /**
    * Calls `look` again until all that it reads has arrived. Reads that run side by side share their calls,
    * so give each of many VMs its own, under Promise.all.
    */
-  read<T>(look: (view: InventoryView) => T | Promise<T>): Promise<T>;
+  read<T>(look: (view: InventoryView) => T): Promise<T>;
+}
+
+/** The deadline is for a read of something that has been deleted meanwhile, and so never arrives. */
+function read<T>(connection: Connection, look: (view: InventoryView) => T): Promise<T> {
+  let timer: NodeJS.Timeout;
+  const late = new Promise<never>((_, reject) => {
+    const message = `${connection.origin} did not send its inventory in ${readTimeoutMs / 60_000} minutes: try again`;
+    timer = setTimeout(() => reject(new NoAnswer(message)), readTimeoutMs);
+  });
+  return Promise.race([connection.settle(look), late]).finally(() => clearTimeout(timer));
 }
 
 export class VCenters {
@@ -35,43 +44,22 @@ export class VCenters {
 
   /** Throws what the manager would put in a condition. Equal targets share a session, and a failed login. */
   async connect(target: Target): Promise<VCenter> {
-    const connection = await this.#until(
-      target.origin,
-      (user) => this.#pool.use(user, target),
-      (_view, joined) => joined,
-    );
-    const read: VCenter['read'] = (look) =>
-      this.#until(target.origin, (user) => ({ connection, view: connection.read(user) }), look);
-    return { connection, read };
+    const user = { id: `command/${this.#users++}`, wake(): void {} };
+    for (;;) {
+      const { connection } = this.#pool.use(user, target);
+      try {
+        await read(connection, () => {});
+        return { connection, read: (look) => read(connection, look) };
+      } catch (error) {
+        // After a refused certificate the pool moves on to the target's next trust.
+        if (this.#pool.use(user, target).connection === connection) throw error;
+      }
+    }
   }
 
   /** Logs out. */
   close(): Promise<void> {
     return this.#pool.close();
-  }
-
-  async #until<T>(
-    origin: string,
-    join: (user: User) => ReturnType<ConnectionPool['use']>,
-    look: (view: InventoryView, connection: Connection) => T | Promise<T>,
-  ): Promise<T> {
-    const id = `command/${this.#users++}`;
-    const deadline = performance.now() + readTimeoutMs;
-    while (performance.now() < deadline) {
-      const woken = new AbortController();
-      const { connection, view } = join({ id, wake: () => woken.abort() });
-      connection.signal.throwIfAborted();
-      if (connection.state.kind === 'failed') throw connection.state.error;
-      try {
-        if (view) return await look(view, connection);
-      } catch (error) {
-        if (!(error instanceof NotCached)) throw error;
-      }
-      await pause(deadline - performance.now(), AbortSignal.any([woken.signal, connection.signal]));
-    }
-    throw new NoAnswer(
-      `${origin} did not send its inventory in ${readTimeoutMs / 60_000} minutes: try again when it is less busy`,
-    );
   }
 }
 

@@ -1,4 +1,5 @@
 // The vCenter privileges of each feature. `privileges` prints this table, and `doctor` checks it.
+import { mechanismPrivileges } from '../../rules/privileges.ts';
 
 /** Where a privilege is granted. */
 export const scopes = {
@@ -49,7 +50,7 @@ const table = {
         'folder',
         ...config('AddRemoveDevice', 'AdvancedConfig', 'CPUCount', 'Memory', 'RemoveDisk', 'Settings'),
       ),
-      mayNeed('folder', ...config('AddNewDisk', 'EditDevice'), 'VApp.ApplicationConfig'),
+      mayNeed('folder', ...config('AddNewDisk'), 'VApp.ApplicationConfig'),
     ],
   },
   'clone-from-vm': {
@@ -58,7 +59,7 @@ const table = {
   },
   'disk-growth': {
     when: 'diskGiB or additionalDisksGiB, in a full clone',
-    grants: [needs('folder', ...config('DiskExtend'))],
+    grants: [needs('folder', ...config('DiskExtend', 'EditDevice'))],
   },
   'data-disks': { when: 'dataDisks', grants: [needs('folder', ...config('AddNewDisk'))] },
   resources: { when: 'resources or pciDevices', grants: [needs('folder', ...config('Resource'))] },
@@ -68,7 +69,11 @@ const table = {
   },
   'storage-policy': {
     when: 'storagePolicyName or cryptoProfile',
-    grants: [needs('vcenter', 'StorageProfile.View'), mayNeed('folder', ...config('DiskExtend'))],
+    grants: [
+      needs('vcenter', 'StorageProfile.View'),
+      needs('folder', ...config('EditDevice')),
+      mayNeed('folder', ...config('DiskExtend')),
+    ],
   },
   encryption: {
     when: 'cryptoProfile or cryptoKeyID',
@@ -92,7 +97,7 @@ const table = {
     when: 'contentLibrary',
     grants: [
       needs('vcenter', 'System.Read'),
-      needs('folder', 'VApp.Import'),
+      needs('folder', 'VApp.Import', 'VApp.ApplicationConfig'),
       needs('resourcePool', 'VApp.Import'),
       mayNeed('vcenter', 'VirtualMachine.Provisioning.DeployTemplate'),
       mayNeed('folder', ...config('Annotation', 'Rename')),
@@ -125,16 +130,12 @@ const table = {
   },
   'drs-rules': {
     when: 'Anti-affinity by DRS rule',
-    grants: [needs('computeCluster', 'Host.Inventory.EditCluster')],
+    grants: [needs('computeCluster', ...mechanismPrivileges.DRSRule)],
   },
   'compute-policies': {
     when: 'Anti-affinity by compute policy',
     grants: [
-      needs(
-        'vcenter',
-        'ComputePolicy.Manage',
-        ...tagging('AttachTag', 'CreateCategory', 'CreateTag', 'DeleteCategory', 'DeleteTag'),
-      ),
+      needs('vcenter', ...mechanismPrivileges.ComputePolicy),
       mayNeed('folder', ...tagging('ObjectAttachable')),
     ],
   },

@@ -1,0 +1,15 @@
+import { type Check, findingOf } from '../check.ts';
+
+/** Identity, reachability, trust and login, in the order in which the manager meets them. */
+export const connectionCheck: Check = {
+  name: 'connection',
+  run: ({ logins }) =>
+    logins.map(({ object, failure }) => {
+      if (!failure) return [];
+      const finding = findingOf('failure', object, failure);
+      if (failure.reason !== 'InvalidCredentials') return [finding];
+      // The rest is about the manager's retries.
+      const [rejection] = failure.message.split('. Corrected');
+      return [{ ...finding, message: `${rejection}: correct the credentials. It was tried once` }];
+    }),
+};

@@ -1,0 +1,89 @@
+import type { Machine } from '../../../../api/cluster-api.ts';
+import { labels } from '../../../../api/names.ts';
+import { type Secret, secrets } from '../../../kube/core.ts';
+import type { KubeObject } from '../../../kube/objects.ts';
+import { bootstrapSettings, maxEncodedBytes } from '../../../vm/bootstrap-data.ts';
+import { fieldBelow } from '../../manifest.ts';
+import { type Check, failuresOf, type Finding, inTermsOf, type Outcome } from '../check.ts';
+import { ofKind } from '../drafts.ts';
+import type { Blueprint, Examination } from '../examination.ts';
+import { listAt, textAt, valueAt } from '../values.ts';
+
+const kubeadmSpecs: Record<string, string | undefined> = {
+  KubeadmConfig: 'spec',
+  KubeadmConfigTemplate: 'spec.template.spec',
+  KubeadmControlPlane: 'spec.kubeadmConfigSpec',
+  KubeadmControlPlaneTemplate: 'spec.template.spec.kubeadmConfigSpec',
+};
+
+function ofCustomKeys(blueprint: Blueprint): Finding[] {
+  const findings = Object.entries(blueprint.spec.customVMXKeys ?? {}).flatMap(([key, value]): Finding[] => {
+    const bytes = Buffer.byteLength(value);
+    if (!key.startsWith('guestinfo.') || bytes <= maxEncodedBytes) return [];
+    const message = `is ${bytes} bytes, and guestinfo holds ${maxEncodedBytes}: shorten it, or put it in the template`;
+    return [
+      {
+        severity: 'failure',
+        reason: 'GuestinfoTooLarge',
+        field: fieldBelow('spec.customVMXKeys', key),
+        message,
+      },
+    ];
+  });
+  return inTermsOf(blueprint, findings);
+}
+
+/** A lower bound: the bootstrap provider adds certificates, kubeadm's settings and files from Secrets. */
+async function ofKubeadmSpec(object: KubeObject, field: string): Promise<Finding[]> {
+  const spec = valueAt(object, field);
+  const parts = [
+    ...listAt(spec, 'files').map((file) => textAt(file, 'content')),
+    ...['bootCommands', 'preKubeadmCommands', 'postKubeadmCommands'].flatMap((name) => listAt(spec, name)),
+  ];
+  const data = Buffer.from(['#cloud-config', ...parts.filter((part) => typeof part === 'string')].join('\n'));
+  const failures = await failuresOf(object, () => bootstrapSettings('of its machines', data));
+  return failures.map((failure) => ({ ...failure, field: `${field}.files` }));
+}
+
+async function ofSecret({ reader }: Examination, machine: Machine, name: string): Promise<Outcome> {
+  const secret: Secret | undefined = await reader.get(secrets, {
+    namespace: machine.metadata.namespace,
+    name,
+  });
+  if (!secret) return 'skipped';
+  const [value, format] = ['value', 'format'].map((key) =>
+    secret.data?.[key] ? Buffer.from(secret.data[key], 'base64') : undefined,
+  );
+  return failuresOf(machine, () => bootstrapSettings(name, value, format?.toString()));
+}
+
+/** Machines of one set have data of one size, so the newest speaks for those that already run. */
+function tellingMachines(examination: Examination): Machine[] {
+  const byAge = ofKind<Machine>(examination, 'Machine').toSorted((a, b) =>
+    (a.metadata.creationTimestamp ?? '').localeCompare(b.metadata.creationTimestamp ?? ''),
+  );
+  const setOf = ({ metadata, status }: Machine): string =>
+    JSON.stringify([
+      metadata.namespace,
+      metadata.labels?.[labels.clusterName],
+      (status?.nodeRef && metadata.ownerReferences?.[0]?.name) ?? metadata.name,
+    ]);
+  return [...new Map(byAge.map((machine) => [setOf(machine), machine])).values()];
+}
+
+export const guestinfoCheck: Check = {
+  name: 'guestinfo',
+  run: (examination) => [
+    ...examination.blueprints.filter(({ spec }) => spec.customVMXKeys).map(ofCustomKeys),
+    ...examination.objects.flatMap((object) => {
+      const field = kubeadmSpecs[object.kind ?? ''];
+      return field ? [ofKubeadmSpec(object, field)] : [];
+    }),
+    ...tellingMachines(examination).flatMap((machine) => {
+      const name = textAt(machine, 'spec.bootstrap.dataSecretName');
+      return name && textAt(machine, 'spec.infrastructureRef.kind') === 'VSphereMachine'
+        ? [ofSecret(examination, machine, name)]
+        : [];
+    }),
+  ],
+};

@@ -1,0 +1,61 @@
+import type { VSphereCluster } from '../../../api/v1beta2/vsphere-cluster.ts';
+import type { VSphereVMSpec } from '../../../api/v1beta2/vsphere-vm.ts';
+import { isForUsers, type Why } from '../../../controllers/conditions.ts';
+import { type KubeObject, keyOf } from '../../kube/objects.ts';
+import type { Target } from '../../vsphere/pool.ts';
+import type { Management } from '../management-cluster.ts';
+import type { VCenter } from '../vcenters.ts';
+
+/** One way into vCenter, with the first object that asked for it. It has a `vcenter` or a `failure`. */
+export interface Login {
+  object: KubeObject;
+  vcenter?: VCenter;
+  failure?: Why;
+}
+
+type Own = Pick<VSphereVMSpec, 'server' | 'thumbprint' | 'identityName'>;
+
+/** Each way in is tried once, and so reported once. */
+export class Logins {
+  readonly #management: Management;
+  readonly #attempts = new Map<string, Promise<Login>>();
+
+  constructor(management: Management) {
+    this.#management = management;
+  }
+
+  all(): Promise<Login[]> {
+    return Promise.all(this.#attempts.values());
+  }
+
+  /** `own` is what the object says itself. */
+  of(object: KubeObject, cluster: VSphereCluster | undefined, own: Own = {}): Promise<Login> {
+    const { server = cluster?.spec.server, thumbprint = cluster?.spec.thumbprint, identityName } = own;
+    const { namespace } = object.metadata;
+    return this.#attempt(
+      object,
+      [cluster ? keyOf(cluster) : namespace, server, thumbprint, identityName],
+      () => this.#management.access.targetOf(cluster, own, namespace),
+    );
+  }
+
+  ofZone(zone: KubeObject, server: string, identityName: string): Promise<Login> {
+    return this.#attempt(zone, [server, identityName], () =>
+      this.#management.access.targetOfZone(server, identityName),
+    );
+  }
+
+  #attempt(object: KubeObject, inputs: unknown[], targetOf: () => Promise<Target>): Promise<Login> {
+    const key = JSON.stringify(inputs);
+    const attempt =
+      this.#attempts.get(key) ??
+      targetOf()
+        .then((target) => this.#management.vcenters.connect(target))
+        .then(
+          (vcenter) => ({ object, vcenter }),
+          (error: unknown) => (isForUsers(error) ? { object, failure: error } : Promise.reject(error)),
+        );
+    this.#attempts.set(key, attempt);
+    return attempt;
+  }
+}

@@ -1,0 +1,227 @@
+import assert from 'node:assert/strict';
+import { readFile, writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import { parse } from 'yaml';
+import { clusters } from '../../../api/cluster-api.ts';
+import { vsphereVMs } from '../../../api/v1beta2/vsphere-vm.ts';
+import { nodes } from '../../../controllers/workload-cluster.ts';
+import { isWrite } from '../../../hack/sandbox/audit.ts';
+import {
+  type ClusterFixture,
+  createCluster,
+  deleteMachine,
+  type MachineOptions,
+} from '../../../hack/sandbox/fixtures.ts';
+import { MANAGER_USER } from '../../../hack/sandbox/manager.ts';
+import { waitFor } from '../../../hack/sandbox/processes.ts';
+import { byteSwapped } from '../../../pkg/cli/doctor/checks/nodes.ts';
+import { diagnose } from '../../../pkg/cli/doctor/diagnose.ts';
+import { type Feature, features, grantsOf, roleFor, type Scope } from '../../../pkg/cli/privileges/table.ts';
+import { secrets } from '../../../pkg/kube/core.ts';
+import { leaveMachine } from '../controllers/go-capv-state.ts';
+import { conditionOf, useWorld } from '../controllers/world.ts';
+import { RawClient, ref, texts } from '../simulator/raw-client.ts';
+import { flags, statuses, summary } from './support.ts';
+
+describe('a live management cluster', function () {
+  const world = useWorld(this);
+  let kubeconfig: string;
+  let everyPrivilege: string[];
+
+  before(async () => {
+    // The audit log follows the manager's account. With every permission, no write of doctor's would be refused.
+    await world.kubectl([
+      'create',
+      'clusterrolebinding',
+      'doctor',
+      '--clusterrole=cluster-admin',
+      `--user=${MANAGER_USER}`,
+    ]);
+    kubeconfig = await world.controlPlane.kubeconfigFor('capv-system', 'capv-manager');
+    const client = new RawClient(world.simulator);
+    await client.login();
+    const roles = await client.read(ref('AuthorizationManager', 'AuthorizationManager'), 'roleList');
+    everyPrivilege = [...new Set(texts(roles, 'privilege'))];
+    await client.close();
+  });
+
+  describe('with the least role', () => {
+    /** Denies all else, and on each object what the table asks for only elsewhere. */
+    async function grantOnly(chosen: Feature[]) {
+      const { simulator } = world;
+      const allBut = (...scopes: Scope[]) => {
+        const granted = chosen
+          .flatMap(grantsOf)
+          .filter(({ on }) => ['vcenter', 'datacenter', ...scopes].includes(on));
+        return everyPrivilege.filter((id) => !granted.some(({ privilege }) => privilege === id));
+      };
+      await simulator.denyPrivileges(
+        everyPrivilege.filter((id) => !roleFor(chosen).includes(id) && !id.startsWith('System.')),
+      );
+      const { folder, datastore, network, template, resourcePool } = simulator.inventory;
+      await simulator.denyPrivileges(allBut('folder'), folder);
+      await simulator.denyPrivileges(allBut('datastore'), datastore);
+      await simulator.denyPrivileges(allBut('network'), network);
+      await simulator.denyPrivileges(allBut('template'), template);
+      // The simulator hands a pool's denials down to its VMs.
+      await simulator.denyPrivileges(allBut('resourcePool', 'folder'), resourcePool);
+    }
+
+    async function live(cluster: ClusterFixture, spec: MachineOptions['spec']) {
+      const machine = await world.provision(cluster, { spec });
+      if (spec?.tags)
+        await world.until(vsphereVMs, machine, (vm) => conditionOf(vm, 'TagsAttached')?.status === 'True');
+      const volume = await world.simulator.attachVolume(machine.name);
+      if (spec?.snapshotPolicy) await world.simulator.takeSnapshot(machine.name, 'backup');
+      await deleteMachine(world, machine);
+      assert.equal(await world.simulator.vm(machine.name), undefined);
+      assert.ok((await world.simulator.datastoreFiles()).includes(volume));
+    }
+
+    after(() => world.simulator.denyPrivileges([]));
+
+    it("names only privileges that govmomi's roles have", () => {
+      assert.deepEqual(
+        roleFor(features).filter((id) => !everyPrivilege.includes(id)),
+        [],
+      );
+    });
+
+    it('makes, starts and deletes a plain machine', async () => {
+      await grantOnly(['base']);
+      await live(await createCluster(world), {});
+    });
+
+    it('does so with the features that a machine can ask for', async () => {
+      const { simulator } = world;
+      const { folder, resourcePool, datastore } = simulator.inventory;
+      await simulator.createTag('prod', { category: 'stage' });
+      await simulator.setPolicy('gold', [datastore]);
+      await simulator.addKeyProvider('kms');
+      await simulator.createVm({ name: 'golden' });
+      const specs: [Feature[], MachineOptions['spec']][] = [
+        [
+          ['disk-growth', 'data-disks'],
+          { cloneMode: 'fullClone', diskGiB: 99, dataDisks: [{ name: 'a', sizeGiB: 1 }] },
+        ],
+        [
+          ['resources', 'hardware-version'],
+          {
+            resources: { shares: { cpu: 9 } },
+            pciDevices: [{ vGPUProfile: 'a' }],
+            hardwareVersion: 'vmx-21',
+          },
+        ],
+        [
+          ['storage-policy', 'tags'],
+          { storagePolicyName: 'gold', tags: [{ category: 'stage', name: 'prod' }] },
+        ],
+        [
+          ['encryption', 'key-provider', 'snapshot-removal'],
+          { cloneMode: 'fullClone', cryptoKeyID: 'kms', snapshotPolicy: 'Remove' },
+        ],
+        [
+          ['create-folder', 'create-resource-pool', 'clone-from-vm'],
+          {
+            template: 'golden',
+            folder: `${folder}/new`,
+            resourcePool: `${resourcePool}/new`,
+            createMissing: ['Folder', 'ResourcePool'],
+          },
+        ],
+      ];
+      await grantOnly(['base', ...specs.flatMap(([used]) => used)]);
+      const cluster = await createCluster(world);
+      await Promise.all(specs.map(([, spec]) => live(cluster, spec)));
+    });
+  });
+
+  describe('examined by doctor', () => {
+    let cluster: ClusterFixture;
+    let uuid: string;
+
+    before(async () => {
+      cluster = await createCluster(world);
+      const theirs = await createCluster(world);
+      await world.client.patch(clusters, theirs, { spec: { paused: true } });
+      const stages = { running: 'running', stopped: 'configured', missing: 'running' } as const;
+      const [{ vm }] = await Promise.all([
+        world.provision(cluster),
+        ...Object.entries(stages).map(([name, stage]) => leaveMachine(world, theirs, name, stage)),
+      ]);
+      uuid = vm.biosUuid;
+      await world.manager.stop();
+    });
+
+    async function examine(namespace: string | undefined, ...paths: string[]) {
+      await world.simulator.resetStats();
+      const sessions = (await world.simulator.stats()).soapSessions;
+      const seen = world.managerRequests().length;
+      const report = await diagnose(paths, { ...flags, kubeconfig, namespace });
+      const requests = await waitFor('the audit log', async () => {
+        const later = world.managerRequests().slice(seen);
+        return later.some(({ resource }) => resource === 'vspherevms') && later;
+      });
+      assert.deepEqual(requests.filter(isWrite), []);
+      const { mutations, soapSessions } = await world.simulator.stats();
+      assert.deepEqual({ mutations, soapSessions }, { mutations: [], soapSessions: sessions });
+      assert.ok(!JSON.stringify(report).includes(world.simulator.password));
+      return report;
+    }
+
+    it('says that the workload cluster is out of reach, and then finds its byte-swapped Node', async () => {
+      const unreached = await examine(cluster.namespace);
+      assert.deepEqual(summary(unreached), [`warning WorkloadClusterUnreachable ${cluster.name}`]);
+      assert.deepEqual(
+        [unreached.ok, statuses(unreached)['privileges'], statuses(unreached)['guestinfo']],
+        [true, 'passed', 'passed'],
+      );
+
+      // The management cluster plays the workload cluster too. A command in its kubeconfig must not be run.
+      const config = parse(await readFile(kubeconfig, 'utf8'));
+      const witness = join(world.directory, 'witness');
+      config.users[0].user.exec = { command: 'touch', args: [witness] };
+      const metadata = { namespace: cluster.namespace, name: `${cluster.name}-kubeconfig` };
+      await world.client.create(secrets, { metadata, data: { value: btoa(JSON.stringify(config)) } });
+      for (const [name, id] of Object.entries({ right: uuid, swapped: byteSwapped(uuid).toUpperCase() }))
+        await world.client.create(nodes, { metadata: { name }, spec: { providerID: `vsphere://${id}` } });
+      assert.deepEqual(summary(await examine(cluster.namespace)), [
+        'failure ProviderIDByteSwapped swapped spec.providerID',
+      ]);
+      await assert.rejects(readFile(witness), /ENOENT/);
+    });
+
+    it("checks a file with the cluster's own credentials", async () => {
+      const file = join(world.directory, 'template.json');
+      const spec = {
+        template: 'absent',
+        resourcePool: world.simulator.inventory.resourcePool,
+        network: { devices: [] },
+      };
+      const type = { apiVersion: 'infrastructure.cluster.x-k8s.io/v1beta2', kind: 'VSphereMachineTemplate' };
+      await writeFile(
+        file,
+        JSON.stringify({ ...type, metadata: { name: 'next' }, spec: { template: { spec } } }),
+      );
+      assert.deepEqual(summary(await examine(cluster.namespace, file), 'inventory'), [
+        'failure TemplateNotFound next spec.template.spec.template',
+      ]);
+    });
+
+    it('foretells a takeover, on CRDs that lack our kinds', async () => {
+      const volume = await world.simulator.attachVolume('running');
+      await world.simulator.destroy('missing');
+      await world.kubectl(['delete', 'crd', 'vsphereplacements.infrastructure.cluster.x-k8s.io']);
+      const report = await examine(undefined);
+      assert.deepEqual(summary(report, 'takeover'), [
+        'failure NotFoundByBIOSUUID missing',
+        'note DisksKept running',
+        'note VMUntouched running',
+        'warning VMWillStart stopped',
+      ]);
+      assert.ok(
+        report.findings.find(({ reason }) => reason === 'DisksKept')!.message.endsWith(`: ${volume}`),
+      );
+    });
+  });
+});

@@ -1,0 +1,31 @@
+import { execFile } from 'node:child_process';
+import { PROJECT_ROOT } from '../../../hack/sandbox/command.ts';
+import { BUILT_VARIABLE } from '../../../hack/sandbox/manager.ts';
+import type { Report } from '../../../pkg/cli/doctor/report.ts';
+
+export const flags = { managerNamespace: 'capv-system' };
+
+/** One line for each finding of these checks, sorted. */
+export function summary({ findings }: Report, ...checks: string[]): string[] {
+  return findings
+    .filter(({ check }) => checks.length === 0 || checks.includes(check))
+    .map(({ severity, reason, object, field }) =>
+      [severity, reason, object?.name, field].filter(Boolean).join(' '),
+    )
+    .sort();
+}
+
+export function statuses({ checks }: Report): Record<string, string> {
+  return Object.fromEntries(checks.map(({ name, status }) => [name, status]));
+}
+
+export function runCommand(args: readonly string[], input = '') {
+  const program = process.env[BUILT_VARIABLE]
+    ? ['dist/pkg/cli/main.js']
+    : ['--import=tsx', 'pkg/cli/main.ts'];
+  return new Promise<{ code: unknown; stdout: string; stderr: string }>((resolve) => {
+    execFile(process.execPath, [...program, ...args], { cwd: PROJECT_ROOT }, (error, stdout, stderr) =>
+      resolve({ code: error ? error.code : 0, stdout, stderr }),
+    ).stdin!.end(input);
+  });
+}
