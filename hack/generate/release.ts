@@ -1,26 +1,46 @@
-import { mkdir, readFile, writeFile } from 'node:fs/promises';
+import { mkdir, writeFile } from 'node:fs/promises';
+import { createRequire } from 'node:module';
 import { join, resolve } from 'node:path';
 import { stringify } from 'yaml';
 import { renderComponents } from '../../pkg/cli/manifests.ts';
 import { templateFiles } from './templates.ts';
 
-const root = new URL('../../', import.meta.url);
+const manifest = createRequire(import.meta.url)('capv-ts/package.json') as { version: string };
 
-/** Writes a local clusterctl repository under `directory`. The version comes with its leading "v". */
-export async function writeRelease(directory: string): Promise<{ version: string; componentsPath: string }> {
-  const manifest = JSON.parse(await readFile(new URL('package.json', root), 'utf8')) as { version: string };
-  const [major, minor] = manifest.version.split('.').map(Number);
-  const version = `v${manifest.version}`;
+/** Ours sort above these, so that `clusterctl upgrade` leads from them to us. */
+export const GO_CAPV_SERIES = [
+  { major: 1, minor: 15, contract: 'v1beta1' },
+  { major: 1, minor: 16, contract: 'v1beta2' },
+];
+const OUR_MAJOR = 2;
+
+/** Writes a release into the local clusterctl repository `directory`. Versions have their leading "v". */
+export async function writeRelease(
+  directory: string,
+  version = `v${manifest.version}`,
+): Promise<{ version: string; componentsPath: string }> {
+  const metadata = metadataOf(seriesUpTo(version));
   const folder = resolve(directory, 'infrastructure-vsphere', version);
   const componentsPath = join(folder, 'infrastructure-components.yaml');
-  const metadata = {
-    apiVersion: 'clusterctl.cluster.x-k8s.io/v1alpha3',
-    kind: 'Metadata',
-    releaseSeries: [{ major, minor, contract: 'v1beta2' }],
-  };
   await mkdir(folder, { recursive: true });
   await writeFile(componentsPath, renderComponents());
-  await writeFile(join(folder, 'metadata.yaml'), stringify(metadata));
+  await writeFile(join(folder, 'metadata.yaml'), metadata);
   for (const [name, content] of Object.entries(templateFiles())) await writeFile(join(folder, name), content);
   return { version, componentsPath };
+}
+
+export function metadataOf(releaseSeries: typeof GO_CAPV_SERIES): string {
+  return stringify({ apiVersion: 'clusterctl.cluster.x-k8s.io/v1alpha3', kind: 'Metadata', releaseSeries });
+}
+
+/** clusterctl upgrades only from a series that the newest release lists. */
+function seriesUpTo(version: string): typeof GO_CAPV_SERIES {
+  const [major, newest = 0] = version.slice(1).split('.').map(Number);
+  if (major !== OUR_MAJOR) {
+    throw new Error(
+      `${version} is not of major version ${OUR_MAJOR}: list its series in hack/generate/release.ts`,
+    );
+  }
+  const ours = Array.from({ length: newest + 1 }, (_, minor) => ({ major, minor, contract: 'v1beta2' }));
+  return [...GO_CAPV_SERIES, ...ours];
 }

@@ -12,6 +12,8 @@ export interface Clusterctl {
   /** Installs Cluster API and our provider. */
   init(): Promise<void>;
   readonly configPath: string;
+  /** The folder that holds our releases. */
+  readonly repository: string;
   /** The value of --infrastructure that selects our release. */
   readonly provider: string;
 }
@@ -23,7 +25,8 @@ export async function configureClusterctl(
   variables: Record<string, string>,
 ): Promise<Clusterctl> {
   const upstream = await clusterApiRelease();
-  const ours = await writeRelease(workspace.path('repository'));
+  const repository = workspace.path('repository');
+  const ours = await writeRelease(repository);
   const provider = `vsphere:${ours.version}`;
   const configPath = workspace.write(
     'clusterctl.yaml',
@@ -64,6 +67,7 @@ export async function configureClusterctl(
   return {
     run: clusterctl,
     configPath,
+    repository,
     provider,
     async init() {
       await clusterctl([

@@ -25,7 +25,7 @@ export async function prepareManager(
   provider: string,
 ): Promise<ManagerLaunch> {
   const { client, authority } = controlPlane;
-  const selection = { labelSelector: { matchLabels: { [labels.provider]: provider } } };
+  const selection = objectsOf(provider);
   const [deployment] = (await client.list(deployments, selection)).items;
   const container = deployment?.spec.template.spec.containers.find(({ name }) => name === 'manager');
   if (!deployment || !container) throw new Error(`${provider} has no Deployment with a container "manager"`);
@@ -37,7 +37,7 @@ export async function prepareManager(
     authority.issue({ commonName: provider, hosts: ['127.0.0.1'] }),
     controlPlane.kubeconfigFor(namespace, deployment.spec.template.spec.serviceAccountName),
   ]);
-  mkdirSync(workspace.path(provider));
+  mkdirSync(workspace.path(provider), { recursive: true });
   workspace.write(`${provider}/tls.crt`, serving.cert);
   workspace.write(`${provider}/tls.key`, serving.key);
   await redirectWebhooks(client, selection, `https://127.0.0.1:${webhookPort}`, authority.cert);
@@ -61,6 +61,21 @@ export async function prepareManager(
     },
     healthUrl: `http://127.0.0.1:${healthPort}`,
   };
+}
+
+/** Undoes the redirection: clusterctl would merge a service into it, and a CRD cannot have both. */
+export async function restoreConversionServices(client: KubeClient, provider: string): Promise<void> {
+  const service = { namespace: 'capv-system', name: 'capv-webhook-service', path: '/convert' };
+  for (const { metadata, spec } of (await client.list(crds, objectsOf(provider))).items) {
+    if (!spec.conversion?.webhook) continue;
+    await client.patch(crds, metadata, {
+      spec: { conversion: { webhook: { clientConfig: { url: null, service } } } },
+    });
+  }
+}
+
+function objectsOf(provider: string): Selection {
+  return { labelSelector: { matchLabels: { [labels.provider]: provider } } };
 }
 
 async function redirectWebhooks(

@@ -37,6 +37,8 @@ export interface Manager {
   /** SIGKILL. The next run waits for the Lease to expire, unless it has --leader-elect=false. */
   kill(): Promise<Exit>;
   restart(options?: ManagerOptions): Promise<void>;
+  /** Starts it from components that clusterctl has installed anew. */
+  redeploy(): Promise<void>;
   /** What all runs so far have written. */
   log(): string;
 }
@@ -47,7 +49,7 @@ export async function createManager(
   controlPlane: ControlPlane,
   defaults: ManagerDefaults = {},
 ): Promise<Manager> {
-  const launch = await prepareManager(workspace, controlPlane, PROVIDER_LABEL);
+  let launch = await prepareManager(workspace, controlPlane, PROVIDER_LABEL);
   const credentialsPath = workspace.write(
     'credentials.yaml',
     await mountedCredentials(controlPlane, launch.namespace),
@@ -94,7 +96,9 @@ export async function createManager(
     get pid() {
       return running().pid;
     },
-    healthUrl: launch.healthUrl,
+    get healthUrl() {
+      return launch.healthUrl;
+    },
     metricsUrl: `http://${metricsAddress}/metrics`,
     credentialsPath,
     start,
@@ -103,6 +107,10 @@ export async function createManager(
     async restart(options) {
       if (current) await end('stop');
       await start(options);
+    },
+    async redeploy() {
+      launch = await prepareManager(workspace, controlPlane, PROVIDER_LABEL);
+      await start();
     },
     log: () => (existsSync(logPath) ? readFileSync(logPath, 'utf8') : ''),
   };

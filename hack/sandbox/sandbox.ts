@@ -13,6 +13,8 @@ type VCenterOptions = Omit<SimulatorOptions, 'binary' | 'directory'>;
 
 export interface SandboxOptions extends ManagementOptions {
   readonly simulator?: VCenterOptions;
+  /** Of the full profile's Cluster. */
+  readonly namespace?: string;
 }
 
 export interface Sandbox extends ManagementCluster {
@@ -46,7 +48,8 @@ export function startSandbox(options: SandboxOptions = {}): Promise<Sandbox | Fu
       workload: await startWorkload(workspace, management, place),
       addWorkload: (name) => withWorkload({ name, namespace: name }),
     });
-    return withWorkload({ name: 'demo', namespace: 'default', port: options.ports?.workload });
+    const { namespace = 'default', ports } = options;
+    return withWorkload({ name: 'demo', namespace, port: ports?.workload });
   });
 }
 

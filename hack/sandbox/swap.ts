@@ -1,34 +1,67 @@
-// Replaces one vSphere provider with the other by the commands of docs/replace-go-capv.md.
-import { copyFileSync, mkdirSync, writeFileSync } from 'node:fs';
-import { join, resolve } from 'node:path';
-import { stringify } from 'yaml';
-import { labels } from '../../api/names.ts';
-import { prepareManager } from './deployment.ts';
+// Upgrades our provider, and swaps it with Go CAPV, by the commands of docs/replace-go-capv.md.
+import { copyFileSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { delimiter, dirname, join, resolve } from 'node:path';
+import { GO_CAPV_SERIES, metadataOf } from '../generate/release.ts';
+import { PROJECT_ROOT } from './command.ts';
+import { prepareManager, restoreConversionServices } from './deployment.ts';
 import { answersOk } from './health.ts';
-import { createManager, mountedCredentials, PROVIDER_LABEL } from './manager.ts';
-import { startProcess } from './processes.ts';
-import { crds } from './resources.ts';
+import { mountedCredentials, PROVIDER_LABEL } from './manager.ts';
+import { run, startProcess } from './processes.ts';
 import type { FullSandbox } from './sandbox.ts';
+import { toolPath } from './tools.ts';
 import { Workspace } from './workspace.ts';
 
-/** Of Go CAPV 1.16 or newer, which the person who runs the test supplies. */
+/** Of Go CAPV 1.15 or 1.16, which the person who runs the test supplies. */
 export interface GoCapvPaths {
   readonly manager: string;
   readonly components: string;
 }
 
-export interface InstalledProvider {
+export interface RunningProvider {
   log(): string;
-  /** Ends its manager. */
   stop(): Promise<unknown>;
 }
 
-/** Only names the folder in clusterctl's repository. */
-const GO_VERSION = { major: 1, minor: 16 };
+/** Runs the block of commands under this heading of the guide. */
+export async function followGuide({ controlPlane, directory }: FullSandbox, heading: string): Promise<void> {
+  const guide = readFileSync(join(PROJECT_ROOT, 'docs/replace-go-capv.md'), 'utf8');
+  const commands = new RegExp(`^#+ (?:\\d\\. )?${heading}$[^]*?^\`\`\`sh$([^]*?)^\`\`\``, 'm').exec(
+    guide,
+  )?.[1];
+  if (!commands) throw new Error(`the guide has no commands under "${heading}"`);
+  await run({
+    command: '/bin/sh',
+    args: ['-ec', commands],
+    env: {
+      PATH: `${dirname(await toolPath('kubectl'))}${delimiter}${process.env['PATH']}`,
+      KUBECONFIG: controlPlane.kubeconfigPath,
+      KUBECACHEDIR: join(directory, 'kubectl-cache'),
+    },
+  });
+}
 
-export async function installGoCapv(sandbox: FullSandbox, paths: GoCapvPaths): Promise<InstalledProvider> {
-  const { clusterctl, controlPlane } = sandbox;
-  await clusterctl.run(['init', `--infrastructure=vsphere:${addRelease(sandbox, paths.components)}`]);
+/** Leaves the manager of the new release to be started. */
+export async function upgrade(sandbox: FullSandbox, from: RunningProvider, to: string): Promise<void> {
+  // clusterctl's first step, scaling the Deployment down, ends no process here.
+  await from.stop();
+  await restoreConversionServices(sandbox.client, PROVIDER_LABEL);
+  await sandbox.clusterctl.run(['upgrade', 'apply', `--infrastructure=${to}`]);
+}
+
+/** The CRDs and their objects stay, unless `flags` say otherwise. */
+export async function uninstall(sandbox: FullSandbox, flags: readonly string[] = []): Promise<void> {
+  await restoreConversionServices(sandbox.client, PROVIDER_LABEL);
+  await sandbox.clusterctl.run(['delete', '--infrastructure=vsphere', ...flags]);
+  await sandbox.manager.stop();
+}
+
+export function seriesOf({ components }: GoCapvPaths): '1.15' | '1.16' {
+  return /^[ -]+name: v1beta2$/m.test(readFileSync(components, 'utf8')) ? '1.16' : '1.15';
+}
+
+export async function installGoCapv(sandbox: FullSandbox, paths: GoCapvPaths): Promise<RunningProvider> {
+  const { controlPlane } = sandbox;
+  await initGoCapv(sandbox, paths);
   return Workspace.build(async (workspace) => {
     const { args, env, namespace, healthUrl } = await prepareManager(workspace, controlPlane, PROVIDER_LABEL);
     const credentials = workspace.write(
@@ -48,53 +81,13 @@ export async function installGoCapv(sandbox: FullSandbox, paths: GoCapvPaths): P
   });
 }
 
-export async function installOurs({ clusterctl, controlPlane }: FullSandbox): Promise<InstalledProvider> {
-  await clusterctl.run(['init', `--infrastructure=${clusterctl.provider}`]);
-  return Workspace.build(async (workspace) => {
-    const manager = await createManager(workspace, controlPlane, { built: true });
-    await manager.start();
-    workspace.onClose(() => manager.stop());
-    return { log: () => manager.log(), stop: () => workspace.close() };
-  });
-}
-
-/** The CRDs and their objects stay, unless `flags` say otherwise. */
-export async function uninstall(
-  sandbox: FullSandbox,
-  provider: InstalledProvider,
-  flags: readonly string[] = [],
-): Promise<void> {
-  await restoreConversionServices(sandbox);
-  await sandbox.clusterctl.run(['delete', '--infrastructure=vsphere', ...flags]);
-  await provider.stop();
-  // clusterctl leaves these, and the next provider cannot change the role that a binding names.
-  const selector = `--selector=${labels.provider}=${PROVIDER_LABEL}`;
-  await sandbox.kubectl(['delete', 'clusterrolebinding,clusterrole', selector]);
-}
-
-/** Undoes the sandbox's redirection: clusterctl would merge a service into it, and a CRD cannot have both. */
-async function restoreConversionServices({ client }: FullSandbox): Promise<void> {
-  const service = { namespace: 'capv-system', name: 'capv-webhook-service', path: '/convert' };
-  const labelSelector = { matchLabels: { [labels.provider]: PROVIDER_LABEL } };
-  for (const { metadata, spec } of (await client.list(crds, { labelSelector })).items) {
-    if (!spec.conversion?.webhook) continue;
-    await client.patch(crds, metadata, {
-      spec: { conversion: { webhook: { clientConfig: { url: null, service } } } },
-    });
-  }
-}
-
-/** Puts it beside our own release, and returns its version. */
-function addRelease({ directory }: FullSandbox, components: string): string {
-  const version = `v${GO_VERSION.major}.${GO_VERSION.minor}.0`;
-  const folder = join(directory, 'repository', PROVIDER_LABEL, version);
-  const metadata = {
-    apiVersion: 'clusterctl.cluster.x-k8s.io/v1alpha3',
-    kind: 'Metadata',
-    releaseSeries: [{ ...GO_VERSION, contract: 'v1beta2' }],
-  };
-  mkdirSync(folder, { recursive: true });
-  copyFileSync(components, join(folder, 'infrastructure-components.yaml'));
-  writeFileSync(join(folder, 'metadata.yaml'), stringify(metadata));
-  return version;
+/** Its release is in our repository only for this command, as a user's holds ours alone. */
+async function initGoCapv({ clusterctl }: FullSandbox, paths: GoCapvPaths): Promise<void> {
+  const version = `v${seriesOf(paths)}.0`;
+  const folder = join(clusterctl.repository, PROVIDER_LABEL, version);
+  mkdirSync(folder);
+  copyFileSync(paths.components, join(folder, 'infrastructure-components.yaml'));
+  writeFileSync(join(folder, 'metadata.yaml'), metadataOf(GO_CAPV_SERIES));
+  await clusterctl.run(['init', `--infrastructure=vsphere:${version}`]);
+  rmSync(folder, { recursive: true });
 }

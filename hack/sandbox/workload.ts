@@ -112,5 +112,5 @@ function withExternalEtcd(manifest: string): string {
   for (const [kind, path] of Object.entries(paths)) {
     documents.find((document) => document.get('kind') === kind)?.setIn(path, { external: EXTERNAL_ETCD });
   }
-  return JSON.stringify({ apiVersion: 'v1', kind: 'List', items: documents });
+  return documents.map((document) => JSON.stringify(document)).join('\n');
 }

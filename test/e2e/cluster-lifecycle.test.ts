@@ -1,10 +1,17 @@
 import assert from 'node:assert/strict';
 import { existsSync } from 'node:fs';
+import { labels } from '../../api/names.ts';
+import { writeRelease } from '../../hack/generate/release.ts';
 import { run, waitFor } from '../../hack/sandbox/processes.ts';
+import { resourceOf } from '../../hack/sandbox/resources.ts';
 import { type FullSandbox, startSandbox } from '../../hack/sandbox/sandbox.ts';
 import { deleteWorkload, isControlPlane, type ObservedMachine, settle } from '../../hack/sandbox/settle.ts';
 import type { SimulatedVm } from '../../hack/sandbox/simulator.ts';
+import { upgrade } from '../../hack/sandbox/swap.ts';
+import { list, nextVersionIn, scaleWorkers, skipAfterFailure } from './support.ts';
 
+const providers = resourceOf('clusterctl.cluster.x-k8s.io/v1alpha3', 'Provider', true);
+const OUR_PROVIDER = { namespace: 'capv-system', name: 'infrastructure-vsphere' };
 const FIRST_HARDWARE = { cpus: 2, memoryMiB: 8192 };
 const SECOND_HARDWARE = { cpus: 4, memoryMiB: 16_384 };
 
@@ -26,12 +33,9 @@ describe('a cluster through clusterctl', function () {
   /** What must reach no log and no event. */
   const confidential = new Set<string>();
 
-  const get = async (kinds: string): Promise<any[]> =>
-    JSON.parse(await sandbox.kubectl(['get', kinds, '--all-namespaces', '--output=json'])).items;
+  const get = (kinds: string) => list(sandbox, kinds);
   const patch = (object: string, spec: object) =>
     sandbox.kubectl(['patch', object, '--type=merge', `--patch=${JSON.stringify({ spec })}`]);
-  const scaleWorkers = (count: number) =>
-    sandbox.kubectl(['scale', 'machinedeployment/demo-md-0', `--replicas=${count}`]);
 
   /** Machines, VMs and Nodes match one to one. */
   async function assertInStep(hardware: typeof FIRST_HARDWARE) {
@@ -65,10 +69,7 @@ describe('a cluster through clusterctl', function () {
     filesAtStart = await sandbox.simulator.datastoreFiles();
   });
   after(() => sandbox?.stop());
-  // Each step builds on the one before.
-  beforeEach(function () {
-    if (this.currentTest?.parent?.tests.some((test) => test.isFailed())) this.skip();
-  });
+  beforeEach(skipAfterFailure);
 
   it('is installed beside Cluster API by clusterctl init', async () => {
     assert.deepEqual((await get('providers')).map(({ metadata }) => String(metadata.name)).toSorted(), [
@@ -96,7 +97,7 @@ describe('a cluster through clusterctl', function () {
   });
 
   it('scales the workers up', async () => {
-    await scaleWorkers(5);
+    await scaleWorkers(sandbox, 5);
     machines = await settle(sandbox, { controlPlanes: 3, workers: 5 });
     await assertInStep(FIRST_HARDWARE);
   });
@@ -104,10 +105,53 @@ describe('a cluster through clusterctl', function () {
   it('scales the workers down, and leaves the control plane alone', async () => {
     const controlPlane = () => machines.filter(isControlPlane).map(({ spec }) => spec.providerID);
     const before = controlPlane();
-    await scaleWorkers(2);
-    machines = await settle(sandbox, { controlPlanes: 3, workers: 2 });
+    await scaleWorkers(sandbox, 3);
+    machines = await settle(sandbox, { controlPlanes: 3, workers: 3 });
     await assertInStep(FIRST_HARDWARE);
     assert.deepEqual(controlPlane(), before);
+  });
+
+  it('is offered by clusterctl upgrade plan where Go CAPV 1.15 or 1.16 is installed', async () => {
+    const { client, clusterctl } = sandbox;
+    const installed = (await client.get(providers, OUR_PROVIDER))!['version'];
+    for (const version of ['v1.15.3', 'v1.16.1']) {
+      await client.patch(providers, OUR_PROVIDER, { version });
+      assert.equal(nextVersionIn(await clusterctl.run(['upgrade', 'plan'])), installed);
+    }
+    await client.patch(providers, OUR_PROVIDER, { version: installed });
+  });
+
+  it('is taken to a later release by clusterctl upgrade, with nothing left over and no VM touched', async () => {
+    const { client, clusterctl, manager, simulator } = sandbox;
+    const roles = async () =>
+      (await get('clusterroles,clusterrolebindings'))
+        .filter(({ metadata }) => metadata.labels?.[labels.provider] === OUR_PROVIDER.name)
+        .map(({ metadata }) => metadata.uid);
+    const before = { vms: await simulator.vms(), stats: await simulator.stats(), roles: await roles() };
+    const { version } = await writeRelease(clusterctl.repository, 'v2.99.0');
+    assert.equal(nextVersionIn(await clusterctl.run(['upgrade', 'plan'])), version);
+
+    await upgrade(sandbox, manager, `vsphere:${version}`);
+    await manager.redeploy();
+
+    assert.equal((await client.get(providers, OUR_PROVIDER))!['version'], version);
+    assert.equal(new Set([...before.roles, ...(await roles())]).size, 2 * before.roles.length);
+    assert.notEqual(before.roles.length, 0);
+    // Once the new manager has destroyed a VM, it has had its turn at the others.
+    await scaleWorkers(sandbox, 2);
+    machines = await settle(sandbox, { controlPlanes: 3, workers: 2 });
+    await assertInStep(FIRST_HARDWARE);
+    const vms = await simulator.vms();
+    const isKept = (name: string) => vms.some((vm) => vm.name === name);
+    assert.deepEqual(
+      vms,
+      before.vms.filter(({ name }) => isKept(name)),
+    );
+    const mutations = (await simulator.stats()).mutations.slice(before.stats.mutations.length);
+    assert.deepEqual(
+      mutations.filter(({ target }) => isKept(target)),
+      [],
+    );
   });
 
   it('rolls the control plane and the workers to a new template', async () => {

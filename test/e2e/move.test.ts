@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { vsphereClusterIdentities } from '../../api/v1beta2/vsphere-cluster-identity.ts';
 import { waitFor } from '../../hack/sandbox/processes.ts';
 import { type FullSandbox, startMoveTarget, startSandbox } from '../../hack/sandbox/sandbox.ts';
-import { deleteWorkload, type ObservedMachine, settle } from '../../hack/sandbox/settle.ts';
+import { type ObservedMachine, settle } from '../../hack/sandbox/settle.ts';
 import type { SimulatedVm } from '../../hack/sandbox/simulator.ts';
 import { secrets } from '../../pkg/kube/core.ts';
 import {
@@ -18,7 +18,8 @@ import {
 
 const IDENTITY = { name: 'shared' };
 const IDENTITY_SECRET = { namespace: 'capv-system', name: 'shared-login' };
-const CLUSTER_SECRET = { namespace: 'default', name: 'demo' };
+const NAMESPACE = 'tenant';
+const CLUSTER_SECRET = { namespace: NAMESPACE, name: 'demo' };
 
 function identityIsReady({ client }: FullSandbox) {
   return waitFor('the identity', async () => {
@@ -38,7 +39,7 @@ describe('clusterctl move', function () {
   let login: Record<string, string>;
 
   before(async () => {
-    source = await startSandbox({ profile: 'full' });
+    source = await startSandbox({ profile: 'full', namespace: NAMESPACE });
     const { client, simulator, workload } = source;
     bystanders = await simulator.vms();
     await workload.create({ controlPlanes: 1, workers: 1 });
@@ -62,7 +63,11 @@ describe('clusterctl move', function () {
     const vms = await simulator.vms();
     await simulator.resetStats();
 
-    await source.clusterctl.run(['move', `--to-kubeconfig=${target.controlPlane.kubeconfigPath}`]);
+    await source.clusterctl.run([
+      'move',
+      `--namespace=${NAMESPACE}`,
+      `--to-kubeconfig=${target.controlPlane.kubeconfigPath}`,
+    ]);
 
     const moved = await settle(target, { controlPlanes: 1, workers: 1 });
     await allReconciled(target);
@@ -90,7 +95,7 @@ describe('clusterctl move', function () {
 
   it('leaves the source with no object of the cluster and no vCenter session', async () => {
     assert.deepEqual(namesOf(await list(source, CLUSTER_KINDS)), []);
-    assert.deepEqual(namesOf((await source.client.list(secrets, { namespace: 'default' })).items), []);
+    assert.deepEqual(namesOf((await source.client.list(secrets, { namespace: NAMESPACE })).items), []);
     await waitFor('one session', async () => (await source.simulator.stats()).soapSessions === 1);
   });
 
@@ -99,8 +104,8 @@ describe('clusterctl move', function () {
     await assertVmsMatch(target, await settle(target, { controlPlanes: 1, workers: 2 }));
   });
 
-  it('deletes from the target, the moved VMs too', async () => {
-    await deleteWorkload(target);
+  it("destroys the VMs, the moved ones too, when the cluster's namespace is deleted", async () => {
+    await target.kubectl(['delete', 'namespace', NAMESPACE, '--timeout=4m']);
     assert.deepEqual(await target.simulator.vms(), bystanders);
     for (const sandbox of [source, target]) {
       assert.deepEqual(

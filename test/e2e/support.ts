@@ -18,8 +18,13 @@ export function providerIdsOf(machines: readonly ObservedMachine[]) {
   return machines.map(({ metadata, spec }) => `${metadata.name} ${spec.providerID}`).toSorted();
 }
 
-export function scaleWorkers({ kubectl }: FullSandbox, count: number) {
-  return kubectl(['scale', 'machinedeployment/demo-md-0', `--replicas=${count}`]);
+export function scaleWorkers({ kubectl, workload }: FullSandbox, count: number) {
+  return kubectl([
+    'scale',
+    `machinedeployment/${workload.name}-md-0`,
+    `--namespace=${workload.namespace}`,
+    `--replicas=${count}`,
+  ]);
 }
 
 /** The VMs in the cluster's folder are those of these Machines, and no others. */
@@ -39,7 +44,9 @@ export function allReconciled(sandbox: FullSandbox) {
       const objects = await list(sandbox, 'vsphereclusters,vspheremachines,vspherevms');
       assert.notEqual(objects.length, 0);
       for (const { kind, metadata, status } of objects) {
-        const of = (type: string) => status?.conditions?.find((each: any) => each.type === type)?.status;
+        // Go CAPV 1.15 serves only v1beta1.
+        const conditions = status?.v1beta2?.conditions ?? status?.conditions;
+        const of = (type: string) => conditions?.find((each: any) => each.type === type)?.status;
         const settled = of('Ready') === 'True' && of('Paused') === 'False';
         assert.ok(settled, `${kind} ${metadata.name}: ${JSON.stringify(status)}`);
       }
@@ -53,4 +60,9 @@ export function allReconciled(sandbox: FullSandbox) {
 /** For suites in which each step builds on the one before. */
 export function skipAfterFailure(this: Mocha.Context) {
   if (this.currentTest?.parent?.tests.some((test) => test.isFailed())) this.skip();
+}
+
+/** What `clusterctl upgrade plan` offers for our provider. */
+export function nextVersionIn(plan: string) {
+  return /^infrastructure-vsphere +capv-system +InfrastructureProvider +\S+ +(.*\S)/m.exec(plan)?.[1];
 }

@@ -4,13 +4,21 @@ import { lastLines, waitFor } from '../../hack/sandbox/processes.ts';
 import { type FullSandbox, startSandbox } from '../../hack/sandbox/sandbox.ts';
 import { deleteWorkload, isControlPlane, type ObservedMachine, settle } from '../../hack/sandbox/settle.ts';
 import type { SimulatedVm } from '../../hack/sandbox/simulator.ts';
-import { type InstalledProvider, installGoCapv, installOurs, uninstall } from '../../hack/sandbox/swap.ts';
+import {
+  followGuide,
+  installGoCapv,
+  type RunningProvider,
+  seriesOf,
+  uninstall,
+  upgrade,
+} from '../../hack/sandbox/swap.ts';
 import {
   allReconciled,
   assertVmsMatch,
   CLUSTER_KINDS,
   list,
   namesOf,
+  nextVersionIn,
   providerIdsOf,
   scaleWorkers,
   skipAfterFailure,
@@ -26,15 +34,24 @@ describe('replacing a running Go CAPV', function () {
   this.timeout(8 * 60_000);
 
   let sandbox: FullSandbox;
-  let provider: InstalledProvider;
+  let provider: RunningProvider;
   let bystanders: SimulatedVm[];
   let filesAtStart: string[];
   let machines: ObservedMachine[];
 
-  const goCapv = () => installGoCapv(sandbox, { manager, components });
-  const ours = () => installOurs(sandbox);
+  const goCapv = { manager, components };
   const patch = (object: string, spec: object) =>
     sandbox.kubectl(['patch', object, '--type=merge', `--patch=${JSON.stringify({ spec })}`]);
+
+  function forGoCapv(manifest: string) {
+    // Only our admission drops the empty policy of our template.
+    const edited = manifest.replaceAll(/^ *storagePolicyName: ""\n/gm, '');
+    if (seriesOf(goCapv) === '1.16') return edited;
+    return edited.replaceAll(
+      'infrastructure.cluster.x-k8s.io/v1beta2',
+      'infrastructure.cluster.x-k8s.io/v1beta1',
+    );
+  }
 
   async function reach(workers: number, without?: ObservedMachine[]) {
     machines = await settle(sandbox, { controlPlanes: 1, workers, without });
@@ -42,31 +59,44 @@ describe('replacing a running Go CAPV', function () {
   }
 
   /** Returns the calls that changed something in vCenter, from the pause until the successor has seen every object. */
-  async function swapTo(install: () => Promise<InstalledProvider>) {
+  async function swap(replace: () => Promise<void>) {
     const before = providerIdsOf(machines);
     await sandbox.simulator.resetStats();
-    await patch('cluster/demo', { paused: true });
-    const kinds = 'vsphereclusters,vspheremachines,vspherevms';
-    await sandbox.kubectl(['wait', kinds, '--all', '--for=condition=Paused', '--timeout=2m']);
-    await uninstall(sandbox, provider);
-    provider = await install();
-    await patch('cluster/demo', { paused: false });
+    await followGuide(sandbox, 'Pause');
+    await replace();
+    await followGuide(sandbox, 'Resume');
     await allReconciled(sandbox);
     await reach(machines.length - 1);
     assert.deepEqual(providerIdsOf(machines), before);
     return (await sandbox.simulator.stats()).mutations;
   }
 
+  async function takeOver() {
+    const { clusterctl } = sandbox;
+    const plan = await clusterctl.run(['upgrade', 'plan']);
+    assert.equal(nextVersionIn(plan), clusterctl.provider.replace('vsphere:', ''));
+    await upgrade(sandbox, provider, clusterctl.provider);
+    await followGuide(sandbox, "Remove Go CAPV's roles");
+    provider = sandbox.manager;
+    await sandbox.manager.redeploy();
+  }
+
+  async function goBack() {
+    if (seriesOf(goCapv) === '1.15') await followGuide(sandbox, 'Store v1beta1 again, for 1.15 only');
+    await uninstall(sandbox);
+    provider = await installGoCapv(sandbox, goCapv);
+  }
+
   before(async () => {
     sandbox = await startSandbox({ profile: 'full' });
     bystanders = await sandbox.simulator.vms();
     filesAtStart = await sandbox.simulator.datastoreFiles();
-    await uninstall(sandbox, sandbox.manager, ['--include-crd']);
+    await uninstall(sandbox, ['--include-crd']);
     await waitFor(
       'our CRDs to go',
       async () => !(await sandbox.kubectl(['get', 'crds'])).includes('vsphere'),
     );
-    provider = await goCapv();
+    provider = await installGoCapv(sandbox, goCapv);
   });
   after(async () => {
     await provider?.stop();
@@ -78,9 +108,7 @@ describe('replacing a running Go CAPV', function () {
   });
 
   it('starts from a cluster that Go CAPV built', async () => {
-    // Only our admission drops the empty policy of our template.
-    const edit = (manifest: string) => manifest.replaceAll(/^ *storagePolicyName: ""\n/gm, '');
-    await sandbox.workload.create({ controlPlanes: 1, workers: 0, edit });
+    await sandbox.workload.create({ controlPlanes: 1, workers: 0, edit: forGoCapv });
     const [{ apiVersion, kind, spec }] = await list(sandbox, 'vspheremachinetemplates');
     spec.template.spec.dataDisks = [{ name: 'images', sizeGiB: 5 }];
     const reference = { name: 'demo-data' };
@@ -99,7 +127,7 @@ describe('replacing a running Go CAPV', function () {
 
   it('takes over without changing a VM', async () => {
     const vms = await sandbox.simulator.vms();
-    assert.deepEqual(await swapTo(ours), []);
+    assert.deepEqual(await swap(takeOver), []);
     assert.deepEqual(await sandbox.simulator.vms(), vms);
     for (const { metadata } of await list(sandbox, 'vspherevms')) {
       assert.equal(metadata.annotations[annotations.instanceUuid], metadata.uid);
@@ -112,6 +140,15 @@ describe('replacing a running Go CAPV', function () {
       conditions.filter(({ message }) => message),
       [],
     );
+  });
+
+  it('leaves every object stored as v1beta2', async () => {
+    await waitFor('the migration', async () => {
+      for (const { metadata, status } of await list(sandbox, 'crds')) {
+        if (metadata.name.startsWith('vsphere')) assert.deepEqual(status.storedVersions, ['v1beta2']);
+      }
+      return true;
+    });
   });
 
   it('scales up', async () => {
@@ -136,7 +173,7 @@ describe('replacing a running Go CAPV', function () {
         extraConfig: { ...vm.extraConfig, 'guestinfo.metadata': '' },
       }));
     const vms = await withoutMetadata();
-    await swapTo(goCapv);
+    await swap(goBack);
     // It clears Paused before it looks at the VM.
     await waitFor('one reconfiguration of each', async () => {
       const { mutations } = await sandbox.simulator.stats();
@@ -149,13 +186,15 @@ describe('replacing a running Go CAPV', function () {
     assert.deepEqual(await withoutMetadata(), vms);
   });
 
-  it('lets Go CAPV destroy a VM of ours', async () => {
+  it('lets Go CAPV destroy a VM of ours, and make one more', async () => {
     await scaleWorkers(sandbox, 1);
     await reach(1);
+    await scaleWorkers(sandbox, 2);
+    await reach(2);
   });
 
   it('takes over again, and deletes the cluster, leaving vCenter as it was', async () => {
-    assert.deepEqual(await swapTo(ours), []);
+    assert.deepEqual(await swap(takeOver), []);
     await deleteWorkload(sandbox);
     assert.deepEqual(await sandbox.simulator.vms(), bystanders);
     assert.deepEqual(await sandbox.simulator.datastoreFiles(), filesAtStart);

@@ -8,6 +8,7 @@ import { resourceOf } from '../../hack/sandbox/resources.ts';
 import { type FullSandbox, startSandbox } from '../../hack/sandbox/sandbox.ts';
 import { isControlPlane, type ObservedMachine, settle } from '../../hack/sandbox/settle.ts';
 import { KUBERNETES_VERSION } from '../../hack/sandbox/tools.ts';
+import { skipAfterFailure } from './support.ts';
 
 const SIZE = { controlPlanes: 1, workers: 1 };
 const SSH_KEY = 'ssh-ed25519 AAAA+/= user@example.com';
@@ -74,10 +75,7 @@ describe('a cluster from our ClusterClass', function () {
     sandbox = await startSandbox({ profile: 'full', variables });
   });
   after(() => sandbox?.stop());
-  // Each step builds on the one before.
-  beforeEach(function () {
-    if (this.currentTest?.parent?.tests.some((test) => test.isFailed())) this.skip();
-  });
+  beforeEach(skipAfterFailure);
 
   it('comes up, with its variables in the guests', async () => {
     await sandbox.workload.create({ ...SIZE, flavour: 'topology' });

@@ -15,7 +15,8 @@ import { renderComponents } from '../../pkg/cli/manifests.ts';
 
 const objectsOf = (yaml: string): any[] => parseAllDocuments(yaml).map((document) => document.toJS());
 const admissionOf = ({ kind }: any) => admissions.find(({ resource }) => resource.kind === kind);
-const asList = (items: object[]) => JSON.stringify({ apiVersion: 'v1', kind: 'List', items });
+// kubectl leaves the validation of a stream to the server; for a List it loads every schema itself.
+const asStream = (objects: object[]) => objects.map((object) => JSON.stringify(object)).join('\n');
 
 const required = {
   VSPHERE_USERNAME: String.raw`DOMAIN\user`,
@@ -188,7 +189,7 @@ describe('a release, as clusterctl renders it', function () {
     const apply = (objects: object[], ...flags: string[]) =>
       plane.kubectl(
         ['apply', '--validate=strict', '--output=json', '--filename=-', ...flags],
-        asList(objects),
+        asStream(objects),
       );
 
     before(async () => {
