@@ -12,6 +12,7 @@ import { waitFor } from '../../hack/sandbox/processes.ts';
 import { crds, webhookConfigurations } from '../../hack/sandbox/resources.ts';
 import { type Sandbox, startSandbox } from '../../hack/sandbox/sandbox.ts';
 import type { ObjectName, Resource } from '../../pkg/kube/objects.ts';
+import { store } from './stored-version.ts';
 
 const group = 'infrastructure.cluster.x-k8s.io';
 const newer = (kind: string): Resource<any> => convertibleKind(kind).resource;
@@ -183,22 +184,6 @@ describe('v1beta1', function () {
       return machine;
     }
 
-    async function store(version: string) {
-      const hashes = async () =>
-        JSON.parse(await sandbox.kubectl(['get', '--raw', `/apis/${group}/v1beta2`])).resources.flatMap(
-          ({ storageVersionHash }: any) => storageVersionHash ?? [],
-        ) as string[];
-      const previous = await hashes();
-      for (const kind of kinds) {
-        const { spec } = (await sandbox.client.get(crds, crdOf(kind)))!;
-        const versions = spec.versions.map((each) => ({ ...each, storage: each['name'] === version }));
-        await sandbox.client.patch(crds, crdOf(kind), { spec: { versions } });
-      }
-      await waitFor(`${version} to be stored`, async () =>
-        (await hashes()).every((hash) => !previous.includes(hash)),
-      );
-    }
-
     /** With the manager stopped nothing converts, so only what is stored as v1beta2 can be read. */
     const readWithoutConversion = () =>
       Promise.all(
@@ -213,7 +198,7 @@ describe('v1beta1', function () {
 
     before(async () => {
       const { client } = sandbox;
-      await store('v1beta1');
+      await store(sandbox, 'v1beta1');
       const oldCluster = await createCluster(sandbox);
       const machine = await provision(oldCluster);
       await until(machines, machine, ({ metadata }) => metadata.labels['node.cluster.x-k8s.io/esxi-host']);
@@ -250,7 +235,7 @@ describe('v1beta1', function () {
       await until(newer('VSphereMachineTemplate'), template, ({ status }) => status);
       objects = await Promise.all(names.map(([kind, name]) => client.get(newer(kind), name)));
       await sandbox.manager.stop();
-      await store('v1beta2');
+      await store(sandbox, 'v1beta2');
     });
 
     it('stays when the phase is skipped, and outside --namespace', async () => {

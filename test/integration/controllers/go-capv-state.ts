@@ -1,4 +1,4 @@
-// Objects and VMs as Go CAPV 1.16 leaves them. test/e2e/takeover.test.ts runs the real one.
+// Objects and VMs as Go CAPV 1.15 and 1.16 leave them. test/e2e/takeover.test.ts runs the real one.
 import assert from 'node:assert/strict';
 import { stringify } from 'yaml';
 import { machines } from '../../../api/cluster-api.ts';
@@ -8,11 +8,45 @@ import { vsphereVMs } from '../../../api/v1beta2/vsphere-vm.ts';
 import { BOOTSTRAP_DATA, type ClusterFixture, createMachine } from '../../../hack/sandbox/fixtures.ts';
 import { waitFor } from '../../../hack/sandbox/processes.ts';
 import type { Sandbox } from '../../../hack/sandbox/sandbox.ts';
+import type { Resource } from '../../../pkg/kube/objects.ts';
 import { RawClient } from '../simulator/raw-client.ts';
 import { addDisk, clone, described, extraConfig } from '../simulator/specs.ts';
 
 /** How far it got: the clone has ended; the metadata is written; the VM is on; all of that is recorded. */
 export type Stage = 'cloned' | 'configured' | 'poweredOn' | 'running';
+
+/** How a series of Go CAPV writes its objects. */
+export interface Dialect {
+  readonly version: 'v1beta1' | 'v1beta2';
+  readonly provisioned: object;
+  secretRef(namespace: string, name: string): object;
+  conditions(list: ReturnType<typeof condition>[]): object;
+}
+
+export const DIALECTS = {
+  '1.15': {
+    version: 'v1beta1',
+    provisioned: { ready: true },
+    secretRef: (namespace, name) => ({ apiVersion: 'v1', kind: 'Secret', namespace, name }),
+    conditions: (list) => ({
+      conditions: list
+        .filter(({ type }) => type !== 'Paused')
+        .map(({ type, status, lastTransitionTime }) => ({
+          type: type.replace('VirtualMachine', 'VM'),
+          status,
+          lastTransitionTime,
+          ...(status === 'False' && { severity: 'Info', reason: 'Cloning' }),
+        })),
+      v1beta2: { conditions: list },
+    }),
+  },
+  '1.16': {
+    version: 'v1beta2',
+    provisioned: { initialization: { provisioned: true } },
+    secretRef: (_, name) => ({ name }),
+    conditions: (conditions) => ({ conditions }),
+  },
+} satisfies Record<string, Dialect>;
 
 const DATA_DISK = { name: 'images', sizeGiB: 5 };
 
@@ -61,32 +95,41 @@ async function leaveVm({ simulator }: Sandbox, name: string, uid: string, stage:
 }
 
 /** The Cluster must be paused, or our manager would act on the half-written state. */
-export async function leaveMachine(world: Sandbox, cluster: ClusterFixture, name: string, stage: Stage) {
+export async function leaveMachine(
+  world: Sandbox,
+  cluster: ClusterFixture,
+  name: string,
+  stage: Stage,
+  dialect: Dialect,
+) {
   const { client, simulator } = world;
+  const { version } = dialect;
+  const theirMachines: Resource<any> = { ...vsphereMachines, version };
+  const theirVMs: Resource<any> = { ...vsphereVMs, version };
   const fixture = await createMachine(world, cluster, {
     name,
     spec: { powerOffMode: 'trySoft', dataDisks: [DATA_DISK] },
   });
-  const { apiVersion = '', kind = '', metadata, spec } = fixture.vsphereMachine;
-  const object = await client.create(vsphereVMs, {
+  const { apiVersion, kind, metadata, spec } = await client.get(theirMachines, fixture);
+  const object = await client.create(theirVMs, {
     metadata: {
       namespace: cluster.namespace,
       name,
       labels: { [labels.clusterName]: cluster.name },
       finalizers: [finalizers.vm],
-      ownerReferences: [{ apiVersion, kind, name, uid: metadata.uid! }],
+      ownerReferences: [{ apiVersion, kind, name, uid: metadata.uid }],
     },
     spec: {
       ...spec,
       os: 'Linux',
       server: simulator.server,
       thumbprint: simulator.thumbprint,
-      bootstrapRef: { name: fixture.bootstrapSecret },
+      bootstrapRef: dialect.secretRef(cluster.namespace, fixture.bootstrapSecret),
     },
   });
-  await client.patch(vsphereMachines, fixture, { metadata: { finalizers: [finalizers.machine] } });
+  await client.patch(theirMachines, fixture, { metadata: { finalizers: [finalizers.machine] } });
 
-  const vm = await leaveVm(world, name, object.metadata.uid!, stage);
+  const vm = await leaveVm(world, name, object.metadata.uid, stage);
 
   const isRunning = stage === 'running';
   const reason = stage === 'cloned' ? 'WaitingForClone' : 'PoweringOn';
@@ -100,19 +143,23 @@ export async function leaveMachine(world: Sandbox, cluster: ClusterFixture, name
   const vmStatus = {
     cloneMode: 'linkedClone',
     snapshot: 'snapshot-1',
-    conditions: [...conditions, condition('VCenterAvailable', 'True', 'Available')],
+    ...dialect.conditions([
+      ...conditions,
+      condition('VCenterAvailable', 'True', 'Available'),
+      condition('IPAddressClaimsFulfilled', 'True', 'NotFulfilled'),
+    ]),
   };
   if (!isRunning) {
-    await client.patchStatus(vsphereVMs, fixture, { status: { ...vmStatus, taskRef: 'task-9999' } });
-    await client.patchStatus(vsphereMachines, fixture, { status: { conditions } });
+    await client.patchStatus(theirVMs, fixture, { status: { ...vmStatus, taskRef: 'task-9999' } });
+    await client.patchStatus(theirMachines, fixture, { status: dialect.conditions(conditions) });
     return { ...fixture, vm };
   }
 
   const providerID = `vsphere://${vm.biosUuid}`;
   const addresses = vm.addresses.filter((address) => !address.startsWith('fe80:'));
   const network = [{ connected: true, macAddr: vm.nics[0]!.mac, ipAddrs: addresses }];
-  await client.patch(vsphereVMs, fixture, { spec: { biosUUID: vm.biosUuid } });
-  await client.patchStatus(vsphereVMs, fixture, {
+  await client.patch(theirVMs, fixture, { spec: { biosUUID: vm.biosUuid } });
+  await client.patchStatus(theirVMs, fixture, {
     status: {
       ...vmStatus,
       ready: true,
@@ -123,11 +170,11 @@ export async function leaveMachine(world: Sandbox, cluster: ClusterFixture, name
     },
   });
   await client.patch(machines, fixture, { metadata: { labels: { [labels.esxiHost]: vm.host } } });
-  await client.patch(vsphereMachines, fixture, { spec: { providerID } });
-  await client.patchStatus(vsphereMachines, fixture, {
+  await client.patch(theirMachines, fixture, { spec: { providerID } });
+  await client.patchStatus(theirMachines, fixture, {
     status: {
-      conditions,
-      initialization: { provisioned: true },
+      ...dialect.conditions(conditions),
+      ...dialect.provisioned,
       addresses: [
         ...addresses.map((address) => ({ type: 'ExternalIP', address })),
         { type: 'InternalDNS', address: name },

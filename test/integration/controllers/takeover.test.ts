@@ -4,7 +4,8 @@ import { annotations } from '../../../api/names.ts';
 import { vsphereMachines } from '../../../api/v1beta2/vsphere-machine.ts';
 import { vsphereVMs } from '../../../api/v1beta2/vsphere-vm.ts';
 import { type ClusterFixture, createCluster, deleteMachine } from '../../../hack/sandbox/fixtures.ts';
-import { leaveMachine, type Stage } from './go-capv-state.ts';
+import { store } from '../stored-version.ts';
+import { type Dialect, DIALECTS, leaveMachine, type Stage } from './go-capv-state.ts';
 import { conditionOf, metadataOf, useWorld } from './world.ts';
 
 type Left = Awaited<ReturnType<typeof leaveMachine>>;
@@ -12,9 +13,7 @@ type Left = Awaited<ReturnType<typeof leaveMachine>>;
 describe('taking over what Go CAPV left', function () {
   const world = useWorld(this);
   let cluster: ClusterFixture;
-  let left: Record<Stage | 'deleted', Left>;
-  let volume: string;
-  let atHandover: any;
+  const states: Record<string, State> = {};
 
   async function takenOver(machine: Left) {
     const { spec } = await world.until(
@@ -34,72 +33,99 @@ describe('taking over what Go CAPV left', function () {
     return object;
   }
 
+  async function leaveState(dialect: Dialect) {
+    const leave = (name: string, stage: Stage) =>
+      leaveMachine(world, cluster, `${name}-${dialect.version}`, stage, dialect);
+    const [running, cloned, configured, poweredOn, deleted] = await Promise.all([
+      leave('running', 'running'),
+      leave('cloned', 'cloned'),
+      leave('configured', 'configured'),
+      leave('powered-on', 'poweredOn'),
+      leave('deleted', 'cloned'),
+    ]);
+    const volume = await world.simulator.attachVolume(running.name);
+    await world.client.delete(vsphereMachines, deleted);
+    await world.client.delete(vsphereVMs, deleted);
+    const atHandover: any = {
+      vm: await world.simulator.vm(running.name),
+      object: await world.client.get(vsphereVMs, running),
+    };
+    return { left: { running, cloned, configured, poweredOn, deleted }, volume, atHandover };
+  }
+  type State = Awaited<ReturnType<typeof leaveState>>;
+
   before(async () => {
     cluster = await createCluster(world);
     await world.client.patch(clusters, cluster, { spec: { paused: true } });
     // A manager started after the pause cannot have missed it.
     await world.manager.restart();
-    left = {
-      running: await leaveMachine(world, cluster, 'running', 'running'),
-      cloned: await leaveMachine(world, cluster, 'cloned', 'cloned'),
-      configured: await leaveMachine(world, cluster, 'configured', 'configured'),
-      poweredOn: await leaveMachine(world, cluster, 'powered-on', 'poweredOn'),
-      deleted: await leaveMachine(world, cluster, 'deleted', 'cloned'),
-    };
-    volume = await world.simulator.attachVolume('running');
-    await world.client.delete(vsphereMachines, left.deleted);
-    await world.client.delete(vsphereVMs, left.deleted);
-    atHandover = {
-      vm: await world.simulator.vm('running'),
-      object: await world.client.get(vsphereVMs, left.running),
-    };
+    states['1.16'] = await leaveState(DIALECTS['1.16']);
+    await store(world, 'v1beta1');
+    states['1.15'] = await leaveState(DIALECTS['1.15']);
+    await world.manager.stop();
+    await store(world, 'v1beta2');
+    await assert.rejects(world.client.get(vsphereVMs, states['1.15'].left.running), /conversion webhook/);
     await world.simulator.resetStats();
-    await world.manager.restart();
+    await world.manager.start();
     await world.client.patch(clusters, cluster, { spec: { paused: false } });
   });
 
-  it('changes nothing on a running VM, or in the spec of its VSphereVM', async () => {
-    const { spec, status } = await takenOver(left.running);
-    await world.turnsPass(cluster);
-    assert.deepEqual(await world.mutationsOf(left.running), []);
-    assert.deepEqual(await world.simulator.vm('running'), atHandover.vm);
-    assert.deepEqual(spec, atHandover.object.spec);
-    for (const field of ['addresses', 'cloneMode', 'snapshot', 'host', 'vmRef'] as const) {
-      assert.deepEqual(status![field], atHandover.object.status[field], field);
-    }
-    assert.equal(conditionOf(await world.ready(left.running), 'VirtualMachineProvisioned').message, '');
-  });
+  for (const series of Object.keys(DIALECTS)) {
+    describe(`in version ${series}`, () => {
+      let left: State['left'];
+      let volume: string;
+      let atHandover: any;
+      before(() => {
+        ({ left, volume, atHandover } = states[series]!);
+      });
 
-  it('finishes a VM that was only cloned, and does not clone again', async () => {
-    await takenOver(left.cloned);
-    assert.deepEqual(await world.mutationsOf(left.cloned), ['ReconfigVM_Task', 'PowerOnVM_Task']);
-    assert.equal(metadataOf((await world.simulator.vm('cloned'))!)['local-hostname'], 'cloned');
-  });
+      it('changes nothing on a running VM, or in the spec of its VSphereVM', async () => {
+        const { spec, status } = await takenOver(left.running);
+        await world.turnsPass(cluster);
+        assert.deepEqual(await world.mutationsOf(left.running), []);
+        assert.deepEqual(await world.simulator.vm(left.running.name), atHandover.vm);
+        assert.deepEqual(spec, atHandover.object.spec);
+        for (const field of ['addresses', 'cloneMode', 'snapshot', 'host', 'vmRef'] as const) {
+          assert.deepEqual(status![field], atHandover.object.status[field], field);
+        }
+        assert.equal(conditionOf(await world.ready(left.running), 'VirtualMachineProvisioned').message, '');
+      });
 
-  it('only powers on a VM that has its metadata', async () => {
-    await takenOver(left.configured);
-    assert.deepEqual(await world.mutationsOf(left.configured), ['PowerOnVM_Task']);
-  });
+      it('finishes a VM that was only cloned, and does not clone again', async () => {
+        await takenOver(left.cloned);
+        assert.deepEqual(await world.mutationsOf(left.cloned), ['ReconfigVM_Task', 'PowerOnVM_Task']);
+        assert.equal(
+          metadataOf((await world.simulator.vm(left.cloned.name))!)['local-hostname'],
+          left.cloned.name,
+        );
+      });
 
-  it('only records a VM that was on before its BIOS UUID was saved', async () => {
-    await takenOver(left.poweredOn);
-    assert.deepEqual(await world.mutationsOf(left.poweredOn), []);
-  });
+      it('only powers on a VM that has its metadata', async () => {
+        await takenOver(left.configured);
+        assert.deepEqual(await world.mutationsOf(left.configured), ['PowerOnVM_Task']);
+      });
 
-  it('destroys an unrecorded clone whose machine was being deleted', async () => {
-    await world.gone(vsphereMachines, left.deleted);
-    assert.deepEqual(await world.mutationsOf(left.deleted), ['Destroy_Task']);
-    assert.equal(await world.simulator.vm('deleted'), undefined);
-  });
+      it('only records a VM that was on before its BIOS UUID was saved', async () => {
+        await takenOver(left.poweredOn);
+        assert.deepEqual(await world.mutationsOf(left.poweredOn), []);
+      });
 
-  it('destroys a VM that it took over with its data disk, and keeps its volume', async () => {
-    await deleteMachine(world, left.running);
-    assert.equal(await world.simulator.vm('running'), undefined);
-    const files = await world.simulator.datastoreFiles();
-    assert.ok(files.includes(volume));
-    assert.deepEqual(
-      left.running.vm.disks.map(({ file }) => files.includes(file)),
-      [false, false],
-    );
-  });
+      it('destroys an unrecorded clone whose machine was being deleted', async () => {
+        await world.gone(vsphereMachines, left.deleted);
+        assert.deepEqual(await world.mutationsOf(left.deleted), ['Destroy_Task']);
+        assert.equal(await world.simulator.vm(left.deleted.name), undefined);
+      });
+
+      it('destroys a VM that it took over with its data disk, and keeps its volume', async () => {
+        await deleteMachine(world, left.running);
+        assert.equal(await world.simulator.vm(left.running.name), undefined);
+        const files = await world.simulator.datastoreFiles();
+        assert.ok(files.includes(volume));
+        assert.deepEqual(
+          left.running.vm.disks.map(({ file }) => files.includes(file)),
+          [false, false],
+        );
+      });
+    });
+  }
 });
