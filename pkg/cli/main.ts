@@ -2,6 +2,7 @@
 import { createRequire } from 'node:module';
 import { Command } from 'commander';
 import { addZonesCommand } from './discover/command.ts';
+import { addDoctorCommand } from './doctor/command.ts';
 import { addManagerFlags, flagsWithoutEffect, type ManagerFlags } from './manager-flags.ts';
 import { write } from './output.ts';
 import { addPrivilegesCommand } from './privileges/command.ts';
@@ -43,6 +44,7 @@ program
     await write(renderComponents());
   });
 
+addDoctorCommand(program);
 addPrivilegesCommand(program);
 addZonesCommand(program);
 addStorageClassCommand(program);
