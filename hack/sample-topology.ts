@@ -1,0 +1,70 @@
+// A made-up stretched cluster, for the README's picture and the page's tests.
+import type { Machine, Topology, TopologyHost } from '../pkg/placement/topology/model.ts';
+
+const siteNames = ['north', 'south'];
+const range = (length: number): number[] => Array.from({ length }, (_, index) => index);
+
+/** Of its three control plane machines, two share a host. */
+export function sampleTopology(machineCount: number, hostsPerSite: number): Topology {
+  const hostsOf = (site: string): string[] => range(hostsPerSite).map((n) => `esx-${site}-${n + 1}`);
+  const machines = range(machineCount).map((n): Machine => {
+    const controlPlane = n < 3;
+    const zone = siteNames[controlPlane ? Math.floor(n / 2) : n % 2] ?? '';
+    const suffix = (1_700_000 + n * 104_729).toString(36);
+    return {
+      name: controlPlane ? `prod-cp-${suffix}` : `prod-md-0-x7k2p-${suffix}`,
+      controlPlane,
+      zone,
+      state: 'Running',
+      host: hostsOf(zone)[controlPlane ? 0 : Math.floor(n / 2) % hostsPerSite],
+      datastores: ['vsan'],
+      cpus: 4,
+      memoryMiB: 16_384,
+      diskBytes: 2 ** 34,
+    };
+  });
+  const hosts = siteNames.flatMap(hostsOf).map((id, n): TopologyHost => ({
+    id,
+    name: id,
+    computeCluster: 'metro',
+    cpuThreads: 64,
+    cpuMHz: 160_000,
+    freeCpuMHz: 80_000,
+    memoryMiB: 524_288,
+    freeMemoryMiB:
+      400_000 - ((n * 37_000) % 150_000) - 16_384 * machines.filter(({ host }) => host === id).length,
+    datastores: ['vsan'],
+    networks: [],
+  }));
+  const namesOf = (test: (machine: Machine) => boolean): string[] =>
+    machines.filter(test).map(({ name }) => name);
+  const rule = { mechanism: 'DRSRule', required: false, enabled: true };
+  return {
+    namespace: 'default',
+    cluster: 'prod',
+    time: '2030-01-01T09:00:00Z',
+    computeClusters: [{ id: 'metro', name: 'metro', server: 'vcenter.example.com', highAvailability: true }],
+    sites: siteNames.map((name, index) => ({ name, preferred: index === 0, hosts: hostsOf(name) })),
+    zones: siteNames.map((name) => ({ name, hosts: hostsOf(name) })),
+    hosts,
+    datastores: [{ id: 'vsan', name: 'vsanDatastore', freeBytes: 2 ** 44 }],
+    machines,
+    rules: [
+      {
+        ...rule,
+        name: 'prod-control-plane',
+        kind: 'Separate',
+        machines: namesOf((each) => each.controlPlane),
+        hosts: hosts.map(({ id }) => id),
+      },
+      ...siteNames.map((site) => ({
+        ...rule,
+        name: `${site}-affinity`,
+        kind: 'RunOn' as const,
+        machines: namesOf(({ zone }) => zone === site),
+        hosts: hostsOf(site),
+      })),
+    ],
+    warnings: [],
+  };
+}
