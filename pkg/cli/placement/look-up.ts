@@ -12,6 +12,6 @@ export function lookUp<T extends KubeObject>(
   const found = cache.get(keyOf({ metadata: { namespace, name } }));
   if (found) return found;
   const names = cache.list().map(({ metadata }) => metadata.name);
-  const hint = names.length > 0 ? closest(name, names) : 'It has none: pass --namespace.';
-  throw new Error(`there is no ${kind} ${JSON.stringify(name)} in namespace ${namespace}. ${hint.trim()}`);
+  const hint = names.length > 0 ? closest(name, names) : 'It has none: pass --namespace';
+  throw new Error(`there is no ${kind} ${JSON.stringify(name)} in namespace ${namespace}. ${hint}`);
 }

@@ -29,7 +29,7 @@ export async function readTopology(
   if (!cluster) throw new Error(`Cluster ${key} has no VSphereCluster: name one that runs on vSphere`);
   const placements = relations.placementsOfCluster(key);
   const warnings = new Set<string>();
-  const warn = (subject: string, error: unknown): void => {
+  const warn = (subject: string, error: unknown): undefined => {
     if (!isForUsers(error)) throw error;
     warnings.add(`${subject} cannot be read: ${error.message}`);
   };
@@ -108,8 +108,8 @@ async function readZone(
   };
 }
 
-async function gather<T, R>(items: T[], read: (item: T) => Promise<R | void>): Promise<R[]> {
-  return (await Promise.all(items.map(read))).filter((result) => result !== undefined) as R[];
+async function gather<T, R>(items: T[], read: (item: T) => Promise<R | undefined>): Promise<R[]> {
+  return (await Promise.all(items.map(read))).filter((result) => result !== undefined);
 }
 
 function distinct<T>(items: T[], idOf: (item: T) => string): T[] {
