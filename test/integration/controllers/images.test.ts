@@ -1,4 +1,5 @@
 import assert from 'node:assert/strict';
+import { labels } from '../../../api/names.ts';
 import { vsphereMachines } from '../../../api/v1beta2/vsphere-machine.ts';
 import { vsphereVMs } from '../../../api/v1beta2/vsphere-vm.ts';
 import {
@@ -271,6 +272,58 @@ describe('images, datastores and places', function () {
         /Storage DRS recommends none; Insufficient/,
       );
     await Promise.all([...placed, crowded()]);
+  });
+
+  it("clones a zone's own copy of a template, onto the zone's hosts and their storage", async () => {
+    const { simulator, client } = world;
+    const edge = await simulator.createCluster({
+      name: 'edge',
+      hosts: 4,
+      drs: 'off',
+      datastores: ['edge-all'],
+    });
+    const [a1, a2, ...siteB] = edge.hosts as [string, string, ...string[]];
+    await simulator.setDatastore('site-a', { mountedBy: [a1, a2], freeGiB: 100 });
+    await simulator.setDatastore('site-b', { mountedBy: siteB });
+    await simulator.setPolicy('either-site', ['site-a', 'site-b']);
+    await simulator.setGroup('edge', 'a', { hosts: [a1, a2] });
+    await simulator.enterMaintenance(a1);
+    for (const datastore of ['LocalDS_0', 'site-a', 'site-b']) {
+      await simulator.createFolder('/DC0/vm', datastore);
+      const folder = `/DC0/vm/${datastore}`;
+      await simulator.createTemplate({ name: 'node', folder, datastore, extraConfig: { copy: datastore } });
+    }
+    await simulator.setDatastore('main-only');
+    const inEdge = { template: 'node', resourcePool: 'edge' };
+    const copyFor = async (spec: Spec) => (await world.provision(cluster, { spec })).vm.extraConfig.copy;
+
+    async function inGroup(name: string, spec: object) {
+      const metadata = { namespace: cluster.namespace, name, labels: { [labels.clusterName]: cluster.name } };
+      const network = { devices: [{ networkName: simulator.inventory.network, dhcp4: true }] };
+      await client.create(vsphereVMs, {
+        metadata,
+        spec: { ...inEdge, server: simulator.server, network, hostGroup: 'a', ...spec },
+      });
+      return metadata;
+    }
+    const onSiteA = async () => {
+      const name = await inGroup('on-site-a', { storagePolicyName: 'either-site' });
+      await world.reports(name, 'Provisioned', undefined, vsphereVMs);
+      const vm = (await simulator.vm(name.name))!;
+      return [vm.host, ...datastoresOf(vm), vm.extraConfig.copy];
+    };
+    const refusedVm = async (name: string, spec: object, reason: string) =>
+      world.reports(await inGroup(name, spec), reason, undefined, vsphereVMs);
+    const [onDatastore, inCluster, inGroupA, ambiguous] = await Promise.all([
+      copyFor({ ...inEdge, datastore: 'site-b' }),
+      copyFor({ template: 'node', datastore: 'main-only' }),
+      onSiteA(),
+      refused({ ...inEdge, datastore: 'edge-all' }, 'TemplateAmbiguous'),
+      refusedVm('wrong-site', { datastore: 'site-b' }, 'NoUsableHost'),
+      refusedVm('wrong-group', { datastore: 'site-a', hostGroup: 'c' }, 'HostGroupNotFound'),
+    ]);
+    assert.deepEqual([onDatastore, inCluster, inGroupA], ['site-b', 'LocalDS_0', [a2, 'site-a', 'site-a']]);
+    assert.match(ambiguous, /matches 2 templates.*site-a\/node.*site-b\/node/);
   });
 
   it('creates a missing folder and pool once for many machines, and only when asked and allowed', async () => {
