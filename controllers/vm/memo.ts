@@ -3,6 +3,7 @@ import type { Logger } from '../../pkg/kube/log.ts';
 import type { Ref } from '../../pkg/vsphere/soap/schema.ts';
 import type { CryptoKeyId } from '../../pkg/vsphere/soap/types.generated.ts';
 import type { Why } from '../conditions.ts';
+import { HaRestart } from './ha-restart.ts';
 import { Operations } from './operations.ts';
 
 /** Long enough for the cache to catch up with a call's result. */
@@ -13,6 +14,7 @@ export class Memo {
   readonly uid: string | undefined;
   readonly operations: Operations;
   readonly tagging: Operations;
+  readonly haRestart = new HaRestart();
   /** A clone may have been asked for, by a call whose outcome is not known or not yet in the cache. */
   mayHaveCloned: boolean;
   /** When a deploy may last have been sent without an answer, on the monotonic clock. */

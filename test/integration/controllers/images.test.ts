@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { labels } from '../../../api/names.ts';
+import { annotations, labels } from '../../../api/names.ts';
 import { vsphereMachines } from '../../../api/v1beta2/vsphere-machine.ts';
 import { vsphereVMs } from '../../../api/v1beta2/vsphere-vm.ts';
 import {
@@ -104,7 +104,10 @@ describe('images, datastores and places', function () {
       );
       assert.deepEqual(Object.values(vm.policies), ['gold', 'gold', 'gold', 'gold']);
       assert.deepEqual([vm.flags.diskUuidEnabled, vm.flags.hasVAppConfig], [true, false]);
-      assert.deepEqual([vm.instanceUuid, vm.biosUuid], [object.metadata.uid, object.spec.biosUUID]);
+      assert.deepEqual(
+        [vm.instanceUuid, vm.biosUuid],
+        [object.metadata.annotations?.[annotations.instanceUuid], object.spec.biosUUID],
+      );
       assert.equal(decoded(vm.extraConfig['guestinfo.userdata']!), BOOTSTRAP_DATA.value);
       assert.match(conditionOf(object, 'VirtualMachineProvisioned').message, /has no disk 3/);
 

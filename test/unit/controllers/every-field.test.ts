@@ -1,6 +1,5 @@
 // No field of a VSphereMachine is accepted and then ignored: each must change what is sent or decided.
 import assert from 'node:assert/strict';
-import { z } from 'zod';
 import { vmNameOf } from '../../../api/naming.ts';
 import { vsphereMachineSpec } from '../../../api/v1beta2/vsphere-machine.ts';
 import { desiredSpec } from '../../../controllers/machine/desired-vm.ts';
@@ -19,12 +18,7 @@ import { removalStep } from '../../../pkg/vm/removal-step.ts';
 import { encodeRequest } from '../../../pkg/vsphere/soap/encode.ts';
 import { controller, disk, specWith, vmWith } from '../pkg/vm/support.ts';
 import { ref } from '../pkg/vsphere/support.ts';
-
-function leavesOf(schema: any, path = ''): string[] {
-  if (schema.items) return leavesOf(schema.items, `${path}.0`);
-  if (!schema.properties) return [path.slice(1)];
-  return Object.entries(schema.properties).flatMap(([name, child]) => leavesOf(child, `${path}.${name}`));
-}
+import { fieldsOf, withField } from './schema-walk.ts';
 
 /** Two datacenters, each with two of everything: a and b. */
 const inventory = ['dc-a', 'dc-b'].flatMap((dc) => {
@@ -235,20 +229,16 @@ const withoutEffect = ['dataDisks.0.name'];
 
 function machineSpecWith(path: string, value: unknown, context = {}) {
   const places = { template: 'a', datacenter: 'dc-a', folder: 'a', datastore: 'a', resourcePool: 'a' };
-  const spec = structuredClone(
+  return withField(
     specWith({ ...places, network: { devices: [{ networkName: 'a' }] }, ...context }),
+    path,
+    value,
   );
-  const steps = path.split('.');
-  let parent: any = spec;
-  for (const [index, step] of steps.slice(0, -1).entries())
-    parent = parent[step] ??= steps[index + 1] === '0' ? [] : {};
-  parent[steps.at(-1)!] = value;
-  return spec;
 }
 
 describe('every field of a VSphereMachine', () => {
   it('has an effect listed', () => {
-    const fields = leavesOf(z.toJSONSchema(vsphereMachineSpec, { unrepresentable: 'any' }));
+    const fields = fieldsOf(vsphereMachineSpec);
     assert.deepEqual([...Object.keys(cases), ...withoutEffect].sort(), fields.sort());
   });
 
