@@ -5,6 +5,7 @@ import { addZonesCommand } from './discover/command.ts';
 import { addDoctorCommand } from './doctor/command.ts';
 import { addManagerFlags, flagsWithoutEffect, type ManagerFlags } from './manager-flags.ts';
 import { write } from './output.ts';
+import { addPlacementCommands } from './placement/commands.ts';
 import { addPrivilegesCommand } from './privileges/command.ts';
 import { addStorageClassCommand } from './storage-class.ts';
 
@@ -46,6 +47,7 @@ program
 
 addDoctorCommand(program);
 addPrivilegesCommand(program);
+addPlacementCommands(program);
 addZonesCommand(program);
 addStorageClassCommand(program);
 
