@@ -21,9 +21,9 @@ function lookUp(finder: Finder, kind: Kind, value: string | undefined): Ref | un
   try {
     return kind === 'Folder' ? finder.folder(name) : finder.resourcePool(name).ref;
   } catch (error) {
-    if (error instanceof VSphereError && error.reason === `${kind}NotFound`) return undefined;
-    // What has no name of its own to be ambiguous about is the parent of a bare name.
-    if (error instanceof VSphereError && value === undefined) return undefined;
+    // With several default pools, there is no one to put a bare name below.
+    if (error instanceof VSphereError && (error.reason === `${kind}NotFound` || value === undefined))
+      return undefined;
     throw error;
   }
 }
