@@ -89,6 +89,11 @@ function describe({ object, view }: Run, vm: Vm): VmReport {
 }
 
 export async function keepRunning(ipClaims: IpClaims, run: Run, vm: Vm): Promise<VmReport> {
+  const leftToHa = run.memo.haRestart.hold(run.view, vm, run.object.status?.ready === true);
+  if (leftToHa) {
+    run.memo.operations.cancel();
+    return { ...waiting(leftToHa), requeueAfterMs: leftToHa.remainingMs };
+  }
   if (!vm.readable) {
     run.memo.operations.cancel();
     return blocked(inaccessible(vm.name));
