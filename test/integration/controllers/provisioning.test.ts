@@ -289,9 +289,9 @@ describe('provisioning a machine', function () {
     assert.equal(await world.simulator.vm(deleted.name), undefined);
   });
 
-  it('builds no VM for a failure domain, and refuses fields that it would ignore', async () => {
+  it('builds no VM for an unknown failure domain, and refuses fields that it would ignore', async () => {
     const machine = await createMachine(world, cluster, { failureDomain: 'zone-b' });
-    assert.match(await world.reports(machine, 'Unsupported'), /"zone-b"/);
+    assert.match(await world.reports(machine, 'FailureDomainNotFound'), /"zone-b"/);
     assert.equal(await world.client.get(vsphereVMs, machine), undefined);
     await assert.rejects(
       createMachine(world, cluster, { spec: { pciDevices: [{ deviceId: 1 }] } }),
