@@ -12,6 +12,7 @@ import {
   uninstall,
   upgrade,
 } from '../../hack/sandbox/swap.ts';
+import { diagnose } from '../../pkg/cli/doctor/diagnose.ts';
 import {
   allReconciled,
   assertVmsMatch,
@@ -71,6 +72,12 @@ describe('replacing a running Go CAPV', function () {
     return (await sandbox.simulator.stats()).mutations;
   }
 
+  async function assertDoctorAgrees(returnToGoCapv: boolean) {
+    const kubeconfig = sandbox.controlPlane.kubeconfigPath;
+    const report = await diagnose([], { managerNamespace: 'capv-system', kubeconfig, returnToGoCapv });
+    assert.ok(report.ok, JSON.stringify(report));
+  }
+
   async function takeOver() {
     const { clusterctl } = sandbox;
     const plan = await clusterctl.run(['upgrade', 'plan']);
@@ -127,6 +134,7 @@ describe('replacing a running Go CAPV', function () {
 
   it('takes over without changing a VM', async () => {
     const vms = await sandbox.simulator.vms();
+    await assertDoctorAgrees(false);
     assert.deepEqual(await swap(takeOver), []);
     assert.deepEqual(await sandbox.simulator.vms(), vms);
     for (const { metadata } of await list(sandbox, 'vspherevms')) {
@@ -173,6 +181,8 @@ describe('replacing a running Go CAPV', function () {
         extraConfig: { ...vm.extraConfig, 'guestinfo.metadata': '' },
       }));
     const vms = await withoutMetadata();
+    await followGuide(sandbox, 'Remove what Go CAPV does not know');
+    await assertDoctorAgrees(true);
     await swap(goBack);
     // It clears Paused before it looks at the VM.
     await waitFor('one reconfiguration of each', async () => {

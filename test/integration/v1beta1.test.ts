@@ -232,6 +232,7 @@ describe('v1beta1', function () {
       await client.patch(validating, configuration!.metadata, { webhooks: configuration!.webhooks });
       await until(newer('VSphereClusterIdentity'), { name: 'old' }, ({ status }) => status);
       await until(newer('VSphereDeploymentZone'), { name: 'old' }, ({ status }) => status);
+      await until(newer('VSphereFailureDomain'), { name: 'old' }, ({ metadata }) => metadata.ownerReferences);
       const template = { namespace: oldCluster.namespace, name: 'old' };
       await until(newer('VSphereMachineTemplate'), template, ({ status }) => status);
       objects = await Promise.all(names.map(([kind, name]) => client.get(newer(kind), name)));
