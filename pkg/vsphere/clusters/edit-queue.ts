@@ -1,11 +1,12 @@
 const firstWindowMs = 500;
+const growth = 4;
 const maxWindowMs = 60_000;
 /** A burst is over when nothing has arrived for this long, and nothing is on its way. */
 const quietMs = 2000;
 
 /**
  * Hands items to `send` in batches, one batch at a time. A patient item waits for company: half a second
- * at first, and twice as long with each batch of a burst, so a burst's batches grow with the log of its length.
+ * at first, and longer with each batch of a burst, up to a minute.
  */
 export class EditQueue<T> {
   readonly #send: (batch: T[]) => Promise<void>;
@@ -48,7 +49,7 @@ export class EditQueue<T> {
       const leftMs = this.#firstAt + this.#windowMs - now;
       const isOver = now - this.#lastAt >= quietMs && !this.#expectsMore();
       if (leftMs > 0 && !isOver) return this.#lookIn(Math.min(leftMs, quietMs));
-      this.#windowMs = isOver ? firstWindowMs : Math.min(2 * this.#windowMs, maxWindowMs);
+      this.#windowMs = isOver ? firstWindowMs : Math.min(growth * this.#windowMs, maxWindowMs);
     }
     const batch = this.#waiting;
     this.#waiting = [];

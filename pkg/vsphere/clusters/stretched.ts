@@ -27,11 +27,14 @@ export function vsanDatastores(view: InventoryView, datastores: readonly Ref[] =
 
 function describeWitness(view: InventoryView, host: Ref): StretchedCluster['witness'] {
   const { name = host.value, parent } = view.get<'HostSystem'>(host.value)?.properties ?? {};
-  const state =
-    parent &&
-    view.get(parent.value) &&
-    computeCluster(view, parent).hosts.find(({ ref }) => ref.value === host.value);
-  return { name, connected: state && state.connectionState === 'connected' };
+  if (!parent || !view.get(parent.value)) return { name };
+  try {
+    view.computeResource(parent);
+  } catch (error) {
+    if (!(error instanceof VSphereError)) throw error;
+  }
+  const state = view.get<'HostSystem'>(host.value)?.properties['runtime.connectionState'];
+  return { name, connected: state && state === 'connected' };
 }
 
 /**
