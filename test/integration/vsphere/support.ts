@@ -27,7 +27,9 @@ export function useVCenter(): VCenter {
   const pool = new ConnectionPool({ ...limits, log, mayAct: () => true });
   let directory: string;
 
-  before(async () => {
+  before(async function () {
+    // The simulator may have to be built first.
+    this.timeout(300_000);
     directory = await mkdtemp(join(tmpdir(), 'capv-vsphere-'));
     const simulator = await startSimulator({ binary: await toolPath('simulator'), directory });
     const { server, username, password, inventory } = simulator;

@@ -1,0 +1,144 @@
+import assert from 'node:assert/strict';
+import type { Change } from '../../../pkg/vsphere/clusters/changes.ts';
+import { computeCluster } from '../../../pkg/vsphere/clusters/compute-cluster.ts';
+import type { Rule } from '../../../pkg/vsphere/clusters/config.ts';
+import { editCluster, joinVmGroup } from '../../../pkg/vsphere/clusters/editor.ts';
+import type { Ref } from '../../../pkg/vsphere/soap/schema.ts';
+import { createVms, idsOf, useVCenter } from './support.ts';
+
+const reconfigure = 'ReconfigureComputeResource_Task';
+
+describe('compute clusters', () => {
+  const vCenter = useVCenter();
+  const change = (...changes: Change[]) => editCluster(vCenter.connection, vCenter.cluster, () => changes);
+  const vmGroup = (name: string): Change => ({ putGroup: { kind: 'vm', name, members: [] } });
+  const apart = (name: string, vms: Ref[]): Rule => ({
+    kind: 'antiAffinity',
+    name,
+    enabled: true,
+    mandatory: false,
+    vms,
+  });
+  const edits = async () => (await vCenter.simulator.stats()).calls[reconfigure] ?? 0;
+  const membersOf = async (name: string) =>
+    idsOf((await change()).groups.find((group) => group.name === name)?.members);
+
+  it('watches a cluster from the first read on, and wakes its reader for a new rule', async () => {
+    const { simulator, connection, cluster } = vCenter;
+    await simulator.resetStats();
+    const { name, hosts } = await connection.settle((view) => computeCluster(view, cluster));
+    assert.equal(name, simulator.inventory.cluster);
+    assert.deepEqual(hosts.map((host) => host.name).sort(), simulator.inventory.hosts.toSorted());
+    assert.ok(hosts.every((host) => host.usable && host.datastores.length > 0 && host.networks.length > 0));
+    assert.equal((await simulator.stats()).calls['CreateFilter'], 1);
+
+    const vms = await createVms(vCenter, 'watched', 2);
+    const seen = vCenter.until((view) =>
+      computeCluster(view, cluster).config.rules.find((rule) => rule.name === '<a&b>'),
+    );
+    const { rules } = await change({ putRule: apart('<a&b>', vms) });
+    assert.deepEqual(
+      await seen,
+      rules.find((rule) => rule.name === '<a&b>'),
+    );
+  });
+
+  it('reads capacity in one call, and then in none', async () => {
+    const { simulator, connection, cluster } = vCenter;
+    await simulator.setDatastore('roomy', { freeGiB: 7 });
+    await simulator.resetStats();
+    const read = () => connection.settle((view) => connection.capacity.of(view, cluster));
+    const { hosts, datastores } = await read();
+    assert.equal(hosts.size, 3);
+    assert.ok([...hosts.values()].every(({ cpuMhz, memoryBytes }) => cpuMhz > 1000 && memoryBytes > 2 ** 30));
+    assert.ok([...datastores.values()].some(({ freeBytes }) => freeBytes === 7 * 2 ** 30));
+    await read();
+    assert.equal((await simulator.stats()).calls['RetrievePropertiesEx'], 1);
+  });
+
+  it('makes groups before their rule, edits a rule by its key, and leaves the rest alone', async () => {
+    const { connection, cluster, simulator } = vCenter;
+    const before = await change();
+    const { hosts } = await connection.settle((view) => computeCluster(view, cluster));
+    const site: Rule = {
+      kind: 'vmHost',
+      name: 'site',
+      enabled: true,
+      mandatory: false,
+      vmGroup: 'site-vms',
+      affineHostGroup: 'site-hosts',
+    };
+    const made = await change({ putRule: site }, vmGroup('site-vms'), {
+      putGroup: { kind: 'host', name: 'site-hosts', members: [hosts[0]!.ref] },
+    });
+    const rule = made.rules.find(({ name }) => name === 'site')!;
+    assert.deepEqual(rule, { ...site, key: rule.key, uuid: rule.uuid });
+    assert.match(await simulator.lastRequest(reconfigure), /<modify>true<\/modify>/);
+    const edited = await change({ putRule: { ...rule, mandatory: true } });
+    assert.deepEqual(
+      edited.rules.find(({ key }) => key === rule.key),
+      { ...rule, mandatory: true },
+    );
+    const groups = made.groups.filter(({ name }) => name.startsWith('site-'));
+    assert.deepEqual(
+      await change(...groups.map((group) => ({ removeGroup: group })), { removeRule: rule }),
+      before,
+    );
+  });
+
+  it('lets a refused edit, and one that throws, fail alone', async () => {
+    const refused = {
+      ...apart('bad', []),
+      kind: 'vmHost',
+      vmGroup: 'none',
+      affineHostGroup: 'none',
+    } as const;
+    const results = await Promise.allSettled([
+      change(vmGroup('first')),
+      change({ putRule: refused }),
+      joinVmGroup(vCenter.connection, vCenter.cluster, 'frist', { type: 'VirtualMachine', value: 'vm-0' }),
+      change(vmGroup('last')),
+    ]);
+    assert.deepEqual(
+      results.map((result) => (result.status === 'rejected' ? result.reason.reason : 'done')),
+      ['done', 'TaskFailed', 'VMGroupNotFound', 'done'],
+    );
+    assert.match((results[2] as PromiseRejectedResult).reason.message, /Closest: "first"/);
+    const names = (await change()).groups.map(({ name }) => name);
+    assert.ok(names.includes('first') && names.includes('last'));
+  });
+
+  it('takes 50 VMs into one group as their clones end, over two sessions, in at most 10 edits', async () => {
+    const { simulator, connection, cluster } = vCenter;
+    const other = vCenter.another();
+    await Promise.all([change(vmGroup('burst')), other.settle(() => true)]);
+    await simulator.resetStats();
+    const vms = await Promise.all(
+      Array.from({ length: 50 }, async (_, n) => {
+        const [vm] = await connection.lanes.clones.add(async () => {
+          await new Promise((resolve) => setTimeout(resolve, 100 + ((n * 37) % 300)));
+          return createVms(vCenter, `burst-${n}`, 1);
+        });
+        await joinVmGroup(n % 2 ? connection : other, cluster, 'burst', vm!);
+        return vm!;
+      }),
+    );
+    assert.ok((await edits()) <= 10, `${await edits()} edits`);
+    assert.deepEqual(await membersOf('burst'), idsOf(vms));
+  });
+
+  it('does not send an edit again whose reply was lost, and finds it done on the next try', async () => {
+    const { simulator, connection, cluster } = vCenter;
+    const [vm] = await createVms(vCenter, 'lost', 1);
+    await change(vmGroup('lost'));
+    await simulator.resetStats();
+    await simulator.inject({ match: reconfigure, effect: 'loseReply', times: 1 });
+    const join = () => Promise.all([joinVmGroup(connection, cluster, 'lost', vm!), change()]);
+    await assert.rejects(join(), { reason: 'VCenterUnreachable' });
+    await vCenter.until(
+      (view) => computeCluster(view, cluster).config.groups.find(({ name }) => name === 'lost')?.members[0],
+    );
+    await join();
+    assert.equal(await edits(), 1);
+  });
+});
