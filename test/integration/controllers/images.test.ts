@@ -172,6 +172,7 @@ describe('images, datastores and places', function () {
       'the look at running tasks',
       async () => ((await simulator.stats()).calls.RetrievePropertiesEx ?? 0) >= begun.length,
     );
+    await world.turnsPass(cluster);
     for (const machine of begun.filter(({ moment }) => moment === 'during')) {
       assert.ok(await client.get(vsphereVMs, machine));
       assert.deepEqual(await world.mutationsOf(machine), []);
