@@ -41,7 +41,7 @@ export function readComputeCluster(
       ],
       sites: (stretchedCluster(connection, view, ref)?.sites ?? []).map((site) => ({
         name: site.name,
-        preferred: site.role === 'preferred',
+        preferred: site.role ? site.role === 'preferred' : null,
         hosts: site.hosts.map((host) => idOf(host.ref)),
       })),
       hosts: hosts.map((host) => ({ ...hostOf(connection, host, capacities), computeCluster: id })),

@@ -12,7 +12,8 @@ export interface ComputeCluster {
 
 export interface Site {
   name: string;
-  preferred: boolean;
+  /** Null while vCenter's vSAN service does not say. */
+  preferred: boolean | null;
   hosts: string[];
 }
 

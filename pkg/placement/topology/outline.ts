@@ -30,6 +30,7 @@ export interface Outline {
   violations: Violation[];
 }
 
+const noZone = 'No zone';
 const naturally = new Intl.Collator('en', { numeric: true }).compare;
 
 export function outlineOf(topology: Topology): Outline {
@@ -56,7 +57,7 @@ export function outlineOf(topology: Topology): Outline {
       .flatMap(({ id, name }) =>
         groupBy(hosts, (host) => (host.computeCluster === id ? zonesOf(host).join(', ') : undefined)).map(
           ([zones, members]) => ({
-            title: zones ? `${zones.includes(',') ? 'Zones' : 'Zone'} ${zones}` : 'No zone',
+            title: zones ? `${zones.includes(',') ? 'Zones' : 'Zone'} ${zones}` : noZone,
             computeCluster: name,
             hosts: members.map((host) => ({
               host,
@@ -65,8 +66,7 @@ export function outlineOf(topology: Topology): Outline {
           }),
         ),
       )
-      // Backwards on the first letter, so that "No zone" is last.
-      .sort((a, b) => naturally(b.title.charAt(0), a.title.charAt(0)) || naturally(a.title, b.title));
+      .sort((a, b) => Number(a.title === noZone) - Number(b.title === noZone) || naturally(a.title, b.title));
 
   const hosts = topology.hosts.toSorted((a, b) => naturally(a.name, b.name));
   const sites = topology.sites
