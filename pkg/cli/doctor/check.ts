@@ -41,14 +41,17 @@ export async function failuresOf(object: KubeObject, work: () => unknown): Promi
   }
 }
 
+export function fieldIn({ kind }: KubeObject, field: string | undefined): string | undefined {
+  return kind === 'VSphereMachineTemplate' ? field?.replace(/^spec/, 'spec.template.spec') : field;
+}
+
 /** Findings are made in the terms of a VSphereVM, and here put in those of the object that has the spec. */
 export function inTermsOf({ object, doubt, zoneName }: Blueprint, findings: readonly Finding[]): Finding[] {
-  const path = object.kind === 'VSphereMachineTemplate' ? 'spec.template.spec' : 'spec';
   const asides = [zoneName && `in zone ${zoneName}`, doubt].filter(Boolean).join('; ');
   return findings.map(({ severity, field, message, reason }) => ({
     severity: doubt && severity === 'failure' ? 'warning' : severity,
     object,
-    field: field?.replace(/^spec/, path),
+    field: fieldIn(object, field),
     reason,
     message: asides ? `${message} (${asides})` : message,
   }));

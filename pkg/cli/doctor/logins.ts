@@ -1,10 +1,13 @@
 import type { VSphereCluster } from '../../../api/v1beta2/vsphere-cluster.ts';
 import type { VSphereVMSpec } from '../../../api/v1beta2/vsphere-vm.ts';
 import { isForUsers, type Why } from '../../../controllers/conditions.ts';
+import { templateClusterKey } from '../../../controllers/relations.ts';
 import { type KubeObject, keyOf } from '../../kube/objects.ts';
+import { Problem } from '../../vm/problem.ts';
 import type { Target } from '../../vsphere/pool.ts';
-import type { Management } from '../management-cluster.ts';
+
 import type { VCenter } from '../vcenters.ts';
+import type { Scene } from './drafts.ts';
 
 /** One way into vCenter, with the first object that asked for it. It has a `vcenter` or a `failure`. */
 export interface Login {
@@ -17,11 +20,11 @@ type Own = Pick<VSphereVMSpec, 'server' | 'thumbprint' | 'identityName'>;
 
 /** Each way in is tried once, and so reported once. */
 export class Logins {
-  readonly #management: Management;
+  readonly #scene: Scene;
   readonly #attempts = new Map<string, Promise<Login>>();
 
-  constructor(management: Management) {
-    this.#management = management;
+  constructor(scene: Scene) {
+    this.#scene = scene;
   }
 
   all(): Promise<Login[]> {
@@ -32,16 +35,21 @@ export class Logins {
   of(object: KubeObject, cluster: VSphereCluster | undefined, own: Own = {}): Promise<Login> {
     const { server = cluster?.spec.server, thumbprint = cluster?.spec.thumbprint, identityName } = own;
     const { namespace } = object.metadata;
+    const lacking = this.#scene.isLive && !cluster ? templateClusterKey(object) : undefined;
+    if (lacking) {
+      const message = `Cluster ${lacking} has no VSphereCluster to take credentials from: create it`;
+      return this.#attempt(object, [lacking], () => Promise.reject(new Problem('ClusterNotFound', message)));
+    }
     return this.#attempt(
       object,
       [cluster ? keyOf(cluster) : namespace, server, thumbprint, identityName],
-      () => this.#management.access.targetOf(cluster, own, namespace),
+      () => this.#scene.access.targetOf(cluster, own, namespace),
     );
   }
 
   ofZone(zone: KubeObject, server: string, identityName: string): Promise<Login> {
     return this.#attempt(zone, [server, identityName], () =>
-      this.#management.access.targetOfZone(server, identityName),
+      this.#scene.access.targetOfZone(server, identityName),
     );
   }
 
@@ -50,7 +58,7 @@ export class Logins {
     const attempt =
       this.#attempts.get(key) ??
       targetOf()
-        .then((target) => this.#management.vcenters.connect(target))
+        .then((target) => this.#scene.vcenters.connect(target))
         .then(
           (vcenter) => ({ object, vcenter }),
           (error: unknown) => (isForUsers(error) ? { object, failure: error } : Promise.reject(error)),

@@ -5,7 +5,6 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { stringify } from 'yaml';
 import { flavours, templateFiles } from '../../../hack/generate/templates.ts';
-import { vsphereVariables } from '../../../';
 import { type Simulator, startSimulator } from '../../../hack/sandbox/simulator.ts';
 import { toolPath } from '../../../hack/sandbox/tools.ts';
 import type { DoctorFlags } from '../../../pkg/cli/doctor/command.ts';
@@ -90,7 +89,22 @@ describe('doctor, on manifest files', function () {
   const at = 'spec.template.spec';
 
   function rendered(text: string, changes: Record<string, string> = {}) {
-    const variables: Record<string, string> = { ...vsphereVariables(simulator), ...changes };
+    const { server, thumbprint, username, password, inventory } = simulator;
+    const known = {
+      ...inventory,
+      resource_pool: inventory.resourcePool,
+      server,
+      tls_thumbprint: thumbprint,
+      username,
+      password,
+    };
+    const variables: Record<string, any> = {
+      ...Object.fromEntries(
+        Object.entries(known).map(([name, value]) => [`VSPHERE_${name.toUpperCase()}`, value]),
+      ),
+      NAMESPACE: 'default',
+      ...changes,
+    };
     return text.replaceAll(
       /\$\{(\w+)(?::=([^}]*))?\}/g,
       (_, name: string, fallback?: string) => variables[name] ?? fallback ?? 'demo',
@@ -193,6 +207,7 @@ describe('doctor, on manifest files', function () {
       `failure TagNotFound others ${at}.tagIDs[1]`,
       `failure TagNotFound others ${at}.tags[1]`,
       `failure TemplateNotFound names ${at}.template`,
+      `note BlocksReturn places ${at}.createMissing`,
       `note FolderToCreate places ${at}.folder`,
       'warning NotExamined gone',
     ]);
@@ -368,7 +383,7 @@ describe('doctor, on manifest files', function () {
       examine(objects),
       examine(objects, { returnToGoCapv: true }),
     ]);
-    assert.deepEqual([staying.ok, statuses(staying)['return'], returning.ok], [true, 'passed', false]);
+    assert.deepEqual([staying.ok, statuses(staying)['return'], returning.ok], [true, 'skipped', false]);
     assert.deepEqual(summary(returning, 'return'), [
       `failure BlocksReturn bare ${at}.network`,
       'failure BlocksReturn demo spec.thumbprint',

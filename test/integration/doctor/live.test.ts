@@ -3,6 +3,7 @@ import { readFile, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { parse } from 'yaml';
 import { clusters } from '../../../api/cluster-api.ts';
+import { vsphereDeploymentZones } from '../../../api/v1beta2/vsphere-deployment-zone.ts';
 import { vsphereVMs } from '../../../api/v1beta2/vsphere-vm.ts';
 import { nodes } from '../../../controllers/workload-cluster.ts';
 import { isWrite } from '../../../hack/sandbox/audit.ts';
@@ -14,10 +15,12 @@ import {
 } from '../../../hack/sandbox/fixtures.ts';
 import { MANAGER_USER } from '../../../hack/sandbox/manager.ts';
 import { waitFor } from '../../../hack/sandbox/processes.ts';
+import { crds } from '../../../hack/sandbox/resources.ts';
 import { byteSwapped } from '../../../pkg/cli/doctor/checks/nodes.ts';
 import { diagnose } from '../../../pkg/cli/doctor/diagnose.ts';
 import { type Feature, features, grantsOf, roleFor, type Scope } from '../../../pkg/cli/privileges/table.ts';
 import { secrets } from '../../../pkg/kube/core.ts';
+import { isNotFound } from '../../../pkg/kube/errors.ts';
 import { leaveMachine } from '../controllers/go-capv-state.ts';
 import { conditionOf, useWorld } from '../controllers/world.ts';
 import { RawClient, ref, texts } from '../simulator/raw-client.ts';
@@ -208,11 +211,33 @@ describe('a live management cluster', function () {
       ]);
     });
 
-    it('foretells a takeover, on CRDs that lack our kinds', async () => {
+    it('foretells a takeover, on CRDs that lack our kinds or v1beta2', async () => {
       const volume = await world.simulator.attachVolume('running');
       await world.simulator.destroy('missing');
       await world.kubectl(['delete', 'crd', 'vsphereplacements.infrastructure.cluster.x-k8s.io']);
+      const crd = { name: 'vspheredeploymentzones.infrastructure.cluster.x-k8s.io' };
+      const versions = (await world.client.get(crds, crd))!.spec.versions.map((version) => ({
+        ...version,
+        served: version.name === 'v1beta1',
+        storage: version.name === 'v1beta1',
+      }));
+      await world.client.patch(crds, crd, { spec: { versions, conversion: null } });
+      await world.kubectl([
+        'delete',
+        'validatingwebhookconfigurations,mutatingwebhookconfigurations',
+        '--all',
+      ]);
+      await waitFor('v1beta2 to go', () =>
+        world.client.list(vsphereDeploymentZones).then(() => false, isNotFound),
+      );
+      const zone = {
+        metadata: { name: 'old' },
+        spec: { server: world.simulator.server, failureDomain: 'absent' },
+      };
+      await world.client.create({ ...vsphereDeploymentZones, version: 'v1beta1' }, zone);
+
       const report = await examine(undefined);
+      assert.deepEqual(summary(report, 'zones'), ['failure FailureDomainNotFound old spec.failureDomain']);
       assert.deepEqual(summary(report, 'takeover'), [
         'failure NotFoundByBIOSUUID missing',
         'note DisksKept running',

@@ -1,4 +1,4 @@
-import { type Check, findingOf } from '../check.ts';
+import { type Check, fieldIn, findingOf } from '../check.ts';
 
 /** Identity, reachability, trust and login, in the order in which the manager meets them. */
 export const connectionCheck: Check = {
@@ -7,7 +7,8 @@ export const connectionCheck: Check = {
     logins.map(({ object, failure }) => {
       if (!failure) return [];
       const finding = findingOf('failure', object, failure);
-      if (failure.reason !== 'InvalidCredentials') return [finding];
+      if (failure.reason !== 'InvalidCredentials')
+        return [{ ...finding, field: fieldIn(object, finding.field) }];
       // The rest is about the manager's retries.
       const [rejection] = failure.message.split('. Corrected');
       return [{ ...finding, message: `${rejection}: correct the credentials. It was tried once` }];

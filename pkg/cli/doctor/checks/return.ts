@@ -5,6 +5,7 @@ import { infrastructureGroup } from '../../../../api/names.ts';
 import type { KubeObject } from '../../../kube/objects.ts';
 import { type Check, type Finding, inTermsOf } from '../check.ts';
 import { groupOf } from '../manifest-objects.ts';
+import type { Resolution } from '../resolution.ts';
 import { textAt, valueAt } from '../values.ts';
 
 type Loss = NonNullable<Addition['onReturn']> & { path?: string };
@@ -20,6 +21,20 @@ const datastoreCluster: Loss = {
   effect: 'it cannot clone to a datastore cluster',
   fix: 'name a datastore or a storage policy',
 };
+
+const missingPlace: Loss = {
+  path: 'spec.createMissing',
+  blocks: true,
+  effect: 'it would not create the folder or pool that is missing',
+  fix: 'create it',
+};
+
+function lossesIn({ destination, toCreate }: Resolution): Loss[] {
+  return [
+    ...(destination?.storage.pod ? [datastoreCluster] : []),
+    ...(toCreate.length > 0 ? [missingPlace] : []),
+  ];
+}
 
 /** It compares a thumbprint as text. */
 function thumbprintLosses(object: KubeObject): Loss[] {
@@ -63,9 +78,14 @@ export const returnCheck: Check = {
             .filter(({ blocks }) => blocks || isReturning)
             .map((loss) => findingOf(object, loss)),
         ),
-      ...blueprints
-        .filter(({ site }) => site?.resolution.destination?.storage.pod)
-        .map((blueprint) => inTermsOf(blueprint, [findingOf(blueprint.object, datastoreCluster)])),
+      ...blueprints.map((blueprint) =>
+        blueprint.site
+          ? inTermsOf(
+              blueprint,
+              lossesIn(blueprint.site.resolution).map((loss) => findingOf(blueprint.object, loss)),
+            )
+          : 'skipped',
+      ),
     ];
   },
 };
