@@ -1,10 +1,11 @@
 // Every way in which the objects would have a new VM made.
-import { checkSelector } from '../../../api/admission/selector.ts';
+
 import { labels } from '../../../api/names.ts';
 import type { VSphereCluster } from '../../../api/v1beta2/vsphere-cluster.ts';
 import type { VSphereMachine } from '../../../api/v1beta2/vsphere-machine.ts';
 import type { VSphereMachineTemplate } from '../../../api/v1beta2/vsphere-machine-template.ts';
 import type { VSphereVM, VSphereVMSpec } from '../../../api/v1beta2/vsphere-vm.ts';
+import { isActive } from '../../../controllers/placement/roster.ts';
 import { besides, clusterKeyOf, templateClusterKey } from '../../../controllers/relations.ts';
 import { zonesFor } from '../../../controllers/zones/directory.ts';
 import { type KubeObject, keyOf } from '../../kube/objects.ts';
@@ -32,8 +33,6 @@ export interface Scene extends Management {
   objects: readonly KubeObject[];
 }
 
-const placementBasics = ['clusterName', 'machineSelector', 'antiAffinity'];
-
 export function ofKind<T extends KubeObject>({ objects }: Pick<Scene, 'objects'>, kind: string): T[] {
   return objects.filter((object) => object.kind === kind) as T[];
 }
@@ -52,16 +51,10 @@ export function vsphereClusterFor(
   return others.length === 0 ? only : undefined;
 }
 
-function isPlaced({ caches }: Scene, use: Use): boolean {
-  return caches.placements
-    .list()
-    .some(
-      (placement) =>
-        besides(placement, placement.spec.clusterName) === use.cluster &&
-        Object.keys(placement.spec).some((field) => !placementBasics.includes(field)) &&
-        checkSelector(placement.spec.machineSelector, '').length === 0 &&
-        matchesSelector(placement.spec.machineSelector, use.labels),
-    );
+function isPlaced({ relations }: Scene, use: Use): boolean {
+  return relations
+    .placementsOfCluster(use.cluster ?? '')
+    .some((placement) => isActive(placement) && matchesSelector(placement.spec.machineSelector, use.labels));
 }
 
 /** Empty for machines outside all zones. */

@@ -2,7 +2,7 @@
 import type { VSphereCluster } from '../../../api/v1beta2/vsphere-cluster.ts';
 import type { VSphereDeploymentZone } from '../../../api/v1beta2/vsphere-deployment-zone.ts';
 import type { VSphereVM, VSphereVMSpec } from '../../../api/v1beta2/vsphere-vm.ts';
-import { unknownZoneMessage } from '../../../api/zone-overrides.ts';
+import { overriddenFields, unknownZoneMessage } from '../../../api/zone-overrides.ts';
 import { isForUsers, type Why } from '../../../controllers/conditions.ts';
 import { specInZone } from '../../../controllers/machine/desired-vm.ts';
 import { clusterKeyOf } from '../../../controllers/relations.ts';
@@ -26,6 +26,8 @@ export interface Site {
 export interface Blueprint extends Draft {
   /** Why it cannot be looked up in vCenter at all. */
   obstacle?: Why;
+  /** The fields of its own that the zone replaces. */
+  overridden?: string[];
   /** Absent when something that is reported elsewhere stands in the way. */
   site?: Site;
 }
@@ -72,8 +74,9 @@ async function placed({ scene, zones }: Means, draft: Draft): Promise<Blueprint 
   const { domain, inspection } = await zones.of(zone);
   if (!domain || !inspection) return undefined;
   const spec = specInZone(draft.spec, { zone, topology: domain.spec.topology, pools: inspection.pools });
+  const overridden = overriddenFields(draft.spec, zone.spec, domain.spec.topology);
   // The group cannot be looked into before the manager has made it.
-  return { ...draft, spec: inspection.work?.groups ? { ...spec, hostGroup: undefined } : spec };
+  return { ...draft, overridden, spec: inspection.work?.groups ? { ...spec, hostGroup: undefined } : spec };
 }
 
 async function blueprintOf(means: Means, draft: Draft): Promise<Blueprint> {

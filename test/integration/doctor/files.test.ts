@@ -6,6 +6,8 @@ import { join } from 'node:path';
 import { stringify } from 'yaml';
 import { flavours, templateFiles } from '../../../hack/generate/templates.ts';
 import { type Simulator, startSimulator } from '../../../hack/sandbox/simulator.ts';
+import { createDatastoreCluster } from '../../../hack/sandbox/simulator/datastore-clusters.ts';
+import { createLibrary, createLibraryItem } from '../../../hack/sandbox/simulator/library.ts';
 import { toolPath } from '../../../hack/sandbox/tools.ts';
 import type { DoctorFlags } from '../../../pkg/cli/doctor/command.ts';
 import { diagnose } from '../../../pkg/cli/doctor/diagnose.ts';
@@ -172,6 +174,13 @@ describe('doctor, on manifest files', function () {
   it('reports every wrong name of a spec at once, in either version', async () => {
     await simulator.setDatastore('resting', { maintenance: true });
     await simulator.setPolicy('gold', ['resting']);
+    await simulator.setDatastore('member');
+    await createDatastoreCluster(simulator, { name: 'pod', datastores: ['member'], storageDrs: true });
+    await createLibraryItem(simulator, {
+      library: await createLibrary(simulator, 'images'),
+      name: 'item',
+      type: 'ovf',
+    });
     const tagId = await simulator.createTag('prod', { category: 'stage' });
     const network = { devices: [{ networkName: 'VM Netwrok', dhcp4: true, mtu: -1 }] };
     const report = await examine(
@@ -192,6 +201,8 @@ describe('doctor, on manifest files', function () {
         }),
         template('storage', { datastore: 'resting' }),
         template('places', { folder: 'kubernetes/new', createMissing: ['Folder'] }),
+        template('item', { contentLibrary: 'images', template: 'item', datastore: 'pod' }),
+        template('no-item', { contentLibrary: 'images' }),
         deployment('gone'),
       ),
     );
@@ -207,6 +218,10 @@ describe('doctor, on manifest files', function () {
       `failure TagNotFound others ${at}.tagIDs[1]`,
       `failure TagNotFound others ${at}.tags[1]`,
       `failure TemplateNotFound names ${at}.template`,
+      `failure TemplateNotFound no-item ${at}.template`,
+      `note BlocksReturn item ${at}.contentLibrary`,
+      `note BlocksReturn item ${at}.datastore`,
+      `note BlocksReturn no-item ${at}.contentLibrary`,
       `note BlocksReturn places ${at}.createMissing`,
       `note FolderToCreate places ${at}.folder`,
       'warning NotExamined gone',
@@ -352,14 +367,16 @@ describe('doctor, on manifest files', function () {
         ...zone('good'),
         ...zone('untagged'),
         ...zone('made', { createMissing: { tags: true } }),
-        ...bare('fine', 'good'),
+        ...bare('fine', 'good', { datastore: 'other' }),
         ...bare('misplaced', 'good', { folder: 'absent' }),
         ...bare('lost', 'god'),
         ...bare('nowhere'),
       ),
     );
     assert.deepEqual(
-      summary(report, 'zones', 'inventory', 'privileges').map((line) => line.split(' ', 3).join(' ')),
+      summary(report, 'admission', 'zones', 'inventory', 'privileges').map((line) =>
+        line.split(' ', 3).join(' '),
+      ),
       [
         'failure FailureDomainNotFound lost',
         'failure FolderNotFound misplaced',
@@ -367,6 +384,7 @@ describe('doctor, on manifest files', function () {
         'failure PrivilegeMissing made',
         'failure ZoneMisconfigured untagged',
         'note ZoneToComplete made',
+        'warning OverriddenByZone fine',
       ],
     );
   });

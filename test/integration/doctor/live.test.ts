@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { parse } from 'yaml';
 import { clusters } from '../../../api/cluster-api.ts';
 import { vsphereDeploymentZones } from '../../../api/v1beta2/vsphere-deployment-zone.ts';
+import { vsphereFailureDomains } from '../../../api/v1beta2/vsphere-failure-domain.ts';
 import { vsphereVMs } from '../../../api/v1beta2/vsphere-vm.ts';
 import { nodes } from '../../../controllers/workload-cluster.ts';
 import { isWrite } from '../../../hack/sandbox/audit.ts';
@@ -16,6 +17,8 @@ import {
 import { MANAGER_USER } from '../../../hack/sandbox/manager.ts';
 import { waitFor } from '../../../hack/sandbox/processes.ts';
 import { crds } from '../../../hack/sandbox/resources.ts';
+import { createDatastoreCluster } from '../../../hack/sandbox/simulator/datastore-clusters.ts';
+import { createLibrary, createLibraryItem } from '../../../hack/sandbox/simulator/library.ts';
 import { byteSwapped } from '../../../pkg/cli/doctor/checks/nodes.ts';
 import { diagnose } from '../../../pkg/cli/doctor/diagnose.ts';
 import { type Feature, features, grantsOf, roleFor, type Scope } from '../../../pkg/cli/privileges/table.ts';
@@ -70,8 +73,8 @@ describe('a live management cluster', function () {
       await simulator.denyPrivileges(allBut('resourcePool', 'folder'), resourcePool);
     }
 
-    async function live(cluster: ClusterFixture, spec: MachineOptions['spec']) {
-      const machine = await world.provision(cluster, { spec });
+    async function live(cluster: ClusterFixture, spec: MachineOptions['spec'], failureDomain?: string) {
+      const machine = await world.provision(cluster, { spec, failureDomain });
       if (spec?.tags)
         await world.until(vsphereVMs, machine, (vm) => conditionOf(vm, 'TagsAttached')?.status === 'True');
       const volume = await world.simulator.attachVolume(machine.name);
@@ -79,6 +82,45 @@ describe('a live management cluster', function () {
       await deleteMachine(world, machine);
       assert.equal(await world.simulator.vm(machine.name), undefined);
       assert.ok((await world.simulator.datastoreFiles()).includes(volume));
+    }
+
+    async function liveInZone(cluster: ClusterFixture) {
+      const { server, inventory } = world.simulator;
+      const metadata = { name: 'east' };
+      await world.client.create(vsphereFailureDomains, {
+        metadata,
+        spec: {
+          region: { name: 'north', tagCategory: 'region', type: 'ComputeCluster' },
+          zone: { name: 'east', tagCategory: 'zone', type: 'HostGroup' },
+          topology: {
+            datacenter: inventory.datacenter,
+            computeCluster: inventory.cluster,
+            hosts: { vmGroupName: 'vms', hostGroupName: 'hosts' },
+          },
+        },
+      });
+      const createMissing = {
+        tags: true,
+        hostGroup: { hosts: [inventory.hosts[0]!] },
+        vmHostRule: 'Should',
+      } as const;
+      await world.client.create(vsphereDeploymentZones, {
+        metadata,
+        spec: { server, failureDomain: 'east', createMissing },
+      });
+      await live(cluster, {}, 'east');
+      await world.client.delete(vsphereDeploymentZones, metadata);
+      await world.gone(vsphereDeploymentZones, metadata);
+    }
+
+    async function liveApart(cluster: ClusterFixture) {
+      const machines = await Promise.all([1, 2].map(() => world.provision(cluster, { controlPlane: true })));
+      await waitFor('a DRS rule', async () =>
+        (await world.simulator.clusterConfig(world.simulator.inventory.cluster)).rules.some(({ vms }) =>
+          vms?.includes(machines[0]!.name),
+        ),
+      );
+      await Promise.all(machines.map((machine) => deleteMachine(world, machine)));
     }
 
     after(() => world.simulator.denyPrivileges([]));
@@ -95,14 +137,21 @@ describe('a live management cluster', function () {
       await live(await createCluster(world), {});
     });
 
-    it('does so with the features that a machine can ask for', async () => {
+    it('does so with further features', async () => {
       const { simulator } = world;
       const { folder, resourcePool, datastore } = simulator.inventory;
       await simulator.createTag('prod', { category: 'stage' });
       await simulator.setPolicy('gold', [datastore]);
       await simulator.addKeyProvider('kms');
       await simulator.createVm({ name: 'golden' });
+      await simulator.setDatastore('member');
+      await createDatastoreCluster(simulator, { name: 'pod', datastores: ['member'], storageDrs: true });
+      const library = await createLibrary(simulator, 'images');
+      for (const type of ['ovf', 'vm-template'] as const)
+        await createLibraryItem(simulator, { library, name: type, type });
       const specs: [Feature[], MachineOptions['spec']][] = [
+        [['content-library'], { contentLibrary: 'images', template: 'ovf' }],
+        [['datastore-cluster'], { contentLibrary: 'images', template: 'vm-template', datastore: 'pod' }],
         [
           ['disk-growth', 'data-disks'],
           { cloneMode: 'fullClone', diskGiB: 99, dataDisks: [{ name: 'a', sizeGiB: 1 }] },
@@ -133,9 +182,20 @@ describe('a live management cluster', function () {
           },
         ],
       ];
-      await grantOnly(['base', ...specs.flatMap(([used]) => used)]);
+      await grantOnly([
+        'base',
+        'zones',
+        'zone-tags',
+        'zone-groups',
+        'drs-rules',
+        ...specs.flatMap(([used]) => used),
+      ]);
       const cluster = await createCluster(world);
-      await Promise.all(specs.map(([, spec]) => live(cluster, spec)));
+      await Promise.all([
+        liveInZone(cluster),
+        liveApart(cluster),
+        ...specs.map(([, spec]) => live(cluster, spec)),
+      ]);
     });
   });
 

@@ -1,7 +1,7 @@
 import { admissions } from '../../../../api/admission/admissions.ts';
 import type { KubeObject } from '../../../kube/objects.ts';
-import type { Check, Finding } from '../check.ts';
-import type { Examination } from '../examination.ts';
+import { type Check, type Finding, inTermsOf } from '../check.ts';
+import type { Blueprint, Examination } from '../examination.ts';
 import { textAt } from '../values.ts';
 
 /** A stored value is tolerated while it is unchanged, so it matters only where something is still made from it. */
@@ -12,24 +12,36 @@ function isTolerated({ isLive, blueprints }: Examination, object: KubeObject): b
   return !blueprints.some((blueprint) => blueprint.object === object && !blueprint.doubt);
 }
 
+function ofObject(examination: Examination, object: KubeObject): Finding[][] {
+  const admission = admissions.find(({ resource }) => resource.kind === object.kind);
+  const verdict = admission?.validate?.(object, undefined, {});
+  if (!verdict) return [];
+  const severity = verdict.errors.length > 0 && isTolerated(examination, object) ? 'warning' : 'failure';
+  const errors = verdict.errors.map((error): Finding => ({ severity, object, reason: 'Invalid', ...error }));
+  const warnings = verdict.warnings.map((warning): Finding => {
+    const [, field, message = warning] = /^(\S+): (.*)/s.exec(warning) ?? [];
+    return { severity: 'warning', object, reason: 'Questionable', field, message };
+  });
+  return [[...errors, ...warnings]];
+}
+
+function ofOverrides(blueprint: Blueprint): Finding[] {
+  const message = 'the zone replaces this with a value of its own: remove it';
+  return inTermsOf(
+    blueprint,
+    (blueprint.overridden ?? []).map((field) => ({
+      severity: 'warning',
+      reason: 'OverriddenByZone',
+      field: `spec.${field}`,
+      message,
+    })),
+  );
+}
+
 export const admissionCheck: Check = {
   name: 'admission',
-  run: (examination) =>
-    examination.objects.flatMap((object) => {
-      const admission = admissions.find(({ resource }) => resource.kind === object.kind);
-      const verdict = admission?.validate?.(object, undefined, {});
-      if (!verdict) return [];
-      const severity = verdict.errors.length > 0 && isTolerated(examination, object) ? 'warning' : 'failure';
-      const errors = verdict.errors.map((error): Finding => ({
-        severity,
-        object,
-        reason: 'Invalid',
-        ...error,
-      }));
-      const warnings = verdict.warnings.map((warning): Finding => {
-        const [, field, message = warning] = /^(\S+): (.*)/s.exec(warning) ?? [];
-        return { severity: 'warning', object, reason: 'Questionable', field, message };
-      });
-      return [[...errors, ...warnings]];
-    }),
+  run: (examination) => [
+    ...examination.objects.flatMap((object) => ofObject(examination, object)),
+    ...examination.blueprints.filter(({ overridden }) => overridden).map(ofOverrides),
+  ],
 };

@@ -52,6 +52,17 @@ describe('loadKubeConfig', () => {
     await assert.rejects(connect({ kubeconfig: fileFor('api.test:6443') }), /must be a URL/);
   });
 
+  it('takes a named context, also from a file that has no current one', () => {
+    const file = join(tempDirectory(cleanup), 'config');
+    const clusters = [{ name: 'a', cluster: { server: 'https://named.test' } }];
+    writeFileSync(
+      file,
+      JSON.stringify({ clusters, contexts: [{ name: 'prod', context: { cluster: 'a' } }] }),
+    );
+    assert.equal(loadKubeConfig(file, 'prod').getCurrentCluster()!.server, 'https://named.test');
+    assert.throws(() => loadKubeConfig(file, 'prd'), /: context "prd" leads to no cluster/);
+  });
+
   it('does not quote a broken file', () => {
     const file = join(tempDirectory(cleanup), 'config');
     writeFileSync(file, 'users:\n- user:\n    token: hunter2\n   name: [\n');
