@@ -5,7 +5,7 @@ import type { Readable } from 'node:stream';
 import { InputError, type InputFault, type Manifest } from './manifest.ts';
 import { parseManifests } from './manifest-parser.ts';
 
-export const maxFileMiB = 64;
+export const maxFileMiB = 32;
 
 const manifestName = /\.(ya?ml|json)$/i;
 const causes: Record<string, string> = {

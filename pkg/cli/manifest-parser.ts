@@ -17,8 +17,8 @@ import {
 import { isFields } from '../../api/conversion/fit.ts';
 import { fieldBelow, InputError, type InputFault, type Manifest, stepsOf } from './manifest.ts';
 
-export const maxAliasedValues = 1_000_000;
-export const maxDepth = 200;
+const maxAliasedValues = 1_000_000;
+const maxDepth = 200;
 
 const tooDeep = `is nested more than ${maxDepth} deep, or an alias refers to itself: flatten it`;
 const quoteIt = 'put values with special characters in quotes';

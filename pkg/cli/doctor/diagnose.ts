@@ -99,7 +99,9 @@ async function diagnoseStored(
   const identityOf = (object: KubeObject): string => `${object.kind} ${keyOf(object)}`;
   const manifests = new Map(stored.map(({ object, manifest }) => [identityOf(object), manifest]));
   const locate: Parameters<typeof reportOf>[1] = (object, field) =>
-    manifests.get(identityOf(object))?.placeOf(field);
+    manifests.get(identityOf(object))?.placeOf(field) ??
+    // Else it is the VSphereCluster that a topology implies.
+    manifests.get(identityOf({ ...object, kind: 'Cluster' }))?.placeOf('spec.topology.variables');
   const errors = stored.flatMap(({ object, errors: found }) =>
     found.map((error): Finding => ({ severity: 'failure', object, reason: 'Invalid', ...error })),
   );

@@ -11,6 +11,7 @@ import { vspherePlacements, vspherePlacementSchema } from '../../../api/v1beta2/
 import { apiVersionOf, type KubeObject, type Resource } from '../../kube/objects.ts';
 import { type Manifest, unfilledPlaceholders } from '../manifest.ts';
 import { schemaErrors, withoutNulls } from './schema-errors.ts';
+import { listAt, textAt } from './values.ts';
 
 export interface Stored {
   manifest: Manifest;
@@ -77,6 +78,15 @@ function storeSecret({ stringData, data, ...secret }: Manifest['object']): Omit<
   };
 }
 
+/** Other variables may hold scripts. */
+function serverPlaceholders(cluster: KubeObject): FieldError[] {
+  return listAt(cluster, 'spec.topology.variables').flatMap((variable, index) =>
+    textAt(variable, 'name') === 'infraServer'
+      ? unfilledPlaceholders(variable, `spec.topology.variables[${index}]`)
+      : [],
+  );
+}
+
 function store(manifest: Manifest, namespace: string): Stored {
   const written = withoutNulls(manifest.object);
   const { kind, metadata } = written;
@@ -106,6 +116,7 @@ function store(manifest: Manifest, namespace: string): Stored {
       'apiVersion',
       `is of supervisor mode, which this provider lacks: use ${infrastructureGroup}`,
     ),
+    ...serverPlaceholders(object),
     ...stored.errors,
   ];
   return { manifest, object: stored.object, errors };

@@ -155,9 +155,16 @@ describe('doctor, on manifest files', function () {
       template('old', { naming: { template: 'x' } }, 'v1beta1'),
       template('unfilled', { folder: '${VSPHERE_FOLDER}' }),
       secret('other', '${VSPHERE_PASSWORD}'),
+      {
+        apiVersion: 'cluster.x-k8s.io/v1beta2',
+        kind: 'Cluster',
+        metadata: { name: 'classy' },
+        spec: { topology: { variables: [{ name: 'infraServer', value: { url: '${VSPHERE_SERVER}' } }] } },
+      },
     );
     const report = await examine(objects);
     assert.deepEqual(summary(report), [
+      'failure Invalid classy spec.topology.variables[0].value.url',
       `failure Invalid old ${at}.naming`,
       'failure Invalid other stringData[password]',
       ...['cloneMode', 'memoryMiB', 'numCpus', 'resources'].map(

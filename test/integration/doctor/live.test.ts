@@ -24,7 +24,7 @@ import { diagnose } from '../../../pkg/cli/doctor/diagnose.ts';
 import { type Feature, features, grantsOf, roleFor, type Scope } from '../../../pkg/cli/privileges/table.ts';
 import { secrets } from '../../../pkg/kube/core.ts';
 import { isNotFound } from '../../../pkg/kube/errors.ts';
-import { leaveMachine } from '../controllers/go-capv-state.ts';
+import { DIALECTS, leaveMachine } from '../controllers/go-capv-state.ts';
 import { conditionOf, useWorld } from '../controllers/world.ts';
 import { RawClient, ref, texts } from '../simulator/raw-client.ts';
 import { flags, statuses, summary } from './support.ts';
@@ -210,7 +210,9 @@ describe('a live management cluster', function () {
       const stages = { running: 'running', stopped: 'configured', missing: 'running' } as const;
       const [{ vm }] = await Promise.all([
         world.provision(cluster),
-        ...Object.entries(stages).map(([name, stage]) => leaveMachine(world, theirs, name, stage)),
+        ...Object.entries(stages).map(([name, stage]) =>
+          leaveMachine(world, theirs, name, stage, DIALECTS['1.16']),
+        ),
       ]);
       uuid = vm.biosUuid;
       await world.manager.stop();
@@ -256,11 +258,8 @@ describe('a live management cluster', function () {
 
     it("checks a file with the cluster's own credentials", async () => {
       const file = join(world.directory, 'template.json');
-      const spec = {
-        template: 'absent',
-        resourcePool: world.simulator.inventory.resourcePool,
-        network: { devices: [] },
-      };
+      const { resourcePool, datastore } = world.simulator.inventory;
+      const spec = { template: 'absent', resourcePool, datastore, network: { devices: [] } };
       const type = { apiVersion: 'infrastructure.cluster.x-k8s.io/v1beta2', kind: 'VSphereMachineTemplate' };
       await writeFile(
         file,
@@ -292,7 +291,7 @@ describe('a live management cluster', function () {
       );
       const zone = {
         metadata: { name: 'old' },
-        spec: { server: world.simulator.server, failureDomain: 'absent' },
+        spec: { server: world.simulator.server, failureDomain: 'absent', placementConstraint: {} },
       };
       await world.client.create({ ...vsphereDeploymentZones, version: 'v1beta1' }, zone);
 

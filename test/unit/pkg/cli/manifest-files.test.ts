@@ -102,7 +102,7 @@ describe('reading manifests', () => {
       `${head}a: ${'['.repeat(5000)}${']'.repeat(5000)}`,
       /:4: .*nested more than 200 deep/,
     ],
-    ['too large a file', Buffer.alloc(maxFileMiB * 2 ** 20 + 1), /is larger than 64 MiB/],
+    ['too large a file', Buffer.alloc(maxFileMiB * 2 ** 20 + 1), /is larger than 32 MiB/],
   ] as const) {
     it(`refuses ${fault}, quoting no value`, () =>
       assert.rejects(read(content), (error: Error) => {
