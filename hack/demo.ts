@@ -1,6 +1,7 @@
 // npm run demo [-- --keep]
 import { once } from 'node:events';
 import { fileURLToPath } from 'node:url';
+import { isDeepStrictEqual } from 'node:util';
 import { Command } from 'commander';
 import { buildProvider } from './sandbox/build.ts';
 import { clusterApiRelease } from './sandbox/cluster-api-release.ts';
@@ -9,7 +10,7 @@ import { isInnerRun, runIsolated } from './sandbox/isolation.ts';
 import { waitFor } from './sandbox/processes.ts';
 import { joinRelay, openRelay, type Relay } from './sandbox/relay.ts';
 import { type FullSandbox, startSandbox } from './sandbox/sandbox.ts';
-import { deleteWorkload, settle } from './sandbox/settle.ts';
+import { deleteWorkload, isControlPlane, type ObservedMachine, settle } from './sandbox/settle.ts';
 import { ALL_TOOLS, installTools } from './sandbox/tools.ts';
 import { Workspace } from './sandbox/workspace.ts';
 
@@ -17,7 +18,7 @@ const SIZE = { controlPlanes: 3, workers: 3 };
 const RELAY_VARIABLE = 'CAPV_TS_RELAY';
 
 const { keep } = new Command('npm run demo --')
-  .description('Brings a cluster up through clusterctl, on a simulated vCenter.')
+  .description('Brings a cluster up through clusterctl, on a simulated vCenter, and replaces a node.')
   .option('--keep', 'leave it running until Ctrl-C, and print how to reach it')
   .parse()
   .opts<{ keep?: true }>();
@@ -43,7 +44,7 @@ async function demonstrate(): Promise<number> {
     onStep: step,
   });
   try {
-    await bringUp(sandbox);
+    await replaceNode(sandbox, await bringUp(sandbox));
     if (keep) {
       await explainAccess(sandbox);
       await once(process, 'SIGINT');
@@ -64,12 +65,12 @@ async function relayedPorts(): Promise<{ management?: number; workload?: number 
   return { management: relay.ports[0], workload: relay.ports[1] };
 }
 
-async function bringUp(sandbox: FullSandbox): Promise<void> {
+async function bringUp(sandbox: FullSandbox): Promise<ObservedMachine[]> {
   const { workload, clusterctl, kubectl } = sandbox;
   step(`clusterctl generate cluster ${workload.name} | kubectl apply -f -`);
   await workload.create(SIZE);
   step(`Waiting for ${SIZE.controlPlanes} control plane and ${SIZE.workers} worker Machines`);
-  await settle(sandbox, { ...SIZE, onChange: (summary) => console.log(`        ${summary}`) });
+  const machines = await settle(sandbox, { ...SIZE, onChange: detail });
   const { controlPlanes, workers } = SIZE;
   for (const [part, count] of Object.entries({ controlPlane: controlPlanes, workers })) {
     const allAvailable = `--for=jsonpath={.status.${part}.availableReplicas}=${count}`;
@@ -82,6 +83,29 @@ async function bringUp(sandbox: FullSandbox): Promise<void> {
   console.log(await kubectl(['get', 'machines']));
   step('kubectl get vspherevms');
   console.log(await kubectl(['get', 'vspherevms']));
+  return machines;
+}
+
+async function replaceNode(sandbox: FullSandbox, machines: readonly ObservedMachine[]): Promise<void> {
+  await showRule(sandbox, machines);
+  const old = machines.filter(isControlPlane).slice(0, 1);
+  const names = old.map(({ metadata }) => metadata.name);
+  step(`kubectl delete machine ${names.join(' ')}`);
+  await sandbox.kubectl(['delete', 'machine', ...names, '--wait=false']);
+  await showRule(sandbox, await settle(sandbox, { ...SIZE, without: old, onChange: detail }));
+}
+
+async function showRule({ simulator }: FullSandbox, machines: readonly ObservedMachine[]): Promise<void> {
+  const names = machines
+    .filter(isControlPlane)
+    .map(({ metadata }) => metadata.name)
+    .toSorted();
+  const rule = await waitFor("the control plane's DRS rule", async () => {
+    const { rules } = await simulator.clusterConfig(simulator.inventory.cluster);
+    return rules.find(({ vms }) => isDeepStrictEqual(vms, names));
+  });
+  step(`In vCenter, DRS rule ${rule.name} keeps the control plane apart`);
+  for (const name of rule.vms) detail(`${name} on ${(await simulator.vm(name))?.host}`);
 }
 
 async function tearDown(sandbox: FullSandbox): Promise<void> {
@@ -91,7 +115,9 @@ async function tearDown(sandbox: FullSandbox): Promise<void> {
   await waitFor("the cluster's VMs to leave vCenter", async () =>
     (await simulator.vms()).every(({ name }) => !name.startsWith(`${workload.name}-`)),
   );
-  step('The cluster and its VMs are gone');
+  const { rules } = await simulator.clusterConfig(simulator.inventory.cluster);
+  if (rules.length > 0) throw new Error(`DRS rules are left: ${rules.map(({ name }) => name).join(', ')}`);
+  step('The cluster, its VMs and its rule are gone');
 }
 
 async function explainAccess({ controlPlane, workload, clusterctl, directory }: FullSandbox): Promise<void> {
@@ -109,6 +135,10 @@ To stop it and remove its files, press Ctrl-C here or run: kill ${process.pid}`)
 
 function step(title: string): void {
   console.log(`[${process.uptime().toFixed(0).padStart(3)} s] ${title}`);
+}
+
+function detail(line: string): void {
+  console.log(`        ${line}`);
 }
 
 function quote(word: string): string {

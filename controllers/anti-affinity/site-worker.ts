@@ -34,13 +34,16 @@ export interface WorkerOptions {
 }
 
 /** Long enough for the watch to show an edit, and short enough that one undone unseen is soon made again. */
-const standsMs = 3000;
+const standsMs = 1000;
 
 function relaxation(site: Site, { held, wanted, mechanism }: Plan<Entry>): EventDetails | undefined {
   const letGo = site.members.filter((member) => held?.vms.includes(member.vm) && !wanted.includes(member));
   if (mechanism !== 'DRSRule' || site.members.length < 2 || letGo.length === 0) return undefined;
   const names = letGo.map(({ name }) => name).join(', ');
-  const message = `DRS rule ${held?.object} gave way, and no longer holds ${names}: ${site.cluster.name} has ${usableHosts(site).length} usable hosts for ${site.members.length} machines`;
+  const cause = letGo.every(({ isStuck }) => isStuck)
+    ? 'the power-on failed'
+    : `${site.cluster.name} has ${usableHosts(site).length} usable hosts for ${site.members.length} machines`;
+  const message = `DRS rule ${held?.object} gave way, and no longer holds ${names}: ${cause}`;
   return { type: 'Warning', reason: 'AntiAffinityRelaxed', message };
 }
 
@@ -70,6 +73,7 @@ export class SiteWorker {
     const mechanisms = mechanismsOf(task.link.connection, task.link.view);
     const plan = planSite({ ...site, wish: { ...wish, barred } }, mechanisms, task.entries);
     const relaxed = relaxation(site, plan);
+    if (plan.current && !plan.isInStep) mechanisms[plan.mechanism].keeper?.doubt?.(plan.current);
 
     const holding = plan.isInStep
       ? undefined

@@ -36,6 +36,8 @@ export interface Mechanism {
 
 export interface Keeper {
   observe(site: Site, made: Made): Held | undefined;
+  /** For one whose cache is polled: what `observe` showed is about to change, or already has. */
+  doubt?(made: Made): void;
   /** The members that it should hold, given the VMs that it does. None means that it should not exist. */
   select(site: Site, held: readonly string[]): Member[];
   /** Makes or corrects it, from a fresh read. Safe to repeat, and to interrupt anywhere. */

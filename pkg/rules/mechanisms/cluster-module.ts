@@ -11,6 +11,10 @@ function keeperOf(modules: ClusterModules, reader: Reader): Keeper {
       return id && vms ? { object: id, vms, isSound: true } : undefined;
     },
 
+    doubt({ id }) {
+      if (id !== undefined) modules.doubt(reader, id);
+    },
+
     select: ({ wish, members }) => (wish.wantsLoneModule ? [...members] : ifSeveral(members)),
 
     async hold(site, vms, made, save) {

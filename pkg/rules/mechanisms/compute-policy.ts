@@ -65,6 +65,11 @@ function keeperOf(connection: Connection, reader: Reader): Keeper {
       return { object: policy.name, vms, isSound: true };
     },
 
+    doubt({ tag }) {
+      computePolicies.doubt(reader);
+      if (tag) tags.doubt(reader, { tagId: tag });
+    },
+
     select: ({ members }) => ifSeveral(members),
 
     async hold(_site, vms, made, save) {

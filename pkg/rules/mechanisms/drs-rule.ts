@@ -1,4 +1,5 @@
 // A DRS VM-VM rule. vCenter treats it as hard, whatever its `mandatory` says.
+import { Problem } from '../../vm/problem.ts';
 import type { ClusterConfig, Rule } from '../../vsphere/clusters/config.ts';
 import type { Change } from '../../vsphere/clusters/changes.ts';
 import { adoptableRule, ownRules, separable, vmsOf } from '../drs-rules.ts';
@@ -81,6 +82,13 @@ export function drsRule(backEnd: RuleBackEnd): Mechanism {
         );
         const [rule] = after ? ownRules(after, made) : [];
         if (rule && rule.uuid !== made.id) await save({ id: rule.uuid });
+        // As a failure it is retried ever more slowly, and reported.
+        if (after && corrections(site, vms, made, after).length > 0) {
+          throw new Problem(
+            'RuleConflict',
+            `vCenter does not keep DRS rule ${rule?.name ?? made.name} as it was written: look in ${site.cluster.name} for a rule that contradicts it`,
+          );
+        }
       },
 
       async release(made) {

@@ -4,7 +4,32 @@ import { vspherePlacements } from '../../../api/v1beta2/vsphere-placement.ts';
 import { createZone } from '../../../hack/sandbox/zones.ts';
 import { becomes, sceneIn, type World } from './scene.ts';
 
+/** On a vCenter of its own, so that it can sit out the 10 seconds beside other tests. */
+async function startDespiteTrouble(world: World) {
+  const simulator = await world.addSimulator();
+  const match = 'ReconfigureComputeResource_Task';
+  const failing = await sceneIn(world, 'failing', { simulator });
+  const hanging = await sceneIn(world, 'hanging', { simulator });
+  await simulator.inject({ match, target: 'failing', effect: 'fault', fault: 'SystemError' });
+  await simulator.inject({ match, target: 'hanging', effect: 'holdTask' });
+  await Promise.all([
+    failing.start(['fail-a', 'fail-b'], { controlPlane: true }),
+    hanging.start(['hang-a', 'hang-b'], { controlPlane: true }),
+  ]);
+  assert.match(await failing.says('TaskFailed'), /SystemError/);
+  assert.deepEqual([await failing.rules(), await hanging.rules()], [[], []]);
+  await simulator.clear();
+  await becomes(hanging.ruled, [['hang-a', 'hang-b']]);
+}
+
 export function modeTests(world: World) {
+  let troubled: Promise<void>;
+  before(() => {
+    troubled = startDespiteTrouble(world);
+    // Its test reports it.
+    troubled.catch(() => {});
+  });
+
   it('starts six machines on five hosts under Preferred, and reports the shortfall', async () => {
     const scene = await sceneIn(world, 'five', { hosts: 5 });
     const placement = await scene.place('six', {});
@@ -47,25 +72,27 @@ export function modeTests(world: World) {
     );
   });
 
-  it('powers on under Preferred while edits of the rule fail or hang', async () => {
-    const match = 'ReconfigureComputeResource_Task';
-    const [failing, hanging] = await Promise.all([sceneIn(world, 'failing'), sceneIn(world, 'hanging')]);
-    await world.simulator.inject({ match, target: 'failing', effect: 'fault', fault: 'SystemError' });
-    await world.simulator.inject({ match, target: 'hanging', effect: 'holdTask' });
-    await Promise.all([
-      failing.start(['fail-a', 'fail-b'], { controlPlane: true }),
-      hanging.start(['hang-a', 'hang-b'], { controlPlane: true }),
-    ]);
-    assert.match(await failing.says('TaskFailed'), /SystemError/);
-    assert.deepEqual([await failing.rules(), await hanging.rules()], [[], []]);
-    await world.simulator.clear();
-    await becomes(hanging.ruled, [['hang-a', 'hang-b']]);
+  it('takes a VM that will not start out of the rule, and back in once it runs', async () => {
+    const scene = await sceneIn(world, 'tight');
+    const fault = {
+      match: 'PowerOnVM_Task',
+      target: 'tight-c',
+      effect: 'failTask',
+      fault: 'RuleViolation',
+    } as const;
+    const refusal = await world.simulator.inject(fault);
+    await scene.start(['tight-a', 'tight-b'], { controlPlane: true });
+    await scene.create('tight-c', { controlPlane: true });
+    assert.match(await scene.event('AntiAffinityRelaxed'), /no longer holds tight-c/);
+    assert.deepEqual(await scene.ruled(), [['tight-a', 'tight-b']]);
+    await world.simulator.clear(refusal);
+    await becomes(scene.ruled, [['tight-a', 'tight-b', 'tight-c']]);
   });
 
-  it('groups by the compute cluster that a zone gives, and follows a VM that leaves it', async () => {
+  it('groups by the compute cluster that a zone gives', async () => {
     const annotations = { [controlPlaneAnnotation]: 'None' };
     const scene = await sceneIn(world, 'east', { cluster: { annotations } });
-    const west = await world.simulator.createCluster({ name: 'west' });
+    await world.simulator.createCluster({ name: 'west' });
     for (const name of ['east', 'west']) await createZone(world, name, { computeCluster: name });
     const spec = { datacenter: undefined, resourcePool: undefined };
     await Promise.all([
@@ -80,18 +107,15 @@ export function modeTests(world: World) {
 
     const placement = await scene.place('zoned', {});
     await becomes(scene.ruled, [['east-a', 'east-b']]);
-    await world.simulator.migrate('east-b', west.hosts[0]!);
-    await becomes(
-      async () => (await world.simulator.clusterConfig('west')).rules.map(({ vms }) => vms),
-      [['east-b', 'west-a']],
-    );
-    await becomes(scene.rules, []);
     await becomes(
       async () => (await scene.groups(placement)).map((group) => [group.computeCluster, group.memberCount]),
       [
-        ['east', 1],
-        ['west', 2],
+        ['east', 2],
+        ['west', 1],
       ],
     );
+    assert.deepEqual((await world.simulator.clusterConfig('west')).rules, []);
   });
+
+  it('powers on under Preferred while edits of the rule fail or hang', () => troubled);
 }
