@@ -87,9 +87,10 @@ export class AntiAffinity {
   }
 
   async #reconcile(key: string): Promise<ReconcileResult> {
-    const result = await this.#keeperOf(key).reconcile();
     const { owners, vms } = this.#groupsOf(key);
-    if (owners.length + vms.length === 0) this.#keepers.delete(key);
+    const result = await this.#keeperOf(key).reconcile();
+    // That run had nothing to connect for, and so has closed its connections.
+    if (owners.length + vms.length + this.#groupsOf(key).owners.length === 0) this.#keepers.delete(key);
     return result;
   }
 

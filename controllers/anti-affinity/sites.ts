@@ -88,23 +88,22 @@ export class Sites {
       entries.delete(cluster);
       this.#takeOver(cluster, unrecorded, pass);
     }
-    const { sites, doubts } = survey(groups, entries, {
+    const { sites, doubts, lenient } = survey(groups, entries, {
       links: this.#links,
       relations: this.#shared.relations,
       isStuck: (vm) => this.#gate.isStuck(vm),
     });
-    for (const { owner, doubt } of doubts.values()) pass.of(owner).doubts.push(doubt);
-    for (const [key, sighting] of sites) {
+    for (const [key, sighting] of [...sites].filter(([, { scope }]) => !doubts.has(scope))) {
       try {
-        if (!doubts.has(sighting.scope)) this.#work(groups, this.#workerOf(key), sighting, ours, pass);
+        this.#work(groups, this.#workerOf(key), sighting, ours, pass);
       } catch (error) {
-        const doubt = doubtFrom(error);
-        pass.of(sighting.owner).doubts.push(doubt);
-        const { group, members = [] } = sighting.live ?? {};
-        if (doubt !== 'pending' && group?.wish.mode === 'Preferred')
-          for (const { object } of members) pass.verdicts.set(object, 'admitted');
+        doubts.set(sighting.scope, { owner: sighting.owner, doubt: doubtFrom(error) });
       }
     }
+    for (const { owner, doubt } of doubts.values()) pass.of(owner).doubts.push(doubt);
+    // There is nothing to wait for where vCenter cannot be read.
+    for (const [vm, scope] of lenient)
+      if ((doubts.get(scope)?.doubt ?? 'pending') !== 'pending') pass.verdicts.set(vm, 'admitted');
     for (const [key, worker] of this.#workers)
       if (!sites.has(key) && !worker.isBusy && doubts.size === 0) this.#workers.delete(key);
     return pass;

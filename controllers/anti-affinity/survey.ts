@@ -27,6 +27,8 @@ export interface Survey {
   sites: Map<string, Sighting>;
   /** By scope. One VM that cannot be found may be in any compute cluster, so all of its scope has to wait. */
   doubts: Map<string, { owner: Owner; doubt: Doubt }>;
+  /** The VMs under Preferred, each with its scope. */
+  lenient: Map<VSphereVM, string>;
 }
 
 export function doubtFrom(error: unknown): Doubt {
@@ -42,6 +44,7 @@ export function survey(
 ): Survey {
   const sites: Survey['sites'] = new Map();
   const doubts: Survey['doubts'] = new Map();
+  const lenient: Survey['lenient'] = new Map();
   const siteAt = (owner: Owner, scope: string, route: Route, computeCluster: string): Sighting => {
     const key = `${scope} ${computeCluster}`;
     const site = sites.get(key) ?? { owner, scope, route, entries: [] };
@@ -54,6 +57,7 @@ export function survey(
     if (!group || !entries.has(group.owner)) continue;
     const route = routeOf(object, groups.vsphereCluster);
     const scope = `${group.id} ${serverIdOf(route.server)}`;
+    if (group.wish.mode === 'Preferred') lenient.set(object, scope);
     try {
       const found = whereabouts(links.get(route).view, relations, object);
       if (!found) continue;
@@ -73,5 +77,5 @@ export function survey(
       siteAt(owner, scope, entry.route, entry.computeCluster).entries.push(entry);
     }
   }
-  return { sites, doubts };
+  return { sites, doubts, lenient };
 }

@@ -1,6 +1,7 @@
 // Where a VSphereVM's VM is now, from the watched inventory.
 import type { VSphereVM } from '../../api/v1beta2/vsphere-vm.ts';
 import { identify } from '../../pkg/vm/ownership.ts';
+import { Problem } from '../../pkg/vm/problem.ts';
 import type { InventoryView } from '../../pkg/vsphere/inventory/view.ts';
 import type { Ref } from '../../pkg/vsphere/soap/schema.ts';
 import type { Vm } from '../../pkg/vsphere/vm.ts';
@@ -55,5 +56,11 @@ export function whereabouts(
       isRunning: vm.powerState === 'poweredOn',
     };
   if (doubt) throw doubt;
+  if (vm?.host) {
+    throw new Problem(
+      'PermissionDenied',
+      `the account cannot see host ${vm.host.value}, which has VM ${vm.name}: give it a role on the compute cluster and its hosts`,
+    );
+  }
   return undefined;
 }

@@ -57,7 +57,7 @@ export function ownershipTests(world: World) {
     await becomes(async () => [await named(), await scene.ruled()], [[], [all]]);
   });
 
-  it('keeps clusters of one name apart, and touches nothing while one is paused and moved away', async () => {
+  it('keeps clusters of one name apart, touches nothing during a move, and knows its rule afterwards', async () => {
     const { client, simulator } = world;
     const moved = await sceneIn(world, 'twins', { cluster: { name: 'prod' } });
     const twin = await sceneIn(world, 'unused', { cluster: { name: 'prod' } });
@@ -87,8 +87,11 @@ export function ownershipTests(world: World) {
       vsphereClusters,
       clusters,
     ];
+    const copies: [Resource<KubeObject>, KubeObject][] = [];
     for (const kind of kinds) {
-      for (const { metadata } of (await client.list(kind, { namespace })).items) {
+      for (const object of (await client.list(kind, { namespace })).items) {
+        const { metadata } = object;
+        copies.unshift([kind, object]);
         await client.patch(kind, metadata, {
           metadata: { annotations: { [annotations.deleteForMove]: '' }, finalizers: null },
         });
@@ -97,6 +100,15 @@ export function ownershipTests(world: World) {
     }
     await twin.remove('two-a');
     await becomes(moved.rules, [left]);
+
+    // As they arrive: owners first, with new UIDs and no status.
+    for (const [kind, { metadata, ...object }] of copies)
+      await client.create(kind, {
+        ...object,
+        metadata: { ...metadata, uid: undefined, resourceVersion: undefined },
+      });
+    await moved.pause(false);
+    await becomes(moved.rules, [{ ...left, enabled: true }]);
   });
 
   it("gives Go CAPV's control plane no rule, and keeps its modules with the gate", async () => {

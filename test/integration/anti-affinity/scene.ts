@@ -82,7 +82,7 @@ export async function sceneIn(world: World, name: string, options: SceneOptions 
     pause: (paused: boolean) => client.patch(clusters, cluster, { spec: { paused } }),
 
     /** The VMs of each enabled rule that the provider named. */
-    async ruled() {
+    ruled: async () => {
       const own = (await rules()).filter((rule) => rule.name.startsWith('capv-ts-') && rule.enabled);
       return own.map(({ vms }) => vms);
     },
@@ -93,7 +93,7 @@ export async function sceneIn(world: World, name: string, options: SceneOptions 
     },
 
     /** Of the placement, or else of the VSphereCluster. */
-    async groups(placement?: ObjectName) {
+    groups: async (placement?: ObjectName) => {
       const owner = await (placement
         ? client.get(vspherePlacements, placement)
         : client.get(vsphereClusters, cluster));
