@@ -23,7 +23,8 @@ export function mechanismTests(world: World) {
     await simulator.inject({ match: 'POST /api/vcenter/compute/policies', effect: 'loseReply', times: 1 });
     await scene.start(['vmc-a', 'vmc-b', 'vmc-c'], controlPlane);
     await becomes(held, [['vmc-a', 'vmc-b', 'vmc-c']]);
-    await scene.event('VCenterUnreachable');
+    assert.match(world.manager.log(), /operation failed.*CreateComputePolicy/);
+
     assert.equal(await scene.hostCount(['vmc-a', 'vmc-b', 'vmc-c']), 3);
     assert.match(
       await inForce(scene, 'ComputePolicy'),

@@ -7,7 +7,7 @@ import { vspherePlacements } from '../../../api/v1beta2/vsphere-placement.ts';
 import { vsphereVMs } from '../../../api/v1beta2/vsphere-vm.ts';
 import { deleteCluster } from '../../../hack/sandbox/fixtures.ts';
 import type { KubeObject, ObjectName, Resource } from '../../../pkg/kube/objects.ts';
-import { leaveMachine } from '../controllers/go-capv-state.ts';
+import { DIALECTS, leaveMachine } from '../controllers/go-capv-state.ts';
 import { conditionOf } from '../controllers/world.ts';
 import { RawClient } from '../simulator/raw-client.ts';
 import { becomes, sceneIn, type World } from './scene.ts';
@@ -122,8 +122,8 @@ export function ownershipTests(world: World) {
     };
     await client.patch(clusters, cluster, { spec: { paused: true, controlPlaneRef } });
     const old = [
-      await leaveMachine(world, cluster, 'go-a', 'running'),
-      await leaveMachine(world, cluster, 'go-b', 'running'),
+      await leaveMachine(world, cluster, 'go-a', 'running', DIALECTS['1.16']),
+      await leaveMachine(world, cluster, 'go-b', 'running', DIALECTS['1.16']),
     ];
     const label = (machine: ObjectName, labels: object) =>
       Promise.all(
