@@ -27,7 +27,6 @@ export class ComputePolicies {
   readonly #rest: RestClient;
   readonly #capabilities: SlowBatch<'all', string[]>;
   readonly #policies: SlowBatch<'all', ComputePolicy[]>;
-  readonly #vmTags: SlowBatch<string, string | undefined>;
 
   constructor(rest: RestClient, audience: Audience) {
     this.#rest = rest;
@@ -39,10 +38,6 @@ export class ComputePolicies {
       name: 'computePolicies',
       load: () => Promise.resolve(() => this.readList()),
     });
-    this.#vmTags = new SlowBatch(audience, {
-      name: 'computePolicy',
-      load: () => Promise.resolve((id) => this.#readVmTag(id)),
-    });
   }
 
   /** Empty where vCenter has no compute policies. */
@@ -52,11 +47,6 @@ export class ComputePolicies {
 
   list(reader: Reader): ComputePolicy[] {
     return this.#policies.read(reader, 'all').value;
-  }
-
-  /** The id of the tag whose VMs the policy is about. */
-  vmTagOf(reader: Reader, id: string): string | undefined {
-    return this.#vmTags.read(reader, id).value;
   }
 
   doubt(reader: Reader): void {
@@ -105,10 +95,5 @@ export class ComputePolicies {
       summaries,
     );
     return found.map(({ policy: id, ...rest }) => ({ id, ...rest })).sort((a, b) => (a.id < b.id ? -1 : 1));
-  }
-
-  async #readVmTag(id: string): Promise<string | undefined> {
-    const call = { action: 'GetComputePolicy', method: 'GET', path: `${root}/${pathSegment(id)}` } as const;
-    return (await unlessGone(this.#rest.read(call, z.object({ vm_tag: z.string().optional() }))))?.vm_tag;
   }
 }

@@ -33,10 +33,6 @@ export class Privileges {
     return this.#missing.read(reader, [entity, privileges]).value;
   }
 
-  doubt(reader: Reader, entity: Ref, privileges: readonly string[]): void {
-    this.#missing.doubt(reader, [entity, privileges]);
-  }
-
   /** Fresh from vCenter, by the entities' ids. What it does not confirm counts as missing. */
   async readMissing(entities: readonly Ref[], privileges: readonly string[]): Promise<Map<string, string[]>> {
     const privId = [...new Set(privileges)];

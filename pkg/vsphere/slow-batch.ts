@@ -132,7 +132,8 @@ export class SlowBatch<K, V> {
     const entries = [...this.#entries.values()];
     // When one has aged, all go along, and so stay in step.
     const isRound = entries.some(
-      ({ reading, dueAt }) => dueAt <= now && reading && reading.at + this.#options.maxAgeMs <= now,
+      ({ reading, dueAt, failures }) =>
+        dueAt <= now && failures === 0 && reading && reading.at + this.#options.maxAgeMs <= now,
     );
     const due = entries.filter(({ dueAt, isOutdated }) => isRound || isOutdated || dueAt <= now);
     const followed = this.#audience.followed();

@@ -20,7 +20,7 @@ function usesOf(users: readonly { name: string; policies: readonly (string | und
     .sort((a = '', b = '') => (a < b ? -1 : 1))
     .map((policy) => ({
       policy,
-      users: users.filter(({ policies }) => policies.includes(policy)).map(({ name }) => name),
+      users: [...new Set(users.filter(({ policies }) => policies.includes(policy)).map(({ name }) => name))],
     }));
 }
 

@@ -9,7 +9,6 @@ export interface HostCapacity {
   /** Of all cores together. */
   cpuMhz: number;
   cpuUsedMhz: number;
-  cores: number;
   threads: number;
   memoryBytes: number;
   memoryUsedBytes: number;
@@ -61,7 +60,6 @@ function hostCapacityOf({ properties }: Managed<'HostSystem'>): HostCapacity {
   return {
     cpuMhz: (properties['summary.hardware.cpuMhz'] ?? 0) * cores,
     cpuUsedMhz: properties['summary.quickStats.overallCpuUsage'] ?? 0,
-    cores,
     threads: properties['summary.hardware.numCpuThreads'] ?? 0,
     memoryBytes: Number(properties['summary.hardware.memorySize'] ?? 0),
     memoryUsedBytes: (properties['summary.quickStats.overallMemoryUsage'] ?? 0) * bytesPerMiB,

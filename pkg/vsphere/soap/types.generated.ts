@@ -495,7 +495,6 @@ export interface Methods {
   FindAllByUuid: { parameters: { _this: Ref; datacenter?: Ref; uuid: string; vmSearch: boolean; instanceUuid?: boolean }; result: Ref[] };
   GenerateKey: { parameters: { _this: Ref; keyProvider?: KeyProviderId; spec?: CryptoManagerKmipCustomAttributeSpec; keySpec?: CryptoManagerKmipGenerateKeySpec }; result: CryptoKeyResult };
   HasPrivilegeOnEntities: { parameters: { _this: Ref; entity: Ref[]; sessionId: string; privId?: string[] }; result: EntityPrivilege[] };
-  HasUserPrivilegeOnEntities: { parameters: { _this: Ref; entities: Ref[]; userName: string; privId?: string[] }; result: EntityPrivilege[] };
   ListKmipServers: { parameters: { _this: Ref; limit?: number }; result: KmipClusterInfo[] };
   Login: { parameters: { _this: Ref; userName: string; password: string; locale?: string }; result: UserSession };
   Logout: { parameters: { _this: Ref }; result: undefined };

@@ -135,7 +135,6 @@ describe('what vCenter cannot stream', () => {
     const id = await policies.create({ ...spec, vmTag });
     const list = () => connection.settle((view) => policies.list(view));
     assert.deepEqual(await list(), [{ id, ...spec }]);
-    assert.equal(await connection.settle((view) => policies.vmTagOf(view, id)), vmTag);
     await policies.remove(id);
     assert.deepEqual(await list(), []);
   });

@@ -3,6 +3,7 @@ import type { Change } from '../../../pkg/vsphere/clusters/changes.ts';
 import { computeCluster } from '../../../pkg/vsphere/clusters/compute-cluster.ts';
 import type { Rule } from '../../../pkg/vsphere/clusters/config.ts';
 import { editCluster, joinVmGroup } from '../../../pkg/vsphere/clusters/editor.ts';
+import { type StretchedCluster, stretchedCluster } from '../../../pkg/vsphere/clusters/stretched.ts';
 import type { Ref } from '../../../pkg/vsphere/soap/schema.ts';
 import { createVms, idsOf, useVCenter } from './support.ts';
 
@@ -41,6 +42,59 @@ describe('compute clusters', () => {
       await seen,
       rules.find((rule) => rule.name === '<a&b>'),
     );
+  });
+
+  it('shows a host as unusable while it enters maintenance or is down, also in a new session', async () => {
+    const { simulator } = vCenter;
+    const made = await simulator.createCluster({ name: 'aging', hosts: ['busy', 'dying'], drs: 'manual' });
+    await simulator.createVm({ name: 'lodger', host: 'busy', poweredOn: true });
+    const ref = { type: 'ClusterComputeResource', value: made.moref };
+    const unusable = (name: string) =>
+      vCenter.until((view) =>
+        computeCluster(view, ref).hosts.find((host) => host.name === name && !host.usable),
+      );
+    await vCenter.until((view) => computeCluster(view, ref));
+    assert.equal(await simulator.enterMaintenance('busy'), false);
+    const { enteringMaintenance, inMaintenance } = await unusable('busy');
+    assert.deepEqual([enteringMaintenance, inMaintenance], [true, false]);
+    await simulator.expireSessions();
+    await simulator.failHosts(['dying']);
+    assert.equal((await unusable('dying')).connectionState, 'notResponding');
+  });
+
+  it('finds the sites of a stretched cluster, also without the vSAN service, and asks nothing about others', async () => {
+    const { simulator, connection, cluster } = vCenter;
+    const made = await simulator.createCluster({ name: 'metro', hosts: ['a', 'b'] });
+    await simulator.stretchCluster('metro', {
+      preferred: { name: 'B', hosts: ['b'] },
+      secondary: { name: 'A', hosts: ['a'] },
+    });
+    await simulator.resetStats();
+    assert.equal(await connection.settle((view) => stretchedCluster(connection, view, cluster)), undefined);
+    assert.equal((await simulator.stats()).calls['VSANVcGetWitnessHosts'], undefined);
+
+    const ref = { type: 'ClusterComputeResource', value: made.moref };
+    const seen = (test: (found: StretchedCluster) => unknown) =>
+      vCenter.until((view) => {
+        view.followTree();
+        const found = stretchedCluster(connection, view, ref);
+        return (
+          found &&
+          Boolean(test(found)) &&
+          found.sites.map(({ name, role, hosts }) => [name, role, hosts[0]?.name])
+        );
+      });
+    await simulator.inject({ match: 'VSANVcGetWitnessHosts', effect: 'status', status: 503, times: 1 });
+    assert.deepEqual(await seen(({ unanswered }) => unanswered), [
+      ['A', undefined, 'a'],
+      ['B', undefined, 'b'],
+    ]);
+    assert.deepEqual(await seen(({ witness }) => witness?.connected), [
+      ['A', 'secondary', 'a'],
+      ['B', 'preferred', 'b'],
+    ]);
+    await simulator.failHosts(['metro-witness']);
+    await seen(({ witness }) => witness?.connected === false);
   });
 
   it('reads capacity in one call, and then in none', async () => {

@@ -36,7 +36,6 @@ var responses = []any{
 	types.RecommendDatastoresResponse{},
 	types.ReconfigureComputeResource_TaskResponse{},
 	types.HasPrivilegeOnEntitiesResponse{},
-	types.HasUserPrivilegeOnEntitiesResponse{},
 	types.GenerateKeyResponse{},
 	types.ListKmipServersResponse{},
 	pbm.PbmRetrieveServiceContentResponse{},
