@@ -14,14 +14,11 @@ const windowsNameFits = whenChanged<VSphereVM>(({ metadata, spec }) =>
   ),
 );
 
-const frozenOnceCloned: Rule<VSphereVM> = (next, previous) =>
-  previous?.spec.biosUUID
-    ? checkFrozen(next.spec, previous.spec, [
-        'bootstrapRef',
-        'identityName',
-        ...(previous.spec.os ? [] : ['os' as const]),
-      ])
-    : [];
+const frozenOnceCloned: Rule<VSphereVM> = (next, previous) => {
+  if (!previous?.spec.biosUUID) return [];
+  const unset = (['os', 'vmGroup'] as const).filter((field) => !previous.spec[field]);
+  return checkFrozen(next.spec, previous.spec, ['bootstrapRef', 'identityName', ...unset]);
+};
 
 const keepsInstanceUuid: Rule<VSphereVM> = (next, previous) => {
   const recorded = previous?.metadata.annotations?.[annotations.instanceUuid];

@@ -59,6 +59,10 @@ function specAsPlaced(spec: PartialSpec, placed: VSphereVMSpec, usable: UsableZo
   return {
     ...spec,
     ...Object.fromEntries(zoneFields.map((field) => [field, placed[field]])),
+    // Go CAPV may have left the VM half built, and knows the group only from the zone.
+    ...(isThere &&
+      !spec.biosUUID &&
+      !placed.failureDomain && { vmGroup: usable.topology.hosts?.vmGroupName }),
     // The way to other credentials without replacing nodes.
     ...(isThere && usable.zone.spec.identityName && { identityName: usable.zone.spec.identityName }),
   };
@@ -140,6 +144,7 @@ export function correctionsOf(vm: VSphereVM, desired: VSphereVMSpec): { patch?: 
     findCondition(vm.status?.conditions, conditionTypes.provisioned)?.reason === 'WaitingForClone';
   const canChange = (field: string): boolean => {
     if (alwaysFollowed.includes(field)) return true;
+    if (field === 'vmGroup' && vm.spec.vmGroup === undefined) return true;
     // A clone may have been asked of the old server, and would be lost from sight.
     if (field === 'server') return !isCloned && recordedInstanceUuid(vm) === undefined;
     return !isCloned && !isCloning;

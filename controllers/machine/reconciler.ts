@@ -23,7 +23,7 @@ import type { Writer } from '../writer.ts';
 import { beingChecked } from '../zones/directory.ts';
 import type { Zones } from '../zones/feature.ts';
 import { correctionsOf, desiredSpec, newVm, policiesOf, providerIdPrefix, zoneNameOf } from './desired-vm.ts';
-import { hostLabelOf, mirror, notProvisioned, withoutZone } from './status.ts';
+import { hostLabelOf, mirror, notProvisioned } from './status.ts';
 
 export interface MachineDependencies {
   caches: Caches;
@@ -145,7 +145,8 @@ export class MachineReconciler implements Reconciler<VSphereMachine> {
     const hasVm = vsphereMachine.spec.providerID !== undefined;
     const name = zoneNameOf(machine, undefined) ?? (hasVm ? vsphereMachine.status?.failureDomain : undefined);
     const named = name === undefined ? undefined : zones.directory.resolve(name, machine.metadata.namespace);
-    if (named && 'reason' in named) return withoutZone(named, named.reason !== beingChecked);
+    if (named && 'reason' in named)
+      return { ...notProvisioned(named), warning: named.reason === beingChecked ? undefined : named };
     const why = obstacle(machine, cluster, vsphereCluster);
     if (why) return notProvisioned(why);
 
@@ -153,8 +154,10 @@ export class MachineReconciler implements Reconciler<VSphereMachine> {
     if (answer && !answer.record) return {};
     const record = answer?.record;
     await this.#explainWait(vsphereMachine, answer?.zone ? undefined : record);
-    if (record && !answer.zone)
-      return withoutZone({ reason: 'NoZoneFits', message: summarize(record) }, true);
+    if (record && !answer.zone) {
+      const noFit = { reason: 'NoZoneFits', message: summarize(record) };
+      return { ...notProvisioned(noFit), status: { failureDomain: undefined }, warning: noFit };
+    }
 
     const spec = desiredSpec(vsphereMachine, machine, vsphereCluster, { zone: answer?.zone ?? named });
     const marks = {

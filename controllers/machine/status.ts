@@ -19,14 +19,6 @@ export function notProvisioned(why: Why): Report<VSphereMachine> {
   return { conditions: withReady(fails(conditionTypes.provisioned, why)) };
 }
 
-export function withoutZone(why: Why, isWarning: boolean): Report<VSphereMachine> {
-  return {
-    ...notProvisioned(why),
-    status: { failureDomain: undefined },
-    warning: isWarning ? why : undefined,
-  };
-}
-
 export function mirror(vm: VSphereVM, remarks: readonly string[] = []): Report<VSphereMachine> {
   const { conditions = [], ready, addresses = [], network } = vm.status ?? {};
   const provisioned = findCondition(conditions, conditionTypes.provisioned);

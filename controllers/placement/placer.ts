@@ -153,7 +153,7 @@ export class Placer {
     const cluster = relations.cluster(clusterOf(placement));
     const vsphereCluster = relations.vsphereClusterOf(clusterOf(placement));
     if (!isActive(placement) || !cluster || cluster.spec?.paused) return undefined;
-    if (!vsphereCluster || !isInShard(cluster, watchFilter)) return undefined;
+    if (!vsphereCluster || !isInShard(vsphereCluster, watchFilter)) return undefined;
     const zones = zonesFor(this.#shared, vsphereCluster).map(keyOf);
     const state = { ...this.#stateOf(placement), uid: placement.metadata.uid, zones };
     this.#states.set(keyOf(placement), state);

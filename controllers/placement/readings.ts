@@ -31,6 +31,8 @@ export class Readings {
   /** Undefined while the zone's data is on its way. */
   of(zone: VSphereDeploymentZone, namespace: string | undefined): ZoneReading | undefined {
     const { name } = zone.metadata;
+    // Its credentials may be the old ones.
+    if (!this.#zones.survey.findingOf(zone)?.target) this.#pool.release(userId(name));
     const usable = this.#zones.directory.resolve(name, namespace);
     if ('reason' in usable && usable.reason !== beingChecked) return unavailableZone(zone, usable.message);
     const reading = 'reason' in usable ? undefined : this.#read(usable);

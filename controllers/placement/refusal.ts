@@ -5,7 +5,7 @@ import { conditionTypes } from '../conditions.ts';
 
 const reasons = new Set(['NoUsableDatastore', 'NoUsableHost']);
 /** A Fault's message ends in its type. A lost reply has no fault, and so never counts. */
-const faults = /\((NoDiskSpace|Insufficient\w+|NotEnough\w+|NoCompatibleHost)\)$/;
+const faults = /[( ](NoDiskSpace|Insufficient\w+|NotEnough\w+|NoCompatibleHost)\)?$/;
 
 /** vCenter's words, if the VSphereVM has no VM because its zone has no room. */
 export function lackOfRoom({ spec, status }: VSphereVM): string | undefined {

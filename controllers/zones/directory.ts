@@ -92,9 +92,11 @@ export class ZoneDirectory {
     if (refusal) return notReady(`cannot be used: ${refusal}`);
     const verdict = this.#survey.findingOf(zone)?.verdict;
     const failure = verdict && failureOf(verdict);
-    if (failure) return notReady(`is not ready: ${failure.message}`);
+    // What a new zone asks to have made takes a moment.
+    const isInTheMaking = verdict?.work !== undefined && zone.status?.ready === undefined;
+    if (failure && !isInTheMaking) return notReady(`is not ready: ${failure.message}`);
     const topology = this.#survey.domainOf(zone)?.spec.topology;
-    if (verdict && topology) return { zone, topology, pools: verdict.pools };
+    if (verdict && !failure && topology) return { zone, topology, pools: verdict.pools };
     return { reason: beingChecked, message: `Waiting for VSphereDeploymentZone ${name} to be checked` };
   }
 

@@ -24,10 +24,15 @@ export interface Zones {
   onChange(listener: () => void): void;
 }
 
+/** What a zone's machines depend on, besides the survey's verdict. */
+function standingOf(zone: VSphereDeploymentZone | undefined): unknown {
+  return [zone?.metadata.uid, zone?.metadata.deletionTimestamp, zone?.status?.ready === undefined];
+}
+
 /** Not its status: managers that share a zone would wake each other for ever. */
 function essenceOf(zone: VSphereDeploymentZone | undefined): unknown {
-  const { uid, generation, labels, annotations, finalizers } = zone?.metadata ?? {};
-  return [uid, generation, labels, annotations, finalizers];
+  const { generation, labels, annotations, finalizers } = zone?.metadata ?? {};
+  return [standingOf(zone), generation, labels, annotations, finalizers];
 }
 
 function wakeOnAccessChanges(shared: Shared, survey: Survey, changed: (zone: string) => void): void {
@@ -88,11 +93,14 @@ export function zonesFeature(shared: Shared): Zones {
     for (const machine of users.machinesNaming(name))
       controllers.wake('machines', ...relations.machinesOwnedBy(keyOf(machine)));
   }
-  function changed(name: string): void {
+  function announce(name: string): void {
     controllers.wake('zones', name);
+    for (const listener of listeners) listener();
+  }
+  function changed(name: string): void {
+    announce(name);
     wakeMachinesNaming(name);
     for (const vm of users.vmsIn(name)) controllers.wake('machines', ownerKey(vm, 'VSphereMachine'));
-    for (const listener of listeners) listener();
   }
   function holderChanged(name: string | undefined): void {
     if (caches.zones.get(name ?? '')?.metadata.deletionTimestamp) controllers.wake('zones', name);
@@ -102,8 +110,8 @@ export function zonesFeature(shared: Shared): Zones {
     const zone = next ?? previous;
     if (!zone || isDeepStrictEqual(essenceOf(next), essenceOf(previous))) return;
     survey.wake(keyOf(zone));
+    if (isDeepStrictEqual(standingOf(next), standingOf(previous))) return announce(keyOf(zone));
     changed(keyOf(zone));
-    if (next && previous && !next.metadata.deletionTimestamp) return;
     // Their condition lists the known zones.
     const named = new Set(caches.machines.list().flatMap(({ spec }) => spec.failureDomain ?? []));
     [...named].filter((name) => !caches.zones.get(name)).forEach(wakeMachinesNaming);

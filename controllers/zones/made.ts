@@ -17,8 +17,8 @@ const attachment = z.object({ kind: z.literal('tag'), category: z.string(), name
 const setting = z.object({ kind: z.enum(['hostGroup', 'vmGroup', 'rule']), name: z.string(), cluster: ref });
 const record = z.object({
   server: z.string(),
-  /** Where to look for VMs before anything is removed. The failure domain may be gone by then. */
-  pool: ref.optional(),
+  /** Where to look for VMs before anything is removed: the zone's pool, and those of zones that it inherited from. */
+  pools: z.array(ref),
   items: z.array(z.union([attachment, setting])),
 });
 
@@ -35,7 +35,7 @@ export function ruleNameOf(hosts: { vmGroupName: string; hostGroupName: string }
 
 /** A record that cannot be read, or is about another vCenter, proves nothing. */
 export function madeFor({ metadata, spec }: VSphereDeploymentZone): Made {
-  const nothing = { server: spec.server ?? '', items: [] };
+  const nothing = { server: spec.server ?? '', pools: [], items: [] };
   try {
     const made = record.parse(JSON.parse(metadata.annotations?.[madeAnnotation] ?? 'null'));
     return isSameServer(made.server, spec.server) ? made : nothing;
@@ -69,14 +69,19 @@ const maxAttempts = 5;
 export async function amendRecord(
   writer: Writer<VSphereDeploymentZone>,
   latest: () => Promise<VSphereDeploymentZone>,
-  { add = [], drop = [], pool }: { add?: readonly Item[]; drop?: readonly Item[]; pool?: Made['pool'] },
+  {
+    add = [],
+    drop = [],
+    pools = [],
+  }: { add?: readonly Item[]; drop?: readonly Item[]; pools?: Made['pools'] },
 ): Promise<void> {
   if (add.length + drop.length === 0) return;
   for (let attempt = 1; ; attempt++) {
     const zone = await latest();
     const made = madeFor(zone);
     const items = [...made.items.filter((item) => !holdsItem([...add, ...drop], item)), ...add];
-    const text = items.length > 0 ? JSON.stringify({ ...made, pool: pool ?? made.pool, items }) : null;
+    const allPools = [...new Map([...made.pools, ...pools].map((pool) => [pool.value, pool])).values()];
+    const text = items.length > 0 ? JSON.stringify({ ...made, pools: allPools, items }) : null;
     try {
       await writer.update(zone, { metadata: { annotations: { [madeAnnotation]: text } } });
       return;

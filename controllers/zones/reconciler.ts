@@ -28,13 +28,6 @@ import type { ZoneUsers } from './users.ts';
 
 type Zone = VSphereDeploymentZone;
 
-interface Memo {
-  uid: string | undefined;
-  operations: Operations;
-  /** The last report, under --namespace. */
-  said?: string;
-}
-
 /** Long enough for the caches to show what was made. */
 const madeStandsMs = 5000;
 
@@ -51,7 +44,7 @@ export class ZoneReconciler implements Reconciler<Zone> {
   readonly #survey: Survey;
   readonly #users: ZoneUsers;
   readonly #writer: Writer<Zone>;
-  readonly #memos = new Map<string, Memo>();
+  readonly #memos = new Map<string, { uid: string | undefined; operations: Operations }>();
 
   constructor(shared: Shared, survey: Survey, users: ZoneUsers) {
     this.#shared = shared;
@@ -68,24 +61,18 @@ export class ZoneReconciler implements Reconciler<Zone> {
     await ownDomain(this.#shared, zone);
     const { verdict, connection } = this.#survey.findingOf(zone) ?? {};
     if (!verdict) return {};
-    const memo = this.#memoOf(zone, log);
-    const operation = verdict.work && connection && this.#make(zone, memo, connection, verdict.work);
-    if (!operation) memo.operations.reset();
-    const report = reportOf(verdict, operation);
-    const requeueAfterMs = operation && remainingMs(operation);
-    if (this.#shared.namespace === undefined) return { ...report, requeueAfterMs };
-
-    // The managers of other namespaces see this zone too, and may know better. Each speaks only when it has news.
-    const said = JSON.stringify([zone.metadata.generation, report.conditions]);
-    const isNews = !verdict.lacksAccess && (said !== memo.said || zone.status?.ready === undefined);
-    if (zone.status?.ready === report.status?.ready) memo.said = said;
-    return { ...(isNews && report), requeueAfterMs };
+    // The manager of another namespace may have a cluster on that vCenter, and know better.
+    if (verdict.lacksAccess && this.#shared.namespace !== undefined) return {};
+    const operations = this.#operationsOf(zone, log);
+    const operation = verdict.work && connection && this.#make(zone, operations, connection, verdict.work);
+    if (!operation) operations.reset();
+    return { ...reportOf(verdict, operation), requeueAfterMs: operation && remainingMs(operation) };
   }
 
   async cleanup(zone: Zone, { log }: ReconcileContext): Promise<Report<Zone> | 'done'> {
     const holders = this.#users.holdersOf(zone.metadata.name);
     if (holders.length > 0) return deleting(`Waiting until no machine is in this zone: ${listOf(holders)}`);
-    const { operations } = this.#memoOf(zone, log);
+    const operations = this.#operationsOf(zone, log);
     operations.cancel();
     if (operations.isRunning) return {};
     if (await this.#handOver(zone)) return {};
@@ -122,15 +109,15 @@ export class ZoneReconciler implements Reconciler<Zone> {
     if (!this.#shared.caches.zones.get(name)) this.#memos.delete(name);
   }
 
-  #memoOf({ metadata: { name, uid } }: Zone, log: Logger): Memo {
+  #operationsOf({ metadata: { name, uid } }: Zone, log: Logger): Operations {
     const known = this.#memos.get(name);
-    if (known && known.uid === uid) return known;
-    const memo = { uid, operations: new Operations(() => this.#shared.controllers.wake('zones', name), log) };
-    this.#memos.set(name, memo);
-    return memo;
+    if (known && known.uid === uid) return known.operations;
+    const operations = new Operations(() => this.#shared.controllers.wake('zones', name), log);
+    this.#memos.set(name, { uid, operations });
+    return operations;
   }
 
-  #recordOf(zone: Zone, pool?: Ref): ZoneRecord {
+  #recordOf(zone: Zone, pools?: Ref[]): ZoneRecord {
     const { client, caches, signal } = this.#shared;
     const latest = async (): Promise<Zone> => {
       const stored = await client.get(vsphereDeploymentZones, zone.metadata, { signal });
@@ -139,11 +126,11 @@ export class ZoneReconciler implements Reconciler<Zone> {
     };
     return {
       items: () => madeFor(caches.zones.get(zone.metadata.name) ?? zone).items,
-      amend: (change) => amendRecord(this.#writer, latest, { ...change, pool }),
+      amend: (change) => amendRecord(this.#writer, latest, { ...change, pools }),
     };
   }
 
-  #make(zone: Zone, { operations }: Memo, connection: Connection, work: Work): Operation {
+  #make(zone: Zone, operations: Operations, connection: Connection, work: Work): Operation {
     const uuids = (): string[] =>
       this.#users
         .vmsIn(zone.metadata.name)
@@ -154,13 +141,13 @@ export class ZoneReconciler implements Reconciler<Zone> {
       inputs: JSON.stringify(work),
       connection,
       standsMs: madeStandsMs,
-      run: () => make(connection, this.#recordOf(zone, work.pool), work, uuids()),
+      run: () => make(connection, this.#recordOf(zone, work.pool && [work.pool]), work, uuids()),
     });
   }
 
   /** What another zone needs too becomes that one's to remove. Gives whether anything did. */
   async #handOver(zone: Zone): Promise<boolean> {
-    const { items, pool } = madeFor(zone);
+    const { items, pools } = madeFor(zone);
     for (const heir of this.#shared.caches.zones.list()) {
       const { name, deletionTimestamp } = heir.metadata;
       const domain = this.#survey.domainOf(heir);
@@ -168,7 +155,7 @@ export class ZoneReconciler implements Reconciler<Zone> {
       if (!domain || !stays || !isSameServer(heir.spec.server, zone.spec.server)) continue;
       const needed = items.filter((item) => isNamedBy(domain, item));
       if (needed.length === 0) continue;
-      await this.#recordOf(heir, madeFor(heir).pool ?? pool).amend({ add: needed });
+      await this.#recordOf(heir, pools).amend({ add: needed });
       await this.#recordOf(zone).amend({ drop: needed });
       return true;
     }

@@ -15,7 +15,7 @@ function unknown(type: string, reason: string): WantedCondition {
 /** `making` is the operation that makes what the verdict misses. */
 export function reportOf(found: Verdict, making?: Operation): Report<VSphereDeploymentZone> {
   // Until the first attempt has failed, that something is missing is no news.
-  if (making && !making.failure && making.phase !== 'succeeded' && found.domain) return {};
+  if (making && !making.failure && found.domain) return {};
   const refusal =
     making?.failure && `What spec.createMissing asks for cannot be made: ${making.failure.message}`;
   const domain = found.domain && { ...found.domain, message: refusal ?? found.domain.message };

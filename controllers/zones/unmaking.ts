@@ -60,10 +60,10 @@ async function removeTag(connection: Connection, name: Attachment): Promise<void
 }
 
 /** Gives false, and removes nothing, if the provider's VMs still run there. */
-export async function unmake(connection: Connection, { pool, items }: Made): Promise<boolean> {
+export async function unmake(connection: Connection, { pools, items }: Made): Promise<boolean> {
   const settings = items.filter((item) => item.kind !== 'tag');
   const attachments = items.filter((item) => item.kind === 'tag');
-  if (pool && (await holdsOurVms(connection, pool))) return false;
+  for (const pool of pools) if (await holdsOurVms(connection, pool)) return false;
   await removeSettings(connection, settings);
   for (const item of attachments) await detach(connection, item);
   for (const item of attachments) await removeTag(connection, item);
