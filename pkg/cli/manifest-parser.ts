@@ -15,7 +15,8 @@ import {
   type YAMLMap,
 } from 'yaml';
 import { isFields } from '../../api/conversion/fit.ts';
-import { fieldBelow, InputError, type InputFault, type Manifest, stepsOf } from './manifest.ts';
+import { fieldBelow, stepsOf } from '../../api/field-path.ts';
+import { InputError, type InputFault, type Manifest } from './manifest.ts';
 
 const maxAliasedValues = 1_000_000;
 const maxDepth = 200;

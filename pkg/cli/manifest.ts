@@ -1,4 +1,3 @@
-import type { FieldError } from '../../api/field-error.ts';
 import type { ApiObject } from '../../api/resource.ts';
 
 export interface Place {
@@ -35,30 +34,5 @@ export class InputError extends Error {
   }
 }
 
-/** A key with dots or brackets of its own, as an annotation has, goes in brackets. */
-export function fieldBelow(parent: string, step: string | number): string {
-  if (typeof step === 'number' || /[.[\]]/.test(step)) return `${parent}[${step}]`;
-  return parent ? `${parent}.${step}` : step;
-}
-
-export function stepsOf(field: string): string[] {
-  return Array.from(field.matchAll(/\[([^\]]*)\]|[^.[\]]+/g), ([step, bracketed]) => bracketed ?? step);
-}
-
-/** clusterctl's ${VARIABLE}, and the <name> of OpenShift's samples. */
-const placeholder = /\$\{[A-Za-z_][^{}\n]{0,200}\}|<[A-Za-z][\w -]{0,200}>/;
-
-/** For the caller to apply where it fits: a shell script or a password may rightly look like a placeholder. */
-export function unfilledPlaceholders(value: unknown, field: string): FieldError[] {
-  if (typeof value === 'object' && value !== null) {
-    return Object.entries(value).flatMap(([key, inner]) =>
-      unfilledPlaceholders(inner, fieldBelow(field, Array.isArray(value) ? Number(key) : key)),
-    );
-  }
-  const [found] = (typeof value === 'string' && placeholder.exec(value)) || [];
-  if (!found) return [];
-  const tool = found.startsWith('$')
-    ? ', or render the file with "clusterctl generate yaml --from FILE"'
-    : '';
-  return [{ field, message: `${found} is a placeholder: put the value in its place${tool}` }];
-}
+export { fieldBelow, stepsOf } from '../../api/field-path.ts';
+export { unfilledPlaceholders } from '../../api/placeholders.ts';

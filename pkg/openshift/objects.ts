@@ -1,0 +1,25 @@
+import { isFields } from '../../api/conversion/fit.ts';
+import type { ApiObject, Resource } from '../../api/resource.ts';
+
+export type Typed<T = ApiObject> = T & { apiVersion: string; kind: string };
+
+export function typeOf({ group, version, kind }: Resource<unknown>): { apiVersion: string; kind: string } {
+  return { apiVersion: group ? `${group}/${version}` : version, kind };
+}
+
+/** In any version. */
+export function isA({ group, kind }: Resource<unknown>, object: ApiObject): boolean {
+  return object.kind === kind && object.apiVersion?.replace(/\/?[^/]*$/, '') === group;
+}
+
+/** A copy without what is undefined, nor the lists and maps that are empty. List items stay. */
+export function compact<T>(value: T): T {
+  if (Array.isArray(value)) return value.map(compact) as T;
+  if (!isFields(value)) return value;
+  const entries = Object.entries(value)
+    .map(([key, inner]) => [key, compact(inner)] as const)
+    .filter(([, inner]) =>
+      typeof inner === 'object' ? Object.keys(inner ?? {}).length > 0 : inner !== undefined,
+    );
+  return Object.fromEntries(entries) as T;
+}

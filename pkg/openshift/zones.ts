@@ -1,0 +1,96 @@
+// OpenShift's failure domains as ours.
+import { infrastructureGroup } from '../../api/names.ts';
+import {
+  type VSphereDeploymentZone,
+  vsphereDeploymentZones,
+} from '../../api/v1beta2/vsphere-deployment-zone.ts';
+import {
+  type VSphereFailureDomain,
+  vsphereFailureDomains,
+} from '../../api/v1beta2/vsphere-failure-domain.ts';
+import { workspaceOf } from './failure-domains.ts';
+import { digestOf, nameFrom } from './fields.ts';
+import { addressOf, type FailureDomain, type Platform } from './infrastructure.ts';
+import { compact, type Typed, typeOf } from './objects.ts';
+
+export const zoneMarks = {
+  /** Label on both objects: the infraId, by which a VSphereCluster selects its zones. */
+  cluster: `openshift.${infrastructureGroup}/cluster`,
+  /** Annotation on both: the name that OpenShift has for the domain. */
+  domain: `openshift.${infrastructureGroup}/failure-domain`,
+  /** Annotation on the zone: vCenter need not have the region and zone tags. */
+  untagged: `vspheredeploymentzone.${infrastructureGroup}/untagged`,
+} as const;
+
+export interface ZonePair {
+  /** Its name ends in a digest of its spec, which cannot change. */
+  domain: Typed<VSphereFailureDomain>;
+  zone: Typed<VSphereDeploymentZone>;
+}
+
+export function zoneNameOf(domainName: string): string {
+  return nameFrom(domainName);
+}
+
+/** The VSphereClusterIdentity for a vCenter other than the cluster's own, which is the first. */
+export function identityNameOf(
+  server: string,
+  { vcenters, failureDomains, infraId }: Platform,
+): string | undefined {
+  const own = (vcenters[0] ?? failureDomains[0])?.server ?? server;
+  if (own.toLowerCase() === server.toLowerCase()) return undefined;
+  return nameFrom(`${infraId ?? 'openshift'}-${server.toLowerCase()}`);
+}
+
+function domainSpecOf({
+  region,
+  zone,
+  regionAffinity,
+  zoneAffinity,
+  topology,
+}: FailureDomain): VSphereFailureDomain['spec'] {
+  const { datacenter, computeCluster, datastore, networks } = topology;
+  const groups = zoneAffinity?.hostGroup;
+  const regionType = regionAffinity?.type ?? (groups ? 'ComputeCluster' : 'Datacenter');
+  return {
+    region: { name: region, tagCategory: 'openshift-region', type: regionType },
+    zone: { name: zone, tagCategory: 'openshift-zone', type: zoneAffinity?.type ?? 'ComputeCluster' },
+    topology: {
+      datacenter,
+      computeCluster,
+      hosts: groups && { vmGroupName: groups.vmGroup, hostGroupName: groups.hostGroup },
+      datastore,
+      networks,
+    },
+  };
+}
+
+export function zoneOf(source: FailureDomain, platform: Platform): ZonePair {
+  const name = zoneNameOf(source.name);
+  const spec = domainSpecOf(source);
+  const domainName = `${name}-${digestOf(spec)}`;
+  const { folder, resourcePool } = workspaceOf(source, platform.infraId);
+  const labels = { [zoneMarks.cluster]: nameFrom(platform.infraId ?? 'openshift') };
+  const annotations = { [zoneMarks.domain]: source.name };
+  // OpenShift asks for the tags only where there are several domains.
+  const untagged = platform.failureDomains.length === 1 && { [zoneMarks.untagged]: 'true' };
+  return compact({
+    domain: { ...typeOf(vsphereFailureDomains), metadata: { name: domainName, labels, annotations }, spec },
+    zone: {
+      ...typeOf(vsphereDeploymentZones),
+      metadata: { name, labels, annotations: { ...annotations, ...untagged } },
+      spec: {
+        server: addressOf(source.server, platform),
+        failureDomain: domainName,
+        controlPlane: true,
+        placementConstraint: { resourcePool, folder },
+        template: source.topology.template,
+        identityName: identityNameOf(source.server, platform),
+      },
+    },
+  });
+}
+
+export function zonesOf(platform: Platform): ZonePair[] {
+  return platform.failureDomains.map((domain) => zoneOf(domain, platform));
+}
