@@ -1,20 +1,15 @@
 // Which machines of a cluster are to be kept apart, and who asks for it. A machine is in one group at most.
 import type { Cluster, Machine } from '../../api/cluster-api.ts';
-import { annotations, finalizers, labels } from '../../api/names.ts';
+import { labels } from '../../api/names.ts';
 import { controlPlaneAnnotation } from '../../api/v1beta2/anti-affinity.ts';
 import type { VSphereCluster } from '../../api/v1beta2/vsphere-cluster.ts';
 import type { VSpherePlacement } from '../../api/v1beta2/vsphere-placement.ts';
 import type { VSphereVM } from '../../api/v1beta2/vsphere-vm.ts';
-import { keyOf } from '../../pkg/kube/objects.ts';
 import { matchesSelector } from '../../pkg/kube/selector.ts';
 import type { Wish } from '../../pkg/rules/site.ts';
-import type { Caches } from '../caches.ts';
-import type { Why } from '../conditions.ts';
 import type { Shared } from '../feature.ts';
-import { besides, isInShard, isPaused, ownerKey } from '../relations.ts';
-
-/** What holds the records and the status of a group. */
-export type Owner = VSphereCluster | VSpherePlacement;
+import { isInShard, isPaused, ownerKey } from '../relations.ts';
+import { holdsRecords, isPlacement, mayWork, mistakeIn, type Owner, ownerIdOf } from './owners.ts';
 
 export interface Group {
   /** Unique in the cluster. */
@@ -30,39 +25,8 @@ export const deploymentPrefix = 'deployment/';
 const deploymentLabel = 'cluster.x-k8s.io/deployment-name';
 const strictness = ['Required', 'Preferred', 'None'];
 
-export function isPlacement(owner: Owner): owner is VSpherePlacement {
-  return 'machineSelector' in owner.spec;
-}
-
-export function ownerIdOf(owner: Owner): string {
-  return `${isPlacement(owner) ? 'VSpherePlacement' : 'VSphereCluster'} ${keyOf(owner)}`;
-}
-
 export function groupIdOf(owner: Owner, name: string): string {
   return `${ownerIdOf(owner)} ${name}`;
-}
-
-/** A VSphereCluster that is managed elsewhere need not have an owner reference. */
-export function clusterKeysOf(owner: Owner, { clusters }: Caches): string[] {
-  const key = isPlacement(owner) ? besides(owner, owner.spec.clusterName) : ownerKey(owner, 'Cluster');
-  if (key) return [key];
-  return clusters
-    .list()
-    .filter((cluster) => besides(cluster, cluster.spec?.infrastructureRef?.name) === keyOf(owner))
-    .map(keyOf);
-}
-
-function holdsRecords(owner: Owner): boolean {
-  const finalizer = isPlacement(owner) ? finalizers.placement : finalizers.cluster;
-  return owner.metadata.finalizers?.includes(finalizer) === true;
-}
-
-/** With its Cluster gone, only what is being deleted for good goes on. */
-export function mayWork(owner: Owner, cluster: Groups['cluster']): boolean {
-  const { deletionTimestamp, annotations: marks } = owner.metadata;
-  if (!holdsRecords(owner) || isPaused(owner, cluster) || marks?.[annotations.deleteForMove] !== undefined)
-    return false;
-  return cluster !== undefined || deletionTimestamp !== undefined;
 }
 
 export function isControlPlane({ metadata }: VSphereVM): boolean {
@@ -71,22 +35,6 @@ export function isControlPlane({ metadata }: VSphereVM): boolean {
 
 export function modeOf({ spec }: VSpherePlacement): Wish['mode'] | 'None' {
   return spec.antiAffinity?.mode ?? 'Preferred';
-}
-
-/** Admission refuses these, but it can be bypassed. */
-export function mistakeIn(owner: Owner): Why | undefined {
-  if (isPlacement(owner)) {
-    try {
-      matchesSelector(owner.spec.machineSelector);
-      return undefined;
-    } catch (error) {
-      return { reason: 'InvalidConfiguration', message: `spec.machineSelector: ${(error as Error).message}` };
-    }
-  }
-  const mode = owner.metadata.annotations?.[controlPlaneAnnotation];
-  if (mode === undefined || mode === 'Preferred' || mode === 'None') return undefined;
-  const message = `annotation ${controlPlaneAnnotation} is ${JSON.stringify(mode)}: set it to Preferred or None`;
-  return { reason: 'InvalidConfiguration', message };
 }
 
 /** The groups of one cluster, as the caches have them now. */

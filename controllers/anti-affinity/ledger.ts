@@ -9,7 +9,8 @@ import { keyOf } from '../../pkg/kube/objects.ts';
 import { Problem } from '../../pkg/vm/problem.ts';
 import type { Shared } from '../feature.ts';
 import { listAfter, type Listed } from './go-modules.ts';
-import { type Groups, isPlacement, mayWork, type Owner, ownerIdOf } from './groups.ts';
+import type { Groups } from './groups.ts';
+import { isPlacement, mayWork, type Owner, ownerIdOf } from './owners.ts';
 import { annotationOf, type Entry } from './records.ts';
 
 type Annotations = Record<string, string | null>;

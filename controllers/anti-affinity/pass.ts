@@ -2,7 +2,7 @@
 import type { VSphereVM } from '../../api/v1beta2/vsphere-vm.ts';
 import type { Why } from '../conditions.ts';
 import type { Findings } from './findings.ts';
-import type { Owner } from './groups.ts';
+import type { Owner } from './owners.ts';
 import type { Doubt } from './survey.ts';
 
 export interface Tally {

@@ -4,7 +4,7 @@ import { z } from 'zod';
 import { mechanismNames, recordAnnotationPrefix } from '../../api/v1beta2/anti-affinity.ts';
 import { keyOf } from '../../pkg/kube/objects.ts';
 import { Problem } from '../../pkg/vm/problem.ts';
-import type { Owner } from './groups.ts';
+import type { Owner } from './owners.ts';
 
 const optional = z.string().optional();
 

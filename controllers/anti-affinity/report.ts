@@ -5,7 +5,8 @@ import type { EventDetails } from '../../pkg/kube/events.ts';
 import { truncate } from '../../pkg/kube/text.ts';
 import { fails, holds, type Why } from '../conditions.ts';
 import type { Findings } from './findings.ts';
-import { type Groups, isPlacement, modeOf, type Owner } from './groups.ts';
+import { type Groups, modeOf } from './groups.ts';
+import { isPlacement, type Owner } from './owners.ts';
 
 export interface AntiAffinityReport {
   conditions: WantedCondition[];

@@ -8,7 +8,7 @@ import { type Site, usableHosts, type Wish } from '../../pkg/rules/site.ts';
 import { VSphereError } from '../../pkg/vsphere/errors.ts';
 import type { Why } from '../conditions.ts';
 import { type Operation, Operations, remainingMs } from '../vm/operations.ts';
-import type { Owner } from './groups.ts';
+import type { Owner } from './owners.ts';
 import type { Ledger } from './ledger.ts';
 import type { Link } from './links.ts';
 import type { Entry } from './records.ts';

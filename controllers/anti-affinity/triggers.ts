@@ -4,7 +4,8 @@ import type { Cache } from '../../pkg/kube/cache.ts';
 import { keyOf, type KubeObject } from '../../pkg/kube/objects.ts';
 import type { Queue, Shared } from '../feature.ts';
 import { besides, clusterKeyOf } from '../relations.ts';
-import { clusterKeysOf, isControlPlane, type Owner } from './groups.ts';
+import { isControlPlane } from './groups.ts';
+import { clusterKeysOf, type Owner } from './owners.ts';
 
 /** Status changes far more often than the rest, and concerns no group. */
 function essenceOf(object: (KubeObject & { spec?: unknown }) | undefined): unknown {

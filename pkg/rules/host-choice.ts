@@ -1,5 +1,5 @@
 // The host that a new VM is made on, whichever mechanism then keeps it apart.
-import { best } from './site.ts';
+import { best } from './lists.ts';
 
 export interface Peer {
   host: string;

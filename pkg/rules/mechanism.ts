@@ -52,10 +52,6 @@ export function vmRefs(ids: readonly string[]): { type: 'VirtualMachine'; value:
   return ids.map((value) => ({ type: 'VirtualMachine', value }));
 }
 
-export function without(items: readonly string[], others: readonly string[]): string[] {
-  return items.filter((item) => !others.includes(item));
-}
-
 /** Keeping one VM apart takes nothing. */
 export function ifSeveral(members: readonly Member[]): Member[] {
   return members.length > 1 ? [...members] : [];

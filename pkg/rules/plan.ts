@@ -1,7 +1,8 @@
 // Sets what a site should have against what it has.
 import { type MechanismName, mechanismNames } from '../../api/v1beta2/anti-affinity.ts';
 import type { Held, Made, Mechanisms } from './mechanism.ts';
-import { haveSameItems, type Member, type Site } from './site.ts';
+import type { Member, Site } from './site.ts';
+import { haveSameItems } from './lists.ts';
 
 export interface Choice {
   mechanism: MechanismName;

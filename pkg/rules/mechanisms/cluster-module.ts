@@ -2,7 +2,8 @@
 import type { ClusterModules } from '../../vsphere/cluster-modules.ts';
 import type { Reader } from '../../vsphere/inventory/view.ts';
 import { RestError } from '../../vsphere/rest.ts';
-import { ifSeveral, type Keeper, type Mechanism, vmRefs, without } from '../mechanism.ts';
+import { ifSeveral, type Keeper, type Mechanism, vmRefs } from '../mechanism.ts';
+import { without } from '../lists.ts';
 
 function keeperOf(modules: ClusterModules, reader: Reader): Keeper {
   return {

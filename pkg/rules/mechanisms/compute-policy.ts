@@ -4,7 +4,8 @@ import type { Connection } from '../../vsphere/connection.ts';
 import type { Reader } from '../../vsphere/inventory/view.ts';
 import { isRestError, RestError } from '../../vsphere/rest.ts';
 import { getCategory, getTag, listCategories } from '../../vsphere/tagging/api.ts';
-import { ifSeveral, type Keeper, type Made, type Mechanism, vmRefs, without } from '../mechanism.ts';
+import { ifSeveral, type Keeper, type Made, type Mechanism, vmRefs } from '../mechanism.ts';
+import { without } from '../lists.ts';
 import { mechanismPrivileges } from '../privileges.ts';
 
 const description = 'Keeps Kubernetes nodes on different hosts. Made, and in the end deleted, by capv-ts.';

@@ -6,7 +6,8 @@ import { adoptableRule, ownRules, separable, vmsOf } from '../drs-rules.ts';
 import { ifSeveral, type Made, type Mechanism, vmRefs } from '../mechanism.ts';
 import { mechanismPrivileges } from '../privileges.ts';
 import { fitting } from '../seating.ts';
-import { haveSameItems, type Site } from '../site.ts';
+import type { Site } from '../site.ts';
+import { haveSameItems } from '../lists.ts';
 
 export interface RuleBackEnd {
   missingPrivileges(site: Site, privileges: string[]): string[];

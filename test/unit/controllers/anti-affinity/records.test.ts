@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import type { Owner } from '../../../../controllers/anti-affinity/groups.ts';
+import type { Owner } from '../../../../controllers/anti-affinity/owners.ts';
 import {
   annotationOf,
   entriesOf,

@@ -1,0 +1,61 @@
+// The objects that ask for anti-affinity: placements, and VSphereClusters for what is on by default.
+import type { Cluster } from '../../api/cluster-api.ts';
+import { annotations, finalizers } from '../../api/names.ts';
+import { controlPlaneAnnotation } from '../../api/v1beta2/anti-affinity.ts';
+import type { VSphereCluster } from '../../api/v1beta2/vsphere-cluster.ts';
+import type { VSpherePlacement } from '../../api/v1beta2/vsphere-placement.ts';
+import { keyOf } from '../../pkg/kube/objects.ts';
+import { matchesSelector } from '../../pkg/kube/selector.ts';
+import type { Caches } from '../caches.ts';
+import type { Why } from '../conditions.ts';
+import { besides, isPaused, ownerKey } from '../relations.ts';
+
+/** What holds the records and the status of a group. */
+export type Owner = VSphereCluster | VSpherePlacement;
+
+export function isPlacement(owner: Owner): owner is VSpherePlacement {
+  return 'machineSelector' in owner.spec;
+}
+
+export function ownerIdOf(owner: Owner): string {
+  return `${isPlacement(owner) ? 'VSpherePlacement' : 'VSphereCluster'} ${keyOf(owner)}`;
+}
+
+/** A VSphereCluster that is managed elsewhere need not have an owner reference. */
+export function clusterKeysOf(owner: Owner, { clusters }: Caches): string[] {
+  const key = isPlacement(owner) ? besides(owner, owner.spec.clusterName) : ownerKey(owner, 'Cluster');
+  if (key) return [key];
+  return clusters
+    .list()
+    .filter((cluster) => besides(cluster, cluster.spec?.infrastructureRef?.name) === keyOf(owner))
+    .map(keyOf);
+}
+
+export function holdsRecords(owner: Owner): boolean {
+  const finalizer = isPlacement(owner) ? finalizers.placement : finalizers.cluster;
+  return owner.metadata.finalizers?.includes(finalizer) === true;
+}
+
+/** With its Cluster gone, only what is being deleted for good goes on. */
+export function mayWork(owner: Owner, cluster: Cluster | undefined): boolean {
+  const { deletionTimestamp, annotations: marks } = owner.metadata;
+  if (!holdsRecords(owner) || isPaused(owner, cluster) || marks?.[annotations.deleteForMove] !== undefined)
+    return false;
+  return cluster !== undefined || deletionTimestamp !== undefined;
+}
+
+/** What makes it unclear which machines are meant. */
+export function mistakeIn(owner: Owner): Why | undefined {
+  if (isPlacement(owner)) {
+    try {
+      matchesSelector(owner.spec.machineSelector);
+      return undefined;
+    } catch (error) {
+      return { reason: 'InvalidConfiguration', message: `spec.machineSelector: ${(error as Error).message}` };
+    }
+  }
+  const mode = owner.metadata.annotations?.[controlPlaneAnnotation];
+  if (mode === undefined || mode === 'Preferred' || mode === 'None') return undefined;
+  const message = `annotation ${controlPlaneAnnotation} is ${JSON.stringify(mode)}: set it to Preferred or None`;
+  return { reason: 'InvalidConfiguration', message };
+}
