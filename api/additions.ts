@@ -24,6 +24,11 @@ const setThumbprint = 'set spec.thumbprint on each VSphereCluster that uses this
 
 const cloneSpec = (spec: string): Addition[] => [
   blocking(`${spec}.contentLibrary`, 'it cannot make VMs from a content library', useTemplate),
+  blocking(
+    `${spec}.guestProfile`,
+    'it gives RHCOS no host name or static address, and looks for IP address claims under other names',
+    'give the machines back to Machine API',
+  ),
   lost(`${spec}.createMissing`, 'it creates no folder or resource pool', 'make sure that they exist'),
   lost(`${spec}.tags`, 'new VMs would lack these tags', 'list their ids in tagIDs'),
   lost(
@@ -40,6 +45,12 @@ const cloneSpec = (spec: string): Addition[] => [
 
 const machineSpec = (spec: string): Addition[] => [
   ...cloneSpec(spec),
+  lost(`${spec}.vmGroup`, 'new VMs would not join the group', 'use a failure domain that has topology.hosts'),
+  lost(
+    `${spec}.node`,
+    'new Nodes would lack these labels, annotations and taints',
+    'have the bootstrap data set them',
+  ),
   ...['template', 'network'].map((field) => ({
     ...blocking(
       `${spec}.${field}`,

@@ -42,6 +42,7 @@ export function withZone<T extends Spec>(spec: T, zone: VSphereDeploymentZoneSpe
       storagePolicyName,
       datacenter: topology.datacenter,
       datastore: topology.datastore,
+      vmGroup: topology.hosts?.vmGroupName,
       network: networkIn(spec.network, topology),
     }),
   };

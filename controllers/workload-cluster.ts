@@ -1,13 +1,14 @@
 // Reads a workload cluster through the kubeconfig that Cluster API keeps for it.
 import { parse } from 'yaml';
 import { z } from 'zod';
+import type { Taint } from '../api/v1beta2/node.ts';
 import { KubeClient, type KubeReader } from '../pkg/kube/client.ts';
 import { secrets } from '../pkg/kube/core.ts';
 import type { KubeObject, ObjectName, Resource } from '../pkg/kube/objects.ts';
 import { Problem } from '../pkg/vm/problem.ts';
 
 export interface Node extends KubeObject {
-  spec?: { providerID?: string };
+  spec?: { providerID?: string; taints?: Taint[] };
 }
 
 export const nodes: Resource<Node> = {

@@ -3,6 +3,7 @@ import type { FieldError } from '../field-error.ts';
 import { toMHz, toMiB } from '../quantity.ts';
 import type { CloneSpec as CompleteSpec } from '../v1beta2/clone-spec.ts';
 import { checkNetwork } from './network.ts';
+import { checkRhcos } from './rhcos.ts';
 import { changedKeys, errorFrom, errorIf } from './rule.ts';
 import { checkThumbprint } from './trust.ts';
 
@@ -25,6 +26,7 @@ export function checkCloneSpec(spec: CloneSpec, path: string): FieldError[] {
     ...checkThumbprint(spec.thumbprint, path),
     ...checkNetwork(spec.network, `${path}.network`),
     ...checkSource(spec, path),
+    ...checkRhcos(spec, path),
     ...checkAmounts(spec, 'cpu', toMHz, path),
     ...checkAmounts(spec, 'memory', toMiB, path),
     ...errorIf(

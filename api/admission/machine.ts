@@ -2,6 +2,7 @@ import { vmNameOf } from '../naming.ts';
 import { type VSphereMachine, vsphereMachines } from '../v1beta2/vsphere-machine.ts';
 import { type Admission, judge } from './admission.ts';
 import { checkCloneSpec, checkFrozen, cloneSpecWarnings, lateDeviceWarning } from './clone-spec.ts';
+import { checkNode } from './node.ts';
 import { errorFrom, errorIf, type Rule, whenChanged } from './rule.ts';
 
 function withDefaults(machine: VSphereMachine): VSphereMachine {
@@ -41,7 +42,9 @@ const keepsVmName: Rule<VSphereMachine> = (next, previous) => {
 
 // Defaults go on both sides, or defaulting a machine stored without them would count as an edit.
 const frozenOnceProvisioned: Rule<VSphereMachine> = (next, previous) =>
-  previous?.spec.providerID ? checkFrozen(withDefaults(next).spec, withDefaults(previous).spec, []) : [];
+  previous?.spec.providerID
+    ? checkFrozen(withDefaults(next).spec, withDefaults(previous).spec, ['node'])
+    : [];
 
 export const machineAdmission: Admission<VSphereMachine> = {
   resource: vsphereMachines,
@@ -50,6 +53,7 @@ export const machineAdmission: Admission<VSphereMachine> = {
     judge(machine, stored, {
       errors: [
         whenChanged(({ spec }) => checkCloneSpec(spec, 'spec')),
+        whenChanged(({ spec }) => checkNode(spec, 'spec')),
         usableNaming,
         keepsVmName,
         frozenOnceProvisioned,

@@ -8,6 +8,7 @@ import type { VSphereMachineSpec } from '../v1beta2/vsphere-machine.ts';
 import { type Admission, type AdmissionRequest, judge } from './admission.ts';
 import { checkCloneSpec, cloneSpecWarnings } from './clone-spec.ts';
 import { checkClusterSpec } from './cluster.ts';
+import { checkNode } from './node.ts';
 import { changedKeys, errorFrom, errorIf, type Rule, whenChanged } from './rule.ts';
 
 interface Template<Spec> extends ApiObject {
@@ -72,7 +73,7 @@ export const machineTemplateAdmission: Admission<VSphereMachineTemplate> = {
   },
   validate: (next, previous, request) =>
     judge<Template<VSphereMachineSpec>>(next, previous, {
-      errors: [onSpec(checkCloneSpec), onSpec(checkReusable), immutable(request)],
+      errors: [onSpec(checkCloneSpec), onSpec(checkNode), onSpec(checkReusable), immutable(request)],
       warnings: [onSpec(cloneSpecWarnings)],
     }),
 };

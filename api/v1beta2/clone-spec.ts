@@ -70,6 +70,7 @@ export const cloneSpec = z.object({
     .describe('Datastore or datastore cluster: name, inventory path or managed object id.'),
   storagePolicyName: text(1024).optional().describe("Storage policy of the VM's disks."),
   resourcePool: text(2048).optional().describe('Resource pool: name, inventory path or managed object id.'),
+  vmGroup: text(2048).optional().describe('DRS group that the VM joins before it is powered on.'),
   createMissing: list(z.enum(['Folder', 'ResourcePool']))
     .optional()
     .describe('What the provider creates when folder or resourcePool names something that does not exist.'),
@@ -95,6 +96,12 @@ export const cloneSpec = z.object({
   os: text(128)
     .optional()
     .describe('Linux (the default) or Windows, whose names are shortened to 15 characters.'),
+  guestProfile: z
+    .enum(['Generic', 'RHCOS'])
+    .optional()
+    .describe(
+      "How the guest is set up. Generic (the default) gives it cloud-init's metadata. RHCOS treats the VM as OpenShift's Machine API does.",
+    ),
   hardwareVersion: text(128).optional().describe('Hardware version to upgrade the VM to, such as vmx-19.'),
   nestedHV: z.boolean().optional().describe('Let the guest run a hypervisor.'),
   ftEncryptionMode: z

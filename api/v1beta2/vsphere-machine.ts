@@ -3,6 +3,7 @@ import type { Resource } from '../resource.ts';
 import { cloneSpec } from './clone-spec.ts';
 import { groupVersion, list, nonEmpty, objectFields, text } from './fields.ts';
 import { networkStatuses } from './network.ts';
+import { nodeSpec } from './node.ts';
 import { conditions, deprecatedWithFailure, initialization } from './status.ts';
 
 export const vsphereMachineSpec = cloneSpec.extend({
@@ -13,6 +14,7 @@ export const vsphereMachineSpec = cloneSpec.extend({
     .optional()
     .describe(`${cloneSpec.shape.network.description} May be left to the zone.`),
   providerID: text(512).optional().describe('vsphere:// and the BIOS UUID of the VM. The provider sets it.'),
+  node: nodeSpec.optional().describe("What is added to the machine's Node. Nothing is ever taken off it."),
   naming: nonEmpty({
     template: text(1024)
       .optional()

@@ -17,7 +17,6 @@ const spec = cloneSpec.extend({
   identityName: text(253)
     .optional()
     .describe("VSphereClusterIdentity to log in with. Default: the VSphereCluster's identityRef."),
-  vmGroup: text(2048).optional().describe('DRS group that the VM joins before it is powered on.'),
   hostGroup: text(2048).optional().describe('DRS group of the hosts that the VM is cloned onto.'),
 });
 

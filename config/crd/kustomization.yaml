@@ -2,6 +2,7 @@
 apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
 resources:
+  - externalcontrolplanes.yaml
   - vsphereclusteridentities.yaml
   - vsphereclusters.yaml
   - vsphereclustertemplates.yaml

@@ -143,6 +143,11 @@ spec:
                           type: string
                           minLength: 1
                           maxLength: 2048
+                        vmGroup:
+                          description: DRS group that the VM joins before it is powered on.
+                          type: string
+                          minLength: 1
+                          maxLength: 2048
                         createMissing:
                           description: What the provider creates when folder or resourcePool names something that does not exist.
                           type: array
@@ -571,6 +576,12 @@ spec:
                           type: string
                           minLength: 1
                           maxLength: 128
+                        guestProfile:
+                          description: How the guest is set up. Generic (the default) gives it cloud-init's metadata. RHCOS treats the VM as OpenShift's Machine API does.
+                          type: string
+                          enum:
+                            - Generic
+                            - RHCOS
                         hardwareVersion:
                           description: Hardware version to upgrade the VM to, such as vmx-19.
                           type: string
@@ -632,6 +643,48 @@ spec:
                           type: string
                           minLength: 1
                           maxLength: 512
+                        node:
+                          description: What is added to the machine's Node. Nothing is ever taken off it.
+                          type: object
+                          properties:
+                            labels:
+                              description: Labels for the Node.
+                              type: object
+                              additionalProperties:
+                                type: string
+                            annotations:
+                              description: Annotations for the Node.
+                              type: object
+                              additionalProperties:
+                                type: string
+                            taints:
+                              description: Taints for the Node.
+                              maxItems: 64
+                              type: array
+                              items:
+                                type: object
+                                properties:
+                                  key:
+                                    type: string
+                                    minLength: 1
+                                    maxLength: 317
+                                    description: Key of the taint.
+                                  value:
+                                    description: Value of the taint.
+                                    type: string
+                                    maxLength: 63
+                                  effect:
+                                    type: string
+                                    enum:
+                                      - NoSchedule
+                                      - PreferNoSchedule
+                                      - NoExecute
+                                    description: What becomes of pods that do not tolerate it.
+                                required:
+                                  - key
+                                  - effect
+                              x-kubernetes-list-type: atomic
+                          minProperties: 1
                         naming:
                           description: "How the VM is named. Default: the Machine's name."
                           type: object

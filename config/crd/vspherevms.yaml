@@ -138,6 +138,11 @@ spec:
                   type: string
                   minLength: 1
                   maxLength: 2048
+                vmGroup:
+                  description: DRS group that the VM joins before it is powered on.
+                  type: string
+                  minLength: 1
+                  maxLength: 2048
                 createMissing:
                   description: What the provider creates when folder or resourcePool names something that does not exist.
                   type: array
@@ -566,6 +571,12 @@ spec:
                   type: string
                   minLength: 1
                   maxLength: 128
+                guestProfile:
+                  description: How the guest is set up. Generic (the default) gives it cloud-init's metadata. RHCOS treats the VM as OpenShift's Machine API does.
+                  type: string
+                  enum:
+                    - Generic
+                    - RHCOS
                 hardwareVersion:
                   description: Hardware version to upgrade the VM to, such as vmx-19.
                   type: string
@@ -648,11 +659,6 @@ spec:
                   type: string
                   minLength: 1
                   maxLength: 253
-                vmGroup:
-                  description: DRS group that the VM joins before it is powered on.
-                  type: string
-                  minLength: 1
-                  maxLength: 2048
                 hostGroup:
                   description: DRS group of the hosts that the VM is cloned onto.
                   type: string

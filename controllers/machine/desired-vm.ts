@@ -47,7 +47,6 @@ export function specInZone(spec: PartialSpec, { zone, topology, pools }: UsableZ
     ...(pools && { resourcePool: poolWithin(pools, spec.resourcePool) }),
     failureDomain: zone.metadata.name,
     identityName: zone.spec.identityName,
-    vmGroup: topology.hosts?.vmGroupName,
     hostGroup: topology.hosts?.hostGroupName,
   };
 }
@@ -75,7 +74,7 @@ export function desiredSpec(
   cluster: VSphereCluster,
   { zone, vm }: { zone?: UsableZone; vm?: VSphereVM } = {},
 ): VSphereVMSpec {
-  const { naming: _naming, providerID, ...own } = vsphereMachine.spec;
+  const { naming: _naming, node: _node, providerID, ...own } = vsphereMachine.spec;
   const secretName = machine.spec.bootstrap.dataSecretName;
   const plain = {
     ...own,

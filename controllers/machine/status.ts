@@ -23,16 +23,17 @@ export function mirror(vm: VSphereVM, remarks: readonly string[] = []): Report<V
   const { conditions = [], ready, addresses = [], network } = vm.status ?? {};
   const provisioned = findCondition(conditions, conditionTypes.provisioned);
   if (!provisioned) return {};
-  const besides = conditions.filter(({ type }) => passedOn.includes(type));
+  const besides = conditions.filter((each) => passedOn.includes(each.type));
   const message = [provisioned.message, ...remarks].filter(Boolean).join(' ');
   const report = { conditions: [...withReady({ ...provisioned, message }), ...besides], without: passedOn };
   if (!ready) return report;
-  const external = addresses.map((address) => ({ type: 'ExternalIP' as const, address }));
+  const type = vm.spec.guestProfile === 'RHCOS' ? ('InternalIP' as const) : ('ExternalIP' as const);
+  const typed = addresses.map((address) => ({ type, address }));
   return {
     ...report,
     status: {
       initialization: { provisioned: true },
-      addresses: [...external.slice(0, 127), { type: 'InternalDNS', address: vm.metadata.name }],
+      addresses: [...typed.slice(0, 127), { type: 'InternalDNS', address: vm.metadata.name }],
       network,
     },
   };

@@ -1,5 +1,6 @@
 import type { IPAddressClaim } from '../../api/ipam.ts';
 import { finalizers, labels } from '../../api/names.ts';
+import { machineApiClaimFinalizer } from '../../api/rhcos.ts';
 import type { NetworkSpec } from '../../api/v1beta2/network.ts';
 import { type VSphereVM, vsphereVMs } from '../../api/v1beta2/vsphere-vm.ts';
 import { findCondition, type WantedCondition } from '../../pkg/kube/conditions.ts';
@@ -25,21 +26,39 @@ export class IpClaims {
 
   /** Makes the claims that are missing. Gives the network with their addresses, or what it waits for. */
   async claim(vm: VSphereVM): Promise<NetworkSpec | Why> {
-    const wanted = wantedClaims(vm.metadata.name, vm.spec.network);
+    const wanted = wantedClaims(vm.metadata.name, vm.spec);
     if (!vm.spec.biosUUID) {
       // The spec can still be corrected, and a claim's pool cannot.
       const isWanted = ({ metadata, spec }: IPAddressClaim): boolean =>
         wanted.some(({ name, pool }) => name === metadata.name && sameJson(pool, spec.poolRef));
       await this.#release(this.#relations.ipClaimsOf(keyOf(vm)).filter((claim) => !isWanted(claim)));
     }
+    await this.adopt(vm);
     for (const each of wanted) await this.#hold(vm, each);
     const { grants, pending } = this.#grantsOf(vm, wanted);
     return pending ?? withGrants(vm.spec.network, grants);
   }
 
+  /** Takes over the claims that Machine API has let go of, by the rule that it uses itself: name, and no owner. */
+  async adopt(vm: VSphereVM): Promise<void> {
+    if (vm.spec.guestProfile !== 'RHCOS') return;
+    for (const wanted of wantedClaims(vm.metadata.name, vm.spec)) {
+      const claim = this.#stored(vm, wanted);
+      if (!claim || !sameJson(claim.spec.poolRef, wanted.pool)) continue;
+      const { ownerReferences, deletionTimestamp, finalizers: held = [] } = claim.metadata;
+      if (ownerReferences?.length || deletionTimestamp) continue;
+      await this.#writer.update(claim, {
+        metadata: {
+          ownerReferences: [referenceTo(vsphereVMs, vm)],
+          finalizers: [...new Set([...held, finalizers.ipClaim])],
+        },
+      });
+    }
+  }
+
   /** None for a VM that uses no pool. */
   conditionsOf(vm: VSphereVM): WantedCondition[] {
-    const wanted = wantedClaims(vm.metadata.name, vm.spec.network);
+    const wanted = wantedClaims(vm.metadata.name, vm.spec);
     if (wanted.length === 0 && !findCondition(vm.status?.conditions, conditionTypes.ipClaims)) return [];
     const { pending } = this.#grantsOf(vm, wanted);
     return [pending ? fails(conditionTypes.ipClaims, pending) : holds(conditionTypes.ipClaims, 'Fulfilled')];
@@ -66,6 +85,8 @@ export class IpClaims {
   #grantOf(vm: VSphereVM, wanted: WantedClaim): Grant | string {
     const claim = this.#stored(vm, wanted);
     const subject = `IPAddressClaim ${wanted.name}`;
+    if (!claim && vm.status?.ready)
+      return `${subject} is not in this namespace, so nothing here keeps the address of the VM: restore it`;
     if (claim && ownerKey(claim, 'VSphereVM') !== keyOf(vm))
       return `${subject} belongs to something else: remove it, or rename the machine`;
     // Without our finalizer, its address can go to another VM at any moment.
@@ -104,7 +125,8 @@ export class IpClaims {
 
   async #release(claims: readonly IPAddressClaim[]): Promise<void> {
     for (const claim of claims) {
-      await this.#writer.removeFinalizer(claim, finalizers.ipClaim);
+      const freed = await this.#writer.removeFinalizer(claim, machineApiClaimFinalizer);
+      await this.#writer.removeFinalizer(freed, finalizers.ipClaim);
       if (!claim.metadata.deletionTimestamp) await this.#writer.delete(claim);
     }
   }

@@ -5,6 +5,7 @@ import { cloneRemarks, cloneStatusOf } from '../../pkg/vm/clone-outcome.ts';
 import { nextStep, type Step, takesMetadata } from '../../pkg/vm/next-step.ts';
 import { pciRemarks } from '../../pkg/vm/pci.ts';
 import { inaccessible } from '../../pkg/vm/removal-step.ts';
+import { staysOff } from '../../pkg/vm/rhcos.ts';
 import { runTask } from '../../pkg/vsphere/tasks.ts';
 import type { Vm } from '../../pkg/vsphere/vm.ts';
 import { conditionTypes, fails, type Why } from '../conditions.ts';
@@ -19,6 +20,10 @@ import { keepUp } from './upkeep.ts';
 import { joinGroup } from './vm-group.ts';
 
 const maxAddresses = 128;
+const leftOff: Why = {
+  reason: 'PoweredOff',
+  message: 'The VM is stopped, and an RHCOS VM is left so: power it on in vCenter, or delete the Machine',
+};
 
 async function perform(run: Run, vm: Vm, step: Step): Promise<unknown> {
   const { connection } = run;
@@ -89,6 +94,7 @@ function describe({ object, view }: Run, vm: Vm): VmReport {
 }
 
 export async function keepRunning(ipClaims: IpClaims, run: Run, vm: Vm): Promise<VmReport> {
+  await ipClaims.adopt(run.object);
   const leftToHa = run.memo.haRestart.hold(run.view, vm, run.object.status?.ready === true);
   if (leftToHa) {
     run.memo.operations.cancel();
@@ -98,7 +104,11 @@ export async function keepRunning(ipClaims: IpClaims, run: Run, vm: Vm): Promise
     run.memo.operations.cancel();
     return blocked(inaccessible(vm.name));
   }
-  const { metadata, spec } = run.object;
+  const { metadata, spec, status } = run.object;
+  if (staysOff(spec, vm, status?.ready === true || run.hasNode)) {
+    run.memo.operations.cancel();
+    return waiting(leftOff);
+  }
   const network = takesMetadata(vm) ? await ipClaims.claim(run.object) : spec.network;
   if ('reason' in network) {
     run.memo.operations.cancel();

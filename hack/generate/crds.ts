@@ -3,6 +3,10 @@ import { convertibleKinds } from '../../api/conversion/kinds.ts';
 import { labels } from '../../api/names.ts';
 import type { ApiObject, Resource } from '../../api/resource.ts';
 import {
+  externalControlPlanes,
+  externalControlPlaneSchema,
+} from '../../api/v1beta2/external-control-plane.ts';
+import {
   vsphereClusterIdentities,
   vsphereClusterIdentitySchema,
 } from '../../api/v1beta2/vsphere-cluster-identity.ts';
@@ -67,6 +71,11 @@ const movedWithWhatItOwns = { 'clusterctl.cluster.x-k8s.io/move-hierarchy': '' }
 
 const kinds: Kind[] = [
   {
+    resource: externalControlPlanes,
+    schema: externalControlPlaneSchema,
+    columns: [cluster, ...summary('Available'), ...details('Available')],
+  },
+  {
     resource: vsphereClusterIdentities,
     schema: vsphereClusterIdentitySchema,
     columns: [...summary('Available'), column('Secret', '.spec.secretName'), ...details('Available')],
@@ -115,7 +124,7 @@ const kinds: Kind[] = [
     columns: [
       cluster,
       ...summary('Ready'),
-      column('Address', '.status.addresses[?(@.type=="ExternalIP")].address'),
+      column('Address', '.status.addresses[0].address'),
       wide('Zone', '.status.failureDomain'),
       wide('Template', '.spec.template'),
       wide('ProviderID', '.spec.providerID'),

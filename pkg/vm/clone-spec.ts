@@ -148,12 +148,13 @@ function configOf(
   const added = dataDisks(spec.dataDisks ?? [], source.devices);
   const { profileId, key } = source.encryption ?? {};
   const { cpus, memoryMiB } = sizeOf(spec);
+  const isRhcos = spec.guestProfile === 'RHCOS';
   return {
     instanceUuid: identity.instanceUuid,
     // CSI finds volumes by their disk UUID.
     flags: { diskUuidEnabled: true },
     // cloud-init would prefer vApp properties to guestinfo.
-    vAppConfigRemoved: true,
+    vAppConfigRemoved: isRhcos ? undefined : true,
     numCPUs: cpus,
     numCoresPerSocket: spec.numCoresPerSocket,
     memoryMB: BigInt(memoryMiB),
@@ -172,6 +173,7 @@ function configOf(
       ...nicChanges(spec, source),
     ],
     extraConfig: optionsOf({
+      ...(isRhcos && { 'stealclock.enable': 'TRUE' }),
       ...spec.customVMXKeys,
       ...bootstrap,
       [marks.owner]: identity.owner,

@@ -1,6 +1,7 @@
 import ipaddr from 'ipaddr.js';
 import type { ContractReference } from '../../api/cluster-api.ts';
 import type { IPAddress } from '../../api/ipam.ts';
+import type { CloneSpec } from '../../api/v1beta2/clone-spec.ts';
 import type { NetworkDevice, NetworkSpec } from '../../api/v1beta2/network.ts';
 import { Problem } from './problem.ts';
 
@@ -12,11 +13,21 @@ export interface WantedClaim {
 
 export type Grant = WantedClaim & IPAddress['spec'];
 
-/** Named as Go CAPV names them, so that its claims are found again. */
-export function wantedClaims(vmName: string, { devices }: NetworkSpec): WantedClaim[] {
-  return devices.flatMap(({ addressesFromPools = [] }, device) =>
-    addressesFromPools.map((pool, index) => ({ name: `${vmName}-${device}-${index}`, device, pool })),
+/** Named as Go CAPV names them, or for RHCOS as Machine API does, so that each finds the other's claims. */
+export function wantedClaims(
+  vmName: string,
+  { network, guestProfile }: Pick<CloneSpec, 'network' | 'guestProfile'>,
+): WantedClaim[] {
+  const prefix = guestProfile === 'RHCOS' ? `${vmName}-claim` : vmName;
+  return network.devices.flatMap(({ addressesFromPools = [] }, device) =>
+    addressesFromPools.map((pool, index) => ({ name: `${prefix}-${device}-${index}`, device, pool })),
   );
+}
+
+/** The VMs that could want a claim of this name. */
+export function claimantsOf(claimName: string): string[] {
+  const prefix = /^(.+)-\d+-\d+$/.exec(claimName)?.[1];
+  return prefix === undefined ? [] : [prefix, prefix.replace(/-claim$/, '')];
 }
 
 function parse(text: string): ipaddr.IPv4 | ipaddr.IPv6 | undefined {

@@ -1,9 +1,11 @@
+import { rhcosKeys } from '../../api/rhcos.ts';
 import type { CloneSpec } from '../../api/v1beta2/clone-spec.ts';
 import type { Vm } from '../vsphere/vm.ts';
 import { nicsOf } from './devices.ts';
 import { marks } from './marks.ts';
 import { metadataKey, metadataSettings } from './metadata.ts';
 import { sealedRecord } from './own-disks.ts';
+import { rhcosSettings } from './rhcos.ts';
 
 export type Step =
   | { kind: 'upgrade'; version: string }
@@ -29,12 +31,17 @@ export function nextStep(hostname: string, spec: CloneSpec, vm: Vm): Step | unde
     return { kind: 'upgrade', version: spec.hardwareVersion };
   }
   const macs = nicsOf(vm.devices).map((nic) => nic.macAddress);
-  const metadata = metadataSettings(hostname, spec.network, macs);
+  const isRhcos = spec.guestProfile === 'RHCOS';
+  const metadata = isRhcos
+    ? rhcosSettings(hostname, spec.network)
+    : metadataSettings(hostname, spec.network, macs);
+  const telling = isRhcos ? Object.values(rhcosKeys) : [metadataKey];
+  const isCurrent = telling.every((key) => metadata[key] === (vm.settings[key] ?? ''));
   const disks = sealedRecord(vm);
-  if (disks === undefined && metadata[metadataKey] === vm.settings[metadataKey]) return { kind: 'powerOn' };
+  if (disks === undefined && isCurrent) return { kind: 'powerOn' };
   return {
     kind: 'configure',
     settings: disks === undefined ? metadata : { ...metadata, [marks.disks]: disks },
-    isFirst: disks !== undefined || !vm.settings[metadataKey],
+    isFirst: disks !== undefined || telling.every((key) => !vm.settings[key]),
   };
 }

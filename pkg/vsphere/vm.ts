@@ -57,9 +57,15 @@ export const vmPaths: readonly Path<'VirtualMachine'>[] = [
   'guest.toolsRunningStatus',
 ];
 
+const keptGuestinfo = new Set([
+  'guestinfo.metadata',
+  'guestinfo.hostname',
+  'guestinfo.afterburn.initrd.network-kargs',
+]);
+
 /** Bootstrap data is large and secret, and so may anything be that a guest publishes: none of it is kept. */
 export function withoutPayloads(options: readonly OptionValue[]): OptionValue[] {
-  return options.filter(({ key }) => !key.startsWith('guestinfo.') || key === 'guestinfo.metadata');
+  return options.filter(({ key }) => !key.startsWith('guestinfo.') || keptGuestinfo.has(key));
 }
 
 /** vCenter escapes %, / and \ in the names that it reports. */

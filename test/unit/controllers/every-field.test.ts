@@ -8,6 +8,7 @@ import { onDatastore } from '../../../controllers/vm/datastore.ts';
 import { deploy } from '../../../controllers/vm/deploying.ts';
 import { missingPlaces } from '../../../controllers/vm/missing-places.ts';
 import { encryptionOf, reconfigureSpecFor } from '../../../controllers/vm/storage.ts';
+import { nodePatch } from '../../../controllers/nodes/node-patch.ts';
 import { deviceWithoutAddress } from '../../../pkg/vm/addresses.ts';
 import { blankingSettings } from '../../../pkg/vm/blanking.ts';
 import { buildCloneSpec } from '../../../pkg/vm/clone-spec.ts';
@@ -111,17 +112,19 @@ const effects = {
   },
   nextStep: (spec: any) => nextStep('n', spec, clone),
   metadata: (spec: any) => metadataSettings('n', spec.network, ['mac']),
-  claims: (spec: any) => wantedClaims('n', spec.network),
+  claims: (spec: any) => wantedClaims('n', spec),
   waitForAddress: (spec: any) => deviceWithoutAddress(spec.network),
   stopping: (spec: any) =>
     removalStep(spec, { vm: vmWith({ powerState: 'poweredOn' }), snapshots: [], shutdownAgeMs: 0 }),
   removing: (spec: any) => removalStep(spec, { vm: clone, snapshots: [{ name: 's', devices }] }),
   blanking: (spec: any) =>
     blankingSettings(spec, vmWith({ powerState: 'poweredOn', settings: { 'capv-ts.owner': 'o' } }), true),
+  nodePatch: (_spec: any, { node }: any) => nodePatch({ metadata: { name: 'n' } }, node),
   name: (_spec: any, machine: any) => vmNameOf('a-machine-with-a-long-name', machine),
   // test/integration/controllers shows these at work: they are not a matter of pure functions.
   target: ({ server, thumbprint }: any) => [server, thumbprint],
   adoption: ({ biosUUID }: any) => biosUUID,
+  group: ({ vmGroup }: any) => vmGroup,
   tags: ({ tagIDs, tags }: any) => [tagIDs, tags],
 };
 
@@ -185,6 +188,15 @@ const cases: Record<string, Case> = {
     vendorId: ['reconfigureRequest', 1, 2],
     vGPUProfile: ['reconfigureRequest', 'a', 'b'],
     customLabel: ['reconfigureRequest', 'a', 'b'],
+  }),
+  guestProfile: ['nextStep', 'Generic', 'RHCOS'],
+  vmGroup: ['group', 'a', 'b'],
+  ...under('node', {
+    labels: ['nodePatch', { key: 'a' }, { key: 'b' }],
+    annotations: ['nodePatch', { key: 'a' }, { key: 'b' }],
+    'taints.0.key': ['nodePatch', 'a', 'b'],
+    'taints.0.value': ['nodePatch', 'a', 'b'],
+    'taints.0.effect': ['nodePatch', 'NoSchedule', 'NoExecute'],
   }),
   os: ['name', 'Linux', 'Windows'],
   hardwareVersion: ['nextStep', 'vmx-17', 'vmx-19'],

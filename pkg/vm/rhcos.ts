@@ -1,0 +1,37 @@
+// What OpenShift's Machine API gives a VM, and how it treats one.
+import ipaddr from 'ipaddr.js';
+import { rhcosKeys } from '../../api/rhcos.ts';
+import type { CloneSpec } from '../../api/v1beta2/clone-spec.ts';
+import type { NetworkDevice, NetworkSpec } from '../../api/v1beta2/network.ts';
+import type { Vm } from '../vsphere/vm.ts';
+import { marks } from './marks.ts';
+
+/** Colons part the fields of an argument. */
+function field(address = ''): string {
+  return address.includes(':') ? `[${address}]` : address;
+}
+
+/** In dracut's form: ip=ADDRESS:PEER:GATEWAY:MASK:HOSTNAME:INTERFACE:AUTOCONF. */
+function argumentsOf({ ipAddrs = [], gateway4, gateway6, nameservers = [] }: NetworkDevice): string[] {
+  const addresses = ipAddrs.map((cidr) => {
+    const [address = '', prefix] = cidr.split('/');
+    const [gateway, mask] = address.includes(':')
+      ? [gateway6, prefix]
+      : [gateway4, ipaddr.IPv4.subnetMaskFromPrefixLength(Number(prefix)).toString()];
+    return `ip=${field(address)}::${field(gateway)}:${mask}:::none`;
+  });
+  return [...addresses, ...nameservers.map((server) => `nameserver=${field(server)}`)];
+}
+
+/** No arguments mean DHCP. The empty value then removes any that the template has. */
+export function rhcosSettings(hostname: string, { devices }: NetworkSpec): Record<string, string> {
+  return {
+    [rhcosKeys.hostname]: hostname,
+    [rhcosKeys.networkArguments]: devices.flatMap(argumentsOf).join(' '),
+  };
+}
+
+/** OpenShift's way to shut a cluster down stops the workers first, and they must not come back by themselves. */
+export function staysOff({ guestProfile }: CloneSpec, vm: Vm, hasRun: boolean): boolean {
+  return guestProfile === 'RHCOS' && vm.powerState !== 'poweredOn' && (hasRun || !vm.settings[marks.owner]);
+}
