@@ -25,6 +25,20 @@ export interface CallOptions {
   urgent?: boolean;
 }
 
+export interface CreateOptions extends CallOptions {
+  /** Goes through admission and validation, and stores nothing. */
+  dryRun?: boolean;
+}
+
+export interface DeleteOptions extends CallOptions {
+  /** Another object of the same name gives a conflict. */
+  uid?: string;
+  /** An object that has changed since gives a conflict. */
+  resourceVersion?: string;
+  /** What becomes of the objects that it owns. */
+  propagationPolicy?: 'Orphan' | 'Background' | 'Foreground';
+}
+
 export interface Selection {
   /** All namespaces unless given. */
   namespace?: string;
@@ -120,9 +134,10 @@ export class KubeClient {
   async create<T extends { metadata?: { namespace?: string } }>(
     resource: Resource<T>,
     object: NoInfer<T>,
-    options?: CallOptions,
+    options?: CreateOptions,
   ): Promise<T> {
-    const path = collectionPath(resource, requiredNamespace(resource, object.metadata));
+    const collection = collectionPath(resource, requiredNamespace(resource, object.metadata));
+    const path = options?.dryRun ? `${collection}?dryRun=All` : collection;
     const body = JSON.stringify({ apiVersion: apiVersionOf(resource), kind: resource.kind, ...object });
     return this.#call<T>(resource, { method: 'POST', path, body }, options);
   }
@@ -142,14 +157,11 @@ export class KubeClient {
     return this.#patch(resource, `${objectPath(resource, name)}/status`, patch, options);
   }
 
-  /** False when it was gone already. With `uid`, another object of the same name gives a conflict. */
-  async delete(
-    resource: Resource<unknown>,
-    name: ObjectName,
-    options: CallOptions & { uid?: string } = {},
-  ): Promise<boolean> {
-    const body =
-      options.uid === undefined ? undefined : JSON.stringify({ preconditions: { uid: options.uid } });
+  /** False when it was gone already. */
+  async delete(resource: Resource<unknown>, name: ObjectName, options: DeleteOptions = {}): Promise<boolean> {
+    const { uid, resourceVersion, propagationPolicy } = options;
+    const preconditions = (uid ?? resourceVersion) === undefined ? undefined : { uid, resourceVersion };
+    const body = (preconditions ?? propagationPolicy) && JSON.stringify({ preconditions, propagationPolicy });
     try {
       await this.#call(resource, { method: 'DELETE', path: objectPath(resource, name), body }, options);
       return true;

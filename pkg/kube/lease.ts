@@ -36,6 +36,8 @@ export interface LeaderOptions {
   /** How long the holder works without a renewal. */
   renewDeadlineMs: number;
   retryPeriodMs: number;
+  /** Rejects with LeaseInUse once another holder is seen to be alive. A silent one is still waited out. */
+  refuseIfInUse?: boolean;
   log: Logger;
   registry?: Registry;
 }
@@ -48,6 +50,16 @@ export type LeaderWork = (signal: AbortSignal, isHeld: () => boolean) => Promise
 
 export class LeadershipLost extends Error {
   override readonly name = 'LeadershipLost';
+}
+
+export class LeaseInUse extends Error {
+  override readonly name = 'LeaseInUse';
+  readonly holder: string;
+
+  constructor({ namespace, name }: LeaderOptions, holder: string) {
+    super(`Lease ${namespace}/${name} is held by ${holder}`);
+    this.holder = holder;
+  }
 }
 
 /**
@@ -72,6 +84,7 @@ export async function runAsLeader(
   status?.set({ name }, 0);
   log.info('waiting to become the leader');
   while (!signal.aborted && (await claim.attempt(signal)) !== 'held') {
+    if (options.refuseIfInUse && claim.liveRival) throw new LeaseInUse(options, claim.liveRival);
     await pause(retryPeriodMs * (1 + Math.random() / 5), signal);
   }
   if (signal.aborted) return claim.release();
@@ -150,7 +163,7 @@ class Claim {
   /** Whether a write of ours may have arrived, even if its reply did not. */
   #mayHold = false;
   #heldUntil = 0;
-  #observed: { spec: Lease['spec']; since: number } | undefined;
+  #observed: { spec: Lease['spec']; since: number; isNews: boolean } | undefined;
 
   constructor(options: LeaderOptions) {
     this.#options = options;
@@ -158,6 +171,12 @@ class Claim {
 
   remainingMs(): number {
     return this.#heldUntil - performance.now();
+  }
+
+  /** Another holder, whose write we have seen happen. */
+  get liveRival(): string | undefined {
+    const holder = this.#observed?.isNews ? this.#observed.spec?.holderIdentity : undefined;
+    return holder === this.#options.identity ? undefined : holder;
   }
 
   /** Acquires or renews. */
@@ -206,7 +225,9 @@ class Claim {
     const now = performance.now();
     // A deleted Lease does not stop its holder, who gets the usual time to write it again.
     const spec = lease ? lease.spec : this.#observed?.spec;
-    if (!this.#observed || !sameJson(this.#observed.spec, spec)) this.#observed = { spec, since: now };
+    if (!this.#observed || !sameJson(this.#observed.spec, spec)) {
+      this.#observed = { spec, since: now, isNews: this.#observed !== undefined };
+    }
     if (!spec?.holderIdentity || spec.holderIdentity === this.#options.identity) return false;
     return now < this.#observed.since + (spec.leaseDurationSeconds ?? 0) * 1000;
   }

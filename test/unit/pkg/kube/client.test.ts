@@ -25,6 +25,7 @@ describe('KubeClient', () => {
     await client.patch(things, name, { spec: null });
     await client.patchStatus(things, name, { status: {} });
     await client.delete(things, name, { uid: 'u1' });
+    await client.delete(things, name, { resourceVersion: '7', propagationPolicy: 'Orphan' });
     assert.deepEqual(
       calls.map(({ method, path, body }) => [method, path, body]),
       [
@@ -33,6 +34,11 @@ describe('KubeClient', () => {
         ['PATCH', '/apis/x.io/v2/namespaces/ns/things/a', { spec: null }],
         ['PATCH', '/apis/x.io/v2/namespaces/ns/things/a/status', { status: {} }],
         ['DELETE', '/apis/x.io/v2/namespaces/ns/things/a', { preconditions: { uid: 'u1' } }],
+        [
+          'DELETE',
+          '/apis/x.io/v2/namespaces/ns/things/a',
+          { preconditions: { resourceVersion: '7' }, propagationPolicy: 'Orphan' },
+        ],
       ],
     );
     assert.equal(calls[2].request.headers['content-type'], 'application/merge-patch+json');

@@ -32,7 +32,7 @@ describe('runAsLeader', () => {
     });
     const registry = new Registry();
     const elect = (
-      timing: typeof patient,
+      timing: typeof patient & { refuseIfInUse?: boolean },
       work: LeaderWork = (signal) => once(signal, 'abort').then(() => {}),
     ) => {
       const leading = deferred<{ signal: AbortSignal; isHeld: () => boolean }>();
@@ -49,6 +49,21 @@ describe('runAsLeader', () => {
       until(() => api.calls.length >= from + count);
     return { state, calls: api.calls, registry, elect, moreCalls };
   }
+
+  it('can refuse a holder that renews, and still outlasts one that is silent', async () => {
+    const live = await leaseServer({ holderIdentity: 'them', leaseDurationSeconds: 60 });
+    const refused = assert.rejects(live.elect({ ...patient, refuseIfInUse: true }).done, {
+      name: 'LeaseInUse',
+      holder: 'them',
+    });
+    await live.moreCalls(2);
+    live.state.write({ renewTime: 'later' });
+    await refused;
+    assert.equal(live.state.lease.spec.holderIdentity, 'them');
+
+    const dead = await leaseServer({ holderIdentity: 'them', leaseDurationSeconds: 1 });
+    await dead.elect({ ...patient, refuseIfInUse: true }).leading;
+  });
 
   it('writes the Lease as client-go does, and renews with one call', async () => {
     const { state, calls, registry, elect, moreCalls } = await leaseServer();
