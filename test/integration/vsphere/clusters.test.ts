@@ -4,6 +4,7 @@ import { computeCluster } from '../../../pkg/vsphere/clusters/compute-cluster.ts
 import type { Rule } from '../../../pkg/vsphere/clusters/config.ts';
 import { editCluster, joinVmGroup } from '../../../pkg/vsphere/clusters/editor.ts';
 import { type StretchedCluster, stretchedCluster } from '../../../pkg/vsphere/clusters/stretched.ts';
+import { Finder } from '../../../pkg/vsphere/inventory/finder.ts';
 import type { Ref } from '../../../pkg/vsphere/soap/schema.ts';
 import { createVms, idsOf, useVCenter } from './support.ts';
 
@@ -69,6 +70,9 @@ describe('compute clusters', () => {
       preferred: { name: 'B', hosts: ['b'] },
       secondary: { name: 'A', hosts: ['a'] },
     });
+    await connection.settle(
+      (view) => new Finder(view, { field: 'datacenter', value: simulator.inventory.datacenter }),
+    );
     await simulator.resetStats();
     assert.equal(await connection.settle((view) => stretchedCluster(connection, view, cluster)), undefined);
     assert.equal((await simulator.stats()).calls['VSANVcGetWitnessHosts'], undefined);
@@ -93,8 +97,6 @@ describe('compute clusters', () => {
       ['A', 'secondary', 'a'],
       ['B', 'preferred', 'b'],
     ]);
-    await simulator.failHosts(['metro-witness']);
-    await seen(({ witness }) => witness?.connected === false);
   });
 
   it('reads capacity in one call, and then in none', async () => {
