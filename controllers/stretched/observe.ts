@@ -71,6 +71,11 @@ function withPolicies(
   }
 }
 
+/** Of the datacenters that are in the cache. */
+export function hasVsan(view: InventoryView): boolean {
+  return view.all('Datastore').some(({ properties }) => properties['summary.type'] === 'vsan');
+}
+
 /** One entry for each stretched compute cluster that has members. Their datacenters must be in the cache. */
 export function observeStretched(
   connection: Connection,
@@ -78,7 +83,7 @@ export function observeStretched(
   members: readonly Member[],
 ): Facts[] {
   // Most vCenters have no vSAN, and then no VM is worth following.
-  if (!view.all('Datastore').some(({ properties }) => properties['summary.type'] === 'vsan')) return [];
+  if (!hasVsan(view)) return [];
   const located = members.flatMap((member) => locate(view, member));
   const clusters = new Map(located.map(({ cluster }) => [cluster.value, cluster]));
   const { state } = connection;

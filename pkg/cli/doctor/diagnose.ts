@@ -16,6 +16,7 @@ import { inventoryCheck } from './checks/inventory.ts';
 import { nodesCheck } from './checks/nodes.ts';
 import { privilegesCheck } from './checks/privileges.ts';
 import { returnCheck } from './checks/return.ts';
+import { stretchedCheck } from './checks/stretched.ts';
 import { takeoverCheck } from './checks/takeover.ts';
 import { templateCheck } from './checks/template.ts';
 import { zonesCheck } from './checks/zones.ts';
@@ -36,6 +37,7 @@ const checks: readonly Check[] = [
   privilegesCheck,
   guestinfoCheck,
   nodesCheck,
+  stretchedCheck,
   takeoverCheck,
   returnCheck,
 ];

@@ -2,7 +2,7 @@ import type { VSphereCluster } from '../../../../api/v1beta2/vsphere-cluster.ts'
 import { ownerKey } from '../../../../controllers/relations.ts';
 import { textOf } from '../../../../controllers/stretched/condition.ts';
 import { membersOf } from '../../../../controllers/stretched/members.ts';
-import { type Member, observeStretched } from '../../../../controllers/stretched/observe.ts';
+import { hasVsan, type Member, observeStretched } from '../../../../controllers/stretched/observe.ts';
 import { readWorkloadStorage } from '../../../../controllers/stretched/workload-storage.ts';
 import { checkStretched } from '../../../placement/stretched/checks.ts';
 import type { Facts } from '../../../placement/stretched/facts.ts';
@@ -54,11 +54,21 @@ async function ofCluster(examination: Examination, object: VSphereCluster | unde
   }));
 }
 
+/** Without vSAN there is nothing to examine, and so nothing that passes. */
+function mayBeStretched(vcenter: VCenter | undefined): boolean {
+  if (!vcenter) return false;
+  const view = vcenter.connection.read({ id: 'stretched-cluster', wake() {} });
+  return !view || hasVsan(view);
+}
+
 export const stretchedCheck: Check = {
   name: 'stretched-cluster',
   run(examination) {
     const { vms, blueprints } = examination;
-    const reached = [...vms.filter(({ vcenter }) => vcenter), ...blueprints.filter(({ site }) => site)];
+    const reached = [
+      ...vms.filter(({ vcenter }) => mayBeStretched(vcenter)),
+      ...blueprints.filter(({ site }) => mayBeStretched(site?.vcenter)),
+    ];
     return Array.from(new Set(reached.map(({ vsphereCluster }) => vsphereCluster)), (cluster) =>
       ofCluster(examination, cluster),
     );
