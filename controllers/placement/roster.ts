@@ -8,6 +8,7 @@ import { selectsZones } from '../../api/v1beta2/zone-selection.ts';
 import { type KubeObject, keyOf } from '../../pkg/kube/objects.ts';
 import { matchesSelector } from '../../pkg/kube/selector.ts';
 import type { Shared } from '../feature.ts';
+import { oldestFirst } from '../oldest-first.ts';
 import { besides } from '../relations.ts';
 
 export interface Subject {
@@ -19,11 +20,6 @@ export interface Subject {
 
 export function clusterOf(object: KubeObject & { spec: { clusterName: string } }): string {
   return besides(object, object.spec.clusterName) ?? '';
-}
-
-export function oldestFirst(a: KubeObject, b: KubeObject): number {
-  const seniority = ({ metadata }: KubeObject): string => `${metadata.creationTimestamp} ${metadata.name}`;
-  return seniority(a) < seniority(b) ? -1 : 1;
 }
 
 export function isActive({ metadata, spec }: VSpherePlacement): boolean {

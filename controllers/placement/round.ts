@@ -13,11 +13,12 @@ import { Planner } from '../../pkg/placement/planner.ts';
 import { type Review, review } from '../../pkg/placement/rebalance.ts';
 import type { Member, Placement, Snapshot } from '../../pkg/placement/snapshot.ts';
 import { zoneNameOf } from '../machine/desired-vm.ts';
+import { oldestFirst } from '../oldest-first.ts';
 import { footprintOf, reservationsIn } from './footprints.ts';
 import { isControlPlane, needOf } from './needs.ts';
 import { recordOf } from './record.ts';
 import type { Requests } from './requests.ts';
-import { oldestFirst, type Roster, type Subject } from './roster.ts';
+import type { Roster, Subject } from './roster.ts';
 import type { Succession } from './successors.ts';
 import type { ZoneReading } from './zone-reading.ts';
 

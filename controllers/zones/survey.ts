@@ -2,7 +2,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { VSphereDeploymentZone } from '../../api/v1beta2/vsphere-deployment-zone.ts';
 import type { VSphereFailureDomain } from '../../api/v1beta2/vsphere-failure-domain.ts';
-import { keyOf, type KubeObject } from '../../pkg/kube/objects.ts';
 import { Problem } from '../../pkg/vm/problem.ts';
 import type { Connection } from '../../pkg/vsphere/connection.ts';
 import { type InventoryView, NotCached } from '../../pkg/vsphere/inventory/view.ts';
@@ -10,6 +9,7 @@ import type { Target } from '../../pkg/vsphere/pool.ts';
 import { isSameServer } from '../access.ts';
 import { isForUsers, type Why } from '../conditions.ts';
 import type { Queue, Shared } from '../feature.ts';
+import { oldestFirst } from '../oldest-first.ts';
 import { isInShard } from '../relations.ts';
 import { type Inspection, inspectZone } from './inspect.ts';
 
@@ -123,12 +123,10 @@ export class Survey {
   /** As in Go CAPV, from a cluster on that server. One whose login works goes first, and adds no session. */
   async #borrow(server: string): Promise<Target | undefined> {
     const { caches, access, pool, watchFilter } = this.#shared;
-    const seniority = (cluster: KubeObject): string =>
-      `${cluster.metadata.creationTimestamp} ${keyOf(cluster)}`;
     const lenders = caches.vsphereClusters
       .list()
       .filter((cluster) => isSameServer(cluster.spec.server, server) && isInShard(cluster, watchFilter))
-      .sort((a, b) => (seniority(a) < seniority(b) ? -1 : 1));
+      .sort(oldestFirst);
     let first: Target | undefined;
     for (const cluster of lenders) {
       try {
