@@ -5,6 +5,7 @@ import { type FullSandbox, startSandbox } from '../../hack/sandbox/sandbox.ts';
 import { type ObservedMachine, settle } from '../../hack/sandbox/settle.ts';
 import { createZone } from '../../hack/sandbox/zones.ts';
 import { type RawClusterConfig, readClusterBySoap } from '../integration/simulator/raw-rules.ts';
+import { rebalanceSteps } from './rebalance-steps.ts';
 
 const SIZE = { controlPlanes: 3, workers: 0 };
 const ZONES = ['a', 'b', 'c'];
@@ -134,4 +135,6 @@ describe('a KubeadmControlPlane rollout', function () {
       ZONES.map((zone) => namesOf(inZone(zone))),
     );
   });
+
+  rebalanceSteps(() => sandbox);
 });

@@ -94,12 +94,19 @@ export function controlPlaneSteps(world: World) {
   it('restores a rule that is disabled, edited or deleted', async () => {
     const { simulator } = world;
     const { name } = (await ours())[0]!;
-    for (const edit of [{ enabled: false }, { vms: ['cp-b', 'cp-c', 'worker'] }]) {
-      await simulator.setRule('C1', name, edit);
-      await becomes(scene.ruled, [live]);
+    const edits = [
+      () => simulator.setRule('C1', name, { enabled: false }),
+      () => simulator.setRule('C1', name, { vms: ['cp-b', 'cp-c', 'worker'] }),
+      () => simulator.removeRule('C1', name),
+    ];
+    // An edit that comes before the provider has read its own back counts as vCenter's refusal, and is backed off from.
+    const repairs = () => world.manager.log().split('"keeping VMs apart').length;
+    await becomes(async () => (await scene.groups())[0]!.members!.every(({ enforced }) => enforced), true);
+    for (const edit of edits) {
+      const before = repairs();
+      await edit();
+      await becomes(async () => [await scene.ruled(), repairs() > before], [[live], true]);
     }
-    await simulator.removeRule('C1', name);
-    await becomes(scene.ruled, [live]);
   });
 
   it('knows its rule after a rename and a restart, and rests meanwhile', async () => {
