@@ -4,6 +4,7 @@ import {
   type ManagementOptions,
   startManagementCluster,
 } from './management-cluster.ts';
+import { freePort } from './processes.ts';
 import { type Simulator, type SimulatorOptions, startSimulator } from './simulator.ts';
 import { toolPath } from './tools.ts';
 import { startWorkload, type Workload, type WorkloadPlace } from './workload.ts';
@@ -66,7 +67,14 @@ export function startMoveTarget(source: FullSandbox): Promise<FullSandbox> {
 
 async function startVCenter(workspace: Workspace, options?: VCenterOptions): Promise<Simulator> {
   const directory = mkdtempSync(workspace.path('simulator-'));
-  const simulator = await startSimulator({ ...options, binary: await toolPath('simulator'), directory });
+  // OpenShift takes no port above 32767, and those that the kernel picks are higher.
+  const port = await freePort();
+  const simulator = await startSimulator({
+    port,
+    ...options,
+    binary: await toolPath('simulator'),
+    directory,
+  });
   workspace.onClose(() => simulator.stop());
   return simulator;
 }

@@ -18,6 +18,8 @@ export interface SimulatorOptions {
   readonly directory: string;
   /** Plain govmomi: of the control calls, only those that observe are left. */
   readonly stock?: boolean;
+  /** Any free one unless given. */
+  readonly port?: number;
   readonly callDelayMs?: number;
   /** How long a guest takes to boot, and to shut down. */
   readonly guestDelayMs?: number;
@@ -193,6 +195,7 @@ export async function startSimulator(options: SimulatorOptions): Promise<Simulat
 function flagsOf(options: SimulatorOptions): string[] {
   const flags = {
     stock: options.stock,
+    port: options.port,
     'call-delay-ms': options.callDelayMs,
     'guest-delay-ms': options.guestDelayMs,
     'api-version': options.apiVersion,

@@ -10,6 +10,8 @@ const ETCD_VERSION = '3.4.16';
 
 export const CLUSTER_API = 'sigs.k8s.io/cluster-api';
 export const CLUSTER_API_PINS = join(PROJECT_ROOT, 'hack/tools/cluster-api');
+export const MACHINE_API = 'github.com/openshift/machine-api-operator';
+export const MACHINE_API_PINS = join(PROJECT_ROOT, 'hack/tools/machine-api');
 const SIMULATOR_SOURCES = join(PROJECT_ROOT, 'hack/tools/simulator');
 
 interface CondaTool {
@@ -40,6 +42,9 @@ const TOOLS = {
     module: CLUSTER_API_PINS,
     goPackage: `${CLUSTER_API}/controlplane/kubeadm`,
   },
+  'machine-api-vsphere': { module: MACHINE_API_PINS, goPackage: `${MACHINE_API}/cmd/vsphere` },
+  'machine-api-machineset': { module: MACHINE_API_PINS, goPackage: `${MACHINE_API}/cmd/machineset` },
+  'machine-api-nodelink': { module: MACHINE_API_PINS, goPackage: `${MACHINE_API}/cmd/nodelink-controller` },
 } satisfies Record<string, CondaTool | GoTool>;
 
 export type ToolName = keyof typeof TOOLS;

@@ -36,15 +36,16 @@ func main() {
 	flag.IntVar(&options.Datacenters, "datacenters", 1, "how many datacenters to create")
 	callDelayMs := flag.Uint("call-delay-ms", 0, "how long every request waits")
 	guestDelayMs := flag.Uint("guest-delay-ms", 0, "how long a guest takes to boot, and to shut down")
+	port := flag.Uint("port", 0, "the port of vCenter on loopback; any free one if 0")
 	flag.Parse()
 	options.GuestDelay = time.Duration(*guestDelayMs) * time.Millisecond
 
-	if err := run(options, time.Duration(*callDelayMs)*time.Millisecond); err != nil {
+	if err := run(options, *port, time.Duration(*callDelayMs)*time.Millisecond); err != nil {
 		log.Fatal(err)
 	}
 }
 
-func run(options vcenter.Options, callDelay time.Duration) error {
+func run(options vcenter.Options, port uint, callDelay time.Duration) error {
 	if !regexp.MustCompile(`^\d+(\.\d+){1,3}$`).MatchString(options.APIVersion) {
 		return errors.New("-api-version must look like 8.0.3.0")
 	}
@@ -66,7 +67,7 @@ func run(options vcenter.Options, callDelay time.Duration) error {
 		vc.Lock() // for good, so that no task writes a file after the clean-up
 		vc.Close()
 	}()
-	server, err := front.Start(vc, callDelay)
+	server, err := front.Start(vc, port, callDelay)
 	if err != nil {
 		return err
 	}

@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"context"
 	"crypto/tls"
+	"fmt"
 	"io"
 	"log"
 	"maps"
@@ -47,8 +48,8 @@ type Server struct {
 }
 
 // Start serves on a free loopback port until the process ends.
-func Start(vc *vcenter.VCenter, callDelay time.Duration) (*Server, error) {
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
+func Start(vc *vcenter.VCenter, port uint, callDelay time.Duration) (*Server, error) {
+	listener, err := net.Listen("tcp", fmt.Sprintf("127.0.0.1:%d", port))
 	if err != nil {
 		return nil, err
 	}

@@ -52,9 +52,13 @@ func silentGuest() *types.GuestInfo {
 }
 
 func (v *VCenter) bootGuest(vm *virtualMachine) {
-	ethernets, err := ethernetsOf(extraConfigOf(vm.Config.ExtraConfig))
+	extraConfig := extraConfigOf(vm.Config.ExtraConfig)
+	ethernets, err := ethernetsOf(extraConfig)
 	if err != nil {
 		log.Printf("%s boots without network settings: guestinfo.metadata: %v", vm.Name, err)
+	}
+	if isRHCOS(extraConfig) {
+		ethernets = afterburnEthernets(extraConfig, vm.Config)
 	}
 	run := &guest{state: responsive, ethernets: ethernets, leases: map[string]int{}}
 	v.guests[vm.Self] = run

@@ -1,0 +1,46 @@
+// Stands in for an IPAM controller, which OpenShift leaves to the administrator.
+import { ipAddressClaims, ipAddresses } from '../../../api/ipam.ts';
+import type { KubeClient } from '../../../pkg/kube/client.ts';
+import { createIfAbsent } from '../kubelet.ts';
+import { resourceOf } from '../resources.ts';
+import { type Loop, repeat } from './repeat.ts';
+import { MACHINE_API_NAMESPACE } from './resources.ts';
+
+/** As `addressesFromPools` of a providerSpec names it. */
+export const ADDRESS_POOL = { group: 'ipam.example.com', resource: 'IPPool', name: 'static' };
+
+/** Machine API's own role lacks this, and then it sees a new address only when it next lists them. */
+export async function letMachineApiWatchAddresses(client: KubeClient): Promise<void> {
+  const apiGroup = 'rbac.authorization.k8s.io';
+  const metadata = { namespace: MACHINE_API_NAMESPACE, name: 'address-pool' };
+  await client.create(resourceOf(`${apiGroup}/v1`, 'Role', true), {
+    metadata,
+    rules: [{ apiGroups: [ipAddresses.group], resources: [ipAddresses.plural], verbs: ['watch'] }],
+  });
+  await client.create(resourceOf(`${apiGroup}/v1`, 'RoleBinding', true), {
+    metadata,
+    roleRef: { apiGroup, kind: 'Role', name: metadata.name },
+    subjects: [{ kind: 'ServiceAccount', namespace: MACHINE_API_NAMESPACE, name: 'machine-api-controllers' }],
+  });
+}
+
+/** Binds this pool's claims in any namespace. No address is handed out twice, so a lost claim shows. */
+export function startAddressPool(client: KubeClient): Loop {
+  let next = 10;
+  return repeat(async () => {
+    for (const { metadata, spec, status } of (await client.list(ipAddressClaims)).items) {
+      if (spec.poolRef.name !== ADDRESS_POOL.name || status?.addressRef?.name) continue;
+      if (metadata.deletionTimestamp) continue;
+      const { name, namespace, uid = '' } = metadata;
+      const owner = { apiVersion: 'ipam.cluster.x-k8s.io/v1beta2', kind: 'IPAddressClaim', name, uid };
+      const address = { address: `192.0.2.${next++}`, prefix: 24, gateway: '192.0.2.1' };
+      const bound = { ...address, claimRef: { name }, poolRef: spec.poolRef };
+      await createIfAbsent(client, ipAddresses, {
+        metadata: { name, namespace, ownerReferences: [owner] },
+        spec: bound,
+      });
+      await client.patchStatus(ipAddressClaims, metadata, { status: { addressRef: { name } } });
+    }
+    return {};
+  });
+}
