@@ -1,10 +1,15 @@
 import assert from 'node:assert/strict';
 import { vsphereClusterIdentities } from '../../api/v1beta2/vsphere-cluster-identity.ts';
+import { vsphereDeploymentZones } from '../../api/v1beta2/vsphere-deployment-zone.ts';
+import { vsphereFailureDomains } from '../../api/v1beta2/vsphere-failure-domain.ts';
+import { madeAnnotation } from '../../controllers/zones/made.ts';
 import { waitFor } from '../../hack/sandbox/processes.ts';
 import { type FullSandbox, startMoveTarget, startSandbox } from '../../hack/sandbox/sandbox.ts';
 import { type ObservedMachine, settle } from '../../hack/sandbox/settle.ts';
 import type { SimulatedVm } from '../../hack/sandbox/simulator.ts';
+import { createZone } from '../../hack/sandbox/zones.ts';
 import { secrets } from '../../pkg/kube/core.ts';
+import type { ObjectName, Resource } from '../../pkg/kube/objects.ts';
 import {
   allReconciled,
   assertVmsMatch,
@@ -18,13 +23,14 @@ import {
 
 const IDENTITY = { name: 'shared' };
 const IDENTITY_SECRET = { namespace: 'capv-system', name: 'shared-login' };
+const ZONE = { name: 'moved' };
 const NAMESPACE = 'tenant';
 const CLUSTER_SECRET = { namespace: NAMESPACE, name: 'demo' };
 
-function identityIsReady({ client }: FullSandbox) {
-  return waitFor('the identity', async () => {
-    const identity = await client.get(vsphereClusterIdentities, IDENTITY);
-    return identity?.status?.ready && identity;
+function whenReady({ client }: FullSandbox, resource: Resource<any>, name: ObjectName) {
+  return waitFor(`${resource.kind} ${name.name}`, async () => {
+    const object = await client.get(resource, name);
+    return object?.status?.ready && object;
   });
 }
 
@@ -36,12 +42,14 @@ describe('clusterctl move', function () {
   let bystanders: SimulatedVm[];
   let machines: ObservedMachine[];
   let objects: string[];
+  let made: string;
   let login: Record<string, string>;
 
   before(async () => {
     source = await startSandbox({ profile: 'full', namespace: NAMESPACE });
     const { client, simulator, workload } = source;
     bystanders = await simulator.vms();
+    await createZone(source, ZONE.name);
     await workload.create({ controlPlanes: 1, workers: 1 });
     target = await startMoveTarget(source);
 
@@ -51,8 +59,9 @@ describe('clusterctl move', function () {
       metadata: IDENTITY,
       spec: { secretName: IDENTITY_SECRET.name, allowedNamespaces: { selector: {} } },
     });
-    await identityIsReady(source);
+    await whenReady(source, vsphereClusterIdentities, IDENTITY);
     machines = await settle(source, { controlPlanes: 1, workers: 1 });
+    made = (await whenReady(source, vsphereDeploymentZones, ZONE)).metadata.annotations[madeAnnotation];
     objects = namesOf(await list(source, CLUSTER_KINDS));
   });
   after(() => Promise.all([target?.stop(), source?.stop()]));
@@ -71,6 +80,7 @@ describe('clusterctl move', function () {
 
     const moved = await settle(target, { controlPlanes: 1, workers: 1 });
     await allReconciled(target);
+    await whenReady(target, vsphereDeploymentZones, ZONE);
     assert.deepEqual(providerIdsOf(moved), providerIdsOf(machines));
     assert.deepEqual(namesOf(await list(target, CLUSTER_KINDS)), objects);
     assert.deepEqual((await simulator.stats()).mutations, []);
@@ -79,7 +89,7 @@ describe('clusterctl move', function () {
 
   it('takes along the credentials Secret, and an identity with its Secret', async () => {
     const [cluster] = await list(target, 'vsphereclusters');
-    const identity = await identityIsReady(target);
+    const identity = await whenReady(target, vsphereClusterIdentities, IDENTITY);
     for (const [name, owner] of [
       [CLUSTER_SECRET, cluster],
       [IDENTITY_SECRET, identity],
@@ -91,6 +101,17 @@ describe('clusterctl move', function () {
         [owner.metadata.uid],
       );
     }
+  });
+
+  it('takes along a zone, with its failure domain and the record of what it made', async () => {
+    const { metadata } = await whenReady(target, vsphereDeploymentZones, ZONE);
+    assert.ok(made);
+    assert.equal(metadata.annotations[madeAnnotation], made);
+    const domain = await target.client.get(vsphereFailureDomains, ZONE);
+    assert.deepEqual(
+      domain?.metadata.ownerReferences?.map(({ uid }) => uid),
+      [metadata.uid],
+    );
   });
 
   it('leaves the source with no object of the cluster and no vCenter session', async () => {
