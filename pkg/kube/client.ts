@@ -154,7 +154,18 @@ export class KubeClient {
     patch: object,
     options?: CallOptions,
   ): Promise<T> {
-    return this.#patch(resource, `${objectPath(resource, name)}/status`, patch, options);
+    return this.patchSubresource(resource, name, 'status', patch, options);
+  }
+
+  /** A JSON merge patch of the whole object, sent to a subresource such as `approval`. */
+  async patchSubresource<T>(
+    resource: Resource<T>,
+    name: ObjectName,
+    subresource: string,
+    patch: object,
+    options?: CallOptions,
+  ): Promise<T> {
+    return this.#patch(resource, `${objectPath(resource, name)}/${subresource}`, patch, options);
   }
 
   /** False when it was gone already. */
