@@ -3,7 +3,8 @@ import { type KubeObject, keyOf, type ObjectMeta, type Resource } from './object
 import { reflect, type ReflectorOptions, type Store } from './reflector.ts';
 import { formatSelector, matchesSelector } from './selector.ts';
 
-export type CacheOptions = Omit<ReflectorOptions, 'fieldSelector'>;
+/** `remember` does not look at a fieldSelector: write nothing outside it through this cache. */
+export type CacheOptions = ReflectorOptions;
 
 /** `next` is undefined for a deletion, `previous` for a creation. */
 export type ChangeListener<T> = (next: T | undefined, previous: T | undefined) => void;

@@ -37,7 +37,7 @@ interface ManagedFieldsEntry {
 
 type ManagedMeta = ObjectMeta & { managedFields?: ManagedFieldsEntry[] };
 
-const definitions: Resource<Definition> = {
+export const definitions: Resource<Definition> = {
   group: 'apiextensions.k8s.io',
   version: 'v1',
   kind: 'CustomResourceDefinition',
