@@ -1,5 +1,6 @@
 // The parts of core Cluster API's kinds that the provider reads.
 import type { ApiObject, Resource } from './resource.ts';
+import type { LabelSelector } from './v1beta2/fields.ts';
 import type { Condition } from './v1beta2/status.ts';
 
 export interface ContractReference {
@@ -17,6 +18,7 @@ export interface Cluster extends ApiObject {
   };
   status?: {
     initialization?: { infrastructureProvisioned?: boolean; controlPlaneInitialized?: boolean };
+    conditions?: Condition[];
   };
 }
 
@@ -35,6 +37,7 @@ export interface MachineGroup extends ApiObject {
   spec: {
     clusterName: string;
     replicas?: number;
+    selector?: LabelSelector;
     template: { metadata?: { labels?: Record<string, string> }; spec: Machine['spec'] };
   };
   status?: { conditions?: Condition[] };

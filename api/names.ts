@@ -9,6 +9,7 @@ export const finalizers = {
   ipClaim: `vspherevm.${infrastructureGroup}/ip-claim-protection`,
   zone: `vspheredeploymentzone.${infrastructureGroup}`,
   placement: `vsphereplacement.${infrastructureGroup}`,
+  controlPlane: `externalcontrolplane.${infrastructureGroup}`,
   identity: `vsphereclusteridentity/${infrastructureGroup}`,
   credentialsSecret: `vspherecluster/${infrastructureGroup}`,
 } as const;
@@ -32,6 +33,8 @@ export const annotations = {
   instanceUuid: `vspherevm.${infrastructureGroup}/instance-uuid`,
   /** Ours. The id of the folder that a content library item was deployed to, written before the deploy. */
   deployFolder: `vspherevm.${infrastructureGroup}/deploy-folder`,
+  /** Ours. Marks a kubeconfig Secret as one that we made, and says when its token is next replaced. */
+  renewAt: `externalcontrolplane.${infrastructureGroup}/renew-at`,
 } as const;
 
 /** The value of the instance UUID annotation until a UUID is recorded. */

@@ -14,7 +14,15 @@ import { Lifecycle, type Reconciled, type Reconciler } from './lifecycle.ts';
 import { Relations } from './relations.ts';
 import { Writer } from './writer.ts';
 
-type QueueName = 'clusters' | 'identities' | 'machines' | 'machineTemplates' | 'placements' | 'vms' | 'zones';
+type QueueName =
+  | 'clusters'
+  | 'controlPlanes'
+  | 'identities'
+  | 'machines'
+  | 'machineTemplates'
+  | 'placements'
+  | 'vms'
+  | 'zones';
 
 export interface Queue {
   enqueue(key: string): void;
@@ -29,6 +37,10 @@ export interface ControllersOptions {
   managerNamespace: string;
   namespace?: string;
   watchFilter?: string;
+  /** The one namespace whose ExternalControlPlanes may have a token for the management cluster itself. */
+  selfManagedNamespace?: string;
+  /** The file that the manager was pointed at, if any. */
+  kubeconfig?: string;
   insecureSkipTlsVerify: boolean;
   /** Go CAPV's feature gates that are on. */
   featureGates?: readonly string[];

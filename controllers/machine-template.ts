@@ -7,7 +7,7 @@ import type {
 import type { ReconcileResult } from '../pkg/kube/controller.ts';
 import { isNotFound } from '../pkg/kube/errors.ts';
 import { mergePatchBetween } from '../pkg/kube/merge-patch.ts';
-import { sizeOf } from '../pkg/vm/size.ts';
+import { statedSizeOf } from '../pkg/vm/size.ts';
 import type { Caches } from './caches.ts';
 import { isInShard, isPaused, type Relations, templateClusterKey } from './relations.ts';
 import type { Writer } from './writer.ts';
@@ -20,13 +20,13 @@ export interface MachineTemplateDependencies {
 }
 
 export function templateStatusOf(spec: Partial<CloneSpec>): VSphereMachineTemplateStatus {
-  const { cpus, memoryMiB } = sizeOf(spec);
+  const { cpus, memoryMiB } = statedSizeOf(spec);
   // Any other clone may be linked, and then keeps a disk size that only vCenter knows.
   const diskGiB = spec.cloneMode === 'fullClone' ? spec.diskGiB : undefined;
   return {
     capacity: {
-      cpu: String(cpus),
-      memory: `${memoryMiB}Mi`,
+      ...(cpus && { cpu: String(cpus) }),
+      ...(memoryMiB && { memory: `${memoryMiB}Mi` }),
       ...(diskGiB && { 'ephemeral-storage': `${diskGiB}Gi` }),
     },
     nodeInfo: { architecture: 'amd64', operatingSystem: spec.os === 'Windows' ? 'windows' : 'linux' },

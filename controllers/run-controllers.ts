@@ -13,10 +13,12 @@ import type { KubeObject } from '../pkg/kube/objects.ts';
 import { AntiAffinity } from './anti-affinity/feature.ts';
 import { type Caches, createCaches } from './caches.ts';
 import { clusterReconciler } from './cluster.ts';
+import { controlPlaneFeature } from './control-plane/feature.ts';
 import { type ControllersOptions, share, type Shared } from './feature.ts';
 import { identityReconciler } from './identity.ts';
 import { MachineReconciler } from './machine/reconciler.ts';
 import { machineTemplateReconciler } from './machine-template.ts';
+import { nodesFeature } from './nodes/feature.ts';
 import { placementFeature } from './placement/feature.ts';
 import { placementReconciler } from './placement/reconciler.ts';
 import { SecretKeeper } from './secret-keeper.ts';
@@ -82,6 +84,8 @@ export async function runControllers(options: ControllersOptions): Promise<void>
   const shared = share(options, caches, events);
   const { controllers } = shared;
   addControllers(shared);
+  const controlPlanes = controlPlaneFeature(shared);
+  nodesFeature(shared, controlPlanes);
   controllers.wakeAll();
   // A net under the watches; with nothing to do, it reads only caches.
   const resync = setInterval(() => controllers.wakeAll(), options.syncPeriodMs);
@@ -89,7 +93,7 @@ export async function runControllers(options: ControllersOptions): Promise<void>
   signal.addEventListener('abort', () => void pool.close());
   log.info('controllers started');
   try {
-    await Promise.all([watching, controllers.run()]);
+    await Promise.all([watching, controlPlanes.cache.run(signal), controllers.run()]);
   } finally {
     clearInterval(resync);
     await Promise.all([pool.close(), events.flush()]);

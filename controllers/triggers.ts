@@ -3,6 +3,7 @@ import type { Cluster } from '../api/cluster-api.ts';
 import type { VSphereCluster } from '../api/v1beta2/vsphere-cluster.ts';
 import type { Cache } from '../pkg/kube/cache.ts';
 import { type KubeObject, keyOf } from '../pkg/kube/objects.ts';
+import { claimantsOf } from '../pkg/vm/ip-pools.ts';
 import type { Shared } from './feature.ts';
 import { besides, clusterKeyOf, ownerKey } from './relations.ts';
 
@@ -92,7 +93,7 @@ export function connectTriggers({
   });
   // By name and not by owner, since a VM also waits for another's claim of that name to go.
   const claimChanged = (claim: KubeObject): void =>
-    controllers.wake('vms', besides(claim, /^(.+)-\d+-\d+$/.exec(claim.metadata.name)?.[1]));
+    controllers.wake('vms', ...claimantsOf(claim.metadata.name).map((name) => besides(claim, name)));
   onEither(caches.ipClaims, claimChanged);
   onEither(caches.ipAddresses, (address) => relations.ipClaimsGranted(keyOf(address)).forEach(claimChanged));
   onEither(caches.secrets, (secret) => {

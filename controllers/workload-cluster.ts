@@ -1,10 +1,10 @@
-// Reads a workload cluster through the kubeconfig that Cluster API keeps for it.
+// Reaches a workload cluster through the kubeconfig that Cluster API keeps for it.
 import { parse } from 'yaml';
 import { z } from 'zod';
 import type { Taint } from '../api/v1beta2/node.ts';
 import { KubeClient, type KubeReader } from '../pkg/kube/client.ts';
 import { secrets } from '../pkg/kube/core.ts';
-import type { KubeObject, ObjectName, Resource } from '../pkg/kube/objects.ts';
+import { keyOf, type KubeObject, type ObjectName, type Resource } from '../pkg/kube/objects.ts';
 import { Problem } from '../pkg/vm/problem.ts';
 
 export interface Node extends KubeObject {
@@ -21,7 +21,8 @@ export const nodes: Resource<Node> = {
 
 export type ListWorkload = <T extends KubeObject>(resource: Resource<T>) => Promise<T[]>;
 
-const timeoutMs = 10_000;
+export const timeoutMs = 10_000;
+const secretSuffix = '-kubeconfig';
 const optional = z.string().optional();
 const name = z.string();
 
@@ -61,28 +62,52 @@ async function clientOf(encoded: string): Promise<KubeClient | undefined> {
   }
 }
 
-/** `cluster` names the Cluster. Throws the Problem WorkloadClusterUnreachable, and so does `list`. */
+/** Names the Secret with a Cluster's kubeconfig. */
+export function kubeconfigOf({ namespace, name: cluster }: ObjectName): ObjectName {
+  return { namespace, name: cluster + secretSuffix };
+}
+
+/** The key of the Cluster whose kubeconfig a Secret of this name would be. */
+export function clusterOfKubeconfig(secret: KubeObject): string | undefined {
+  return secret.metadata.name.endsWith(secretSuffix)
+    ? keyOf(secret).slice(0, -secretSuffix.length)
+    : undefined;
+}
+
+export function unreachable(cluster: ObjectName, why: string): Problem {
+  const secret = keyOf({ metadata: kubeconfigOf(cluster) });
+  return new Problem(
+    'WorkloadClusterUnreachable',
+    `the workload cluster cannot be read with Secret ${secret} (${why})`,
+  );
+}
+
+/** `cluster` names the Cluster. Throws the Problem WorkloadClusterUnreachable. The caller closes the client. */
+export async function connectWorkloadCluster(
+  management: Pick<KubeReader, 'get'>,
+  cluster: ObjectName,
+  signal?: AbortSignal,
+): Promise<KubeClient> {
+  const encoded = (await management.get(secrets, kubeconfigOf(cluster), { signal }))?.data?.['value'];
+  if (!encoded) throw unreachable(cluster, 'it does not exist, or has no "value"');
+  const client = await clientOf(encoded);
+  if (!client) throw unreachable(cluster, 'it is not a kubeconfig');
+  return client;
+}
+
+/** For one look. `list` throws the same Problem. */
 export async function readWorkloadCluster<T>(
   management: Pick<KubeReader, 'get'>,
   cluster: ObjectName,
   read: (list: ListWorkload) => Promise<T>,
   signal?: AbortSignal,
 ): Promise<T> {
-  const secret = { namespace: cluster.namespace, name: `${cluster.name}-kubeconfig` };
-  const unreachable = (why: string): Problem =>
-    new Problem(
-      'WorkloadClusterUnreachable',
-      `the workload cluster cannot be read with Secret ${secret.namespace}/${secret.name} (${why})`,
-    );
-  const encoded = (await management.get(secrets, secret, { signal }))?.data?.['value'];
-  if (!encoded) throw unreachable('it does not exist, or has no "value"');
-  const client = await clientOf(encoded);
-  if (!client) throw unreachable('it is not a kubeconfig');
+  const client = await connectWorkloadCluster(management, cluster, signal);
   try {
     return await read((resource) =>
       client.list(resource, { signal, timeoutMs }).then(
         ({ items }) => items,
-        (error: Error) => Promise.reject(unreachable(error.message)),
+        (error: Error) => Promise.reject(unreachable(cluster, error.message)),
       ),
     );
   } finally {

@@ -8,6 +8,7 @@ metadata:
 rules:
   - apiGroups: [infrastructure.cluster.x-k8s.io]
     resources:
+      - externalcontrolplanes
       - vsphereclusters
       - vsphereclusteridentities
       - vspheredeploymentzones
@@ -18,6 +19,7 @@ rules:
     verbs: [get, list, watch, patch]
   - apiGroups: [infrastructure.cluster.x-k8s.io]
     resources:
+      - externalcontrolplanes/status
       - vsphereclusters/status
       - vsphereclusteridentities/status
       - vspheredeploymentzones/status

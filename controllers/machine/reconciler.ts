@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import type { Cluster, Machine } from '../../api/cluster-api.ts';
 import { annotations, finalizers, labels, noInstanceUuid } from '../../api/names.ts';
 import type { VSphereCluster } from '../../api/v1beta2/vsphere-cluster.ts';
-import type { VSphereMachine } from '../../api/v1beta2/vsphere-machine.ts';
+import { type VSphereMachine, vsphereMachines } from '../../api/v1beta2/vsphere-machine.ts';
 import type { VSphereVM, VSphereVMSpec } from '../../api/v1beta2/vsphere-vm.ts';
 import { findCondition } from '../../pkg/kube/conditions.ts';
 import { KubeError } from '../../pkg/kube/errors.ts';
@@ -18,7 +18,7 @@ import type { Reconciler, Report } from '../lifecycle.ts';
 import type { Placer } from '../placement/placer.ts';
 import { decisionAnnotation, type DecisionRecord, recordOf } from '../placement/record.ts';
 import { lackOfRoom } from '../placement/refusal.ts';
-import { besides, clusterKeyOf, isPaused, type Relations } from '../relations.ts';
+import { besides, clusterKeyOf, isPaused, referenceTo, type Relations } from '../relations.ts';
 import type { Writer } from '../writer.ts';
 import { beingChecked } from '../zones/directory.ts';
 import type { Zones } from '../zones/feature.ts';
@@ -76,7 +76,8 @@ export class MachineReconciler implements Reconciler<VSphereMachine> {
     const { relations } = this.#with;
     const { machine, cluster } = this.#ownersOf(vsphereMachine);
     if (!machine || !cluster) return {};
-    const [vm] = relations.vmsOfMachine(keyOf(vsphereMachine));
+    const vm =
+      relations.vmsOfMachine(keyOf(vsphereMachine))[0] ?? (await this.#adopt(vsphereMachine, cluster));
     const vsphereCluster = relations.vsphereClusterOf(keyOf(cluster));
     if (!vsphereCluster) {
       const message = `Cluster ${cluster.metadata.name} has no VSphereCluster: create it, or correct spec.infrastructureRef`;
@@ -103,6 +104,22 @@ export class MachineReconciler implements Reconciler<VSphereMachine> {
     if (vm.metadata.deletionTimestamp) return mirror(vm);
     await vms.delete(vm);
     return {};
+  }
+
+  /** A file cannot hold an owner's UID, so a VSphereVM that was applied beside its machine has no owner yet. */
+  async #adopt(vsphereMachine: VSphereMachine, cluster: Cluster): Promise<VSphereVM | undefined> {
+    const { relations, writers } = this.#with;
+    const uuid = vsphereMachine.spec.providerID?.replace(providerIdPrefix, '').toLowerCase();
+    const orphan = relations
+      .vmsWithBiosUuid(uuid ?? '')
+      .find(
+        (vm) =>
+          clusterKeyOf(vm) === keyOf(cluster) &&
+          !vm.metadata.ownerReferences?.length &&
+          !vm.metadata.deletionTimestamp,
+      );
+    const ownerReferences = [referenceTo(vsphereMachines, vsphereMachine)];
+    return orphan && writers.vms.update(orphan, { metadata: { ownerReferences } });
   }
 
   #ownersOf(vsphereMachine: VSphereMachine): { machine?: Machine; cluster?: Cluster } {

@@ -4,7 +4,7 @@ import { Command } from 'commander';
 import { addZonesCommand } from './discover/command.ts';
 import { addDoctorCommand } from './doctor/command.ts';
 import { addManagerFlags, flagsWithoutEffect, type ManagerFlags } from './manager-flags.ts';
-import { write } from './output.ts';
+import { addManifestsCommand } from './manifests-command.ts';
 import { addPlacementCommands } from './placement/commands.ts';
 import { addPrivilegesCommand } from './privileges/command.ts';
 import { addStorageClassCommand } from './storage-class.ts';
@@ -36,15 +36,7 @@ addManagerFlags(program.command('manager'))
     setImmediate(() => process.stderr.write('', () => process.exit(exitCode)));
   });
 
-program
-  .command('manifests')
-  .description('print infrastructure-components.yaml, with the variables that clusterctl fills in')
-  .addHelpText('after', '\nExample:\n  capv-ts manifests > infrastructure-components.yaml')
-  .action(async () => {
-    const { renderComponents } = await import('./manifests.ts');
-    await write(renderComponents());
-  });
-
+addManifestsCommand(program);
 addDoctorCommand(program);
 addPrivilegesCommand(program);
 addPlacementCommands(program);

@@ -8,6 +8,7 @@ export interface ManagerFlags {
   kubeconfig?: string;
   namespace?: string;
   watchFilter?: string;
+  selfManagedNamespace?: string;
   syncPeriod: number;
   /** Those that are on. */
   featureGates?: string[];
@@ -107,6 +108,10 @@ export function addManagerFlags(command: Command): Command {
   command.option(
     '--watch-filter <value>',
     'reconcile only objects whose cluster.x-k8s.io/watch-filter label has this value',
+  );
+  command.option(
+    '--self-managed-namespace <name>',
+    "the namespace whose ExternalControlPlanes may have a token for this cluster's own nodes",
   );
   flag(
     '--sync-period <duration>',

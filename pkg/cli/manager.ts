@@ -46,6 +46,8 @@ async function reconcile(flags: ManagerFlags, parts: Parts, stop: AbortSignal): 
         pool: createPool(flags, parts.log, parts.registry, isHeld),
         namespace: flags.namespace || undefined,
         watchFilter: flags.watchFilter,
+        selfManagedNamespace: flags.selfManagedNamespace,
+        kubeconfig: flags.kubeconfig,
         insecureSkipTlsVerify: flags.insecureSkipTlsVerify,
         featureGates: flags.featureGates,
         syncPeriodMs: flags.syncPeriod,

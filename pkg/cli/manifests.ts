@@ -11,6 +11,15 @@ export function renderComponents(): string {
     .join('---\n');
 }
 
+/** The forms of clusterctl's variables that our components use: ${NAME} and ${NAME:=default}. */
+export function substitute(text: string, variables: Record<string, string>): string {
+  return text.replaceAll(/\$\{(\w+)(?::=([^}]*))?\}/g, (_, name: string, fallback: string | undefined) => {
+    const value = variables[name] ?? fallback;
+    if (value === undefined) throw new Error(`the components need the variable ${name}`);
+    return value;
+  });
+}
+
 function filesOf(base: string): string[] {
   const { resources } = parse(readFileSync(join(base, 'kustomization.yaml'), 'utf8')) as {
     resources: string[];
@@ -21,7 +30,7 @@ function filesOf(base: string): string[] {
 }
 
 // This file runs from pkg/cli or, once built, from dist/pkg/cli.
-function configDirectory(): string {
+export function configDirectory(): string {
   const fromSource = new URL('../../config', import.meta.url);
   return fileURLToPath(existsSync(fromSource) ? fromSource : new URL('../../../config', import.meta.url));
 }

@@ -5,7 +5,7 @@ import { nicsOf } from './devices.ts';
 
 const localRanges = new Set(['linkLocal', 'loopback', 'unspecified', 'multicast']);
 
-function isReachable(address: string): boolean {
+export function isReachable(address: string): boolean {
   return ipaddr.isValid(address) && !localRanges.has(ipaddr.process(address).range());
 }
 

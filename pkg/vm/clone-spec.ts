@@ -19,7 +19,7 @@ import { dataDisks, grownDisks } from './disk-changes.ts';
 import { marks, noSnapshot } from './marks.ts';
 import { deployedDisks, recordOf } from './own-disks.ts';
 import { Problem } from './problem.ts';
-import { sizeOf } from './size.ts';
+import { statedSizeOf } from './size.ts';
 
 export interface Encryption {
   profileId?: string;
@@ -147,7 +147,7 @@ function configOf(
   const grown = source.snapshot ? [] : grownDisks(spec, inherited);
   const added = dataDisks(spec.dataDisks ?? [], source.devices);
   const { profileId, key } = source.encryption ?? {};
-  const { cpus, memoryMiB } = sizeOf(spec);
+  const { cpus, memoryMiB } = statedSizeOf(spec);
   const isRhcos = spec.guestProfile === 'RHCOS';
   return {
     instanceUuid: identity.instanceUuid,
@@ -157,7 +157,7 @@ function configOf(
     vAppConfigRemoved: isRhcos ? undefined : true,
     numCPUs: cpus,
     numCoresPerSocket: spec.numCoresPerSocket,
-    memoryMB: BigInt(memoryMiB),
+    memoryMB: memoryMiB === undefined ? undefined : BigInt(memoryMiB),
     cpuAllocation: allocation(spec, 'cpu', toMHz),
     memoryAllocation: allocation(spec, 'memory', toMiB),
     nestedHVEnabled: spec.nestedHV,

@@ -3,7 +3,14 @@ import type { CloneSpec } from '../../api/v1beta2/clone-spec.ts';
 const minCpus = 2;
 const defaultMemoryMiB = 2048;
 
-/** What a clone gets. The size of the VM template plays no part. */
-export function sizeOf(spec: Pick<CloneSpec, 'numCPUs' | 'memoryMiB'>): { cpus: number; memoryMiB: number } {
+type Sized = Pick<CloneSpec, 'numCPUs' | 'memoryMiB' | 'guestProfile'>;
+
+/** With Go CAPV's defaults, which for RHCOS are only an estimate. */
+export function sizeOf(spec: Sized): { cpus: number; memoryMiB: number } {
   return { cpus: Math.max(spec.numCPUs ?? 0, minCpus), memoryMiB: spec.memoryMiB || defaultMemoryMiB };
+}
+
+/** What a clone is asked to have. Only RHCOS leaves the rest to the VM template, as under Machine API. */
+export function statedSizeOf(spec: Sized): { cpus?: number; memoryMiB?: number } {
+  return spec.guestProfile === 'RHCOS' ? { cpus: spec.numCPUs, memoryMiB: spec.memoryMiB } : sizeOf(spec);
 }

@@ -4,6 +4,7 @@ import type { KubeObject, Resource } from '../../../kube/objects.ts';
 import { fileOf } from '../../../vm/devices.ts';
 import { nextStep } from '../../../vm/next-step.ts';
 import { foreignDisks } from '../../../vm/own-disks.ts';
+import { staysOff } from '../../../vm/rhcos.ts';
 import type { Vm } from '../../../vsphere/vm.ts';
 import type { Check, Finding, Outcome, Severity } from '../check.ts';
 import type { Examination, ExistingVm } from '../examination.ts';
@@ -18,7 +19,7 @@ const supervisorClusters: Resource<KubeObject> = {
 
 type Remark = [Severity, reason: string, message: string];
 
-function remarksOn({ metadata, spec }: ExistingVm['object'], vm: Vm): Remark[] {
+function remarksOn({ metadata, spec, status }: ExistingVm['object'], vm: Vm): Remark[] {
   if (!vm.readable)
     return [
       [
@@ -27,7 +28,7 @@ function remarksOn({ metadata, spec }: ExistingVm['object'], vm: Vm): Remark[] {
         'vCenter cannot reach the host or the files of the VM, so it cannot be examined: restore them first',
       ],
     ];
-  const step = nextStep(metadata.name, spec, vm);
+  const step = staysOff(spec, vm, status?.ready === true) ? undefined : nextStep(metadata.name, spec, vm);
   const action = step?.kind === 'powerOn' ? 'powered on' : 'configured and powered on';
   const kept = foreignDisks(vm, vm.devices, spec.dataDisks).map(fileOf);
   const remarks: Remark[] = [
@@ -40,7 +41,7 @@ function remarksOn({ metadata, spec }: ExistingVm['object'], vm: Vm): Remark[] {
       : [
           'note',
           'VMUntouched',
-          `the VM runs, and would not be touched. The VSphereVM gains the annotation ${annotations.instanceUuid}`,
+          `the VM ${vm.powerState === 'poweredOn' ? 'runs' : 'is stopped'}, and would not be touched. The VSphereVM gains the annotation ${annotations.instanceUuid}`,
         ],
   ];
   if (kept.length > 0)

@@ -1,0 +1,129 @@
+// The kubeconfig Secret of a cluster that manages itself.
+import { readFile } from 'node:fs/promises';
+import { stringify } from 'yaml';
+import type { Cluster } from '../../api/cluster-api.ts';
+import { annotations, labels } from '../../api/names.ts';
+import {
+  type ExternalControlPlane,
+  externalControlPlanes,
+} from '../../api/v1beta2/external-control-plane.ts';
+import { type Secret, secrets } from '../../pkg/kube/core.ts';
+import { KubeError } from '../../pkg/kube/errors.ts';
+import { keyOf, type Resource } from '../../pkg/kube/objects.ts';
+import { Problem } from '../../pkg/vm/problem.ts';
+import type { Shared } from '../feature.ts';
+import { referenceTo } from '../relations.ts';
+import { kubeconfigOf } from '../workload-cluster.ts';
+
+interface TokenRequest {
+  apiVersion: string;
+  metadata: { namespace: string };
+  spec: { expirationSeconds: number };
+  status?: { token: string };
+}
+
+/** In the manager's namespace; config/openshift has its rights. */
+const account = 'capv-node-manager';
+const lifeSeconds = 3600;
+
+const tokenRequests: Resource<TokenRequest> = {
+  group: '',
+  version: 'v1',
+  kind: 'TokenRequest',
+  plural: `serviceaccounts/${account}/token`,
+  namespaced: true,
+};
+
+/** The API server as the manager reaches it, which is how Cluster API beside it can. */
+async function kubeconfigWith(
+  token: string | undefined,
+  managerKubeconfig: string | undefined,
+): Promise<string> {
+  const { loadKubeConfig } = await import('../../pkg/kube/kubeconfig.ts');
+  const { server, caData, caFile, tlsServerName } =
+    loadKubeConfig(managerKubeconfig).getCurrentCluster() ?? {};
+  const authority = caData ?? (caFile && (await readFile(caFile, 'base64')));
+  return stringify({
+    apiVersion: 'v1',
+    kind: 'Config',
+    clusters: [
+      {
+        name: 'self',
+        cluster: { server, 'certificate-authority-data': authority, 'tls-server-name': tlsServerName },
+      },
+    ],
+    users: [{ name: account, user: { token } }],
+    contexts: [{ name: 'self', context: { cluster: 'self', user: account } }],
+    'current-context': 'self',
+  });
+}
+
+async function mint({
+  client,
+  managerNamespace,
+  kubeconfig,
+  signal,
+}: Shared): Promise<Pick<Secret, 'data'> & { renewAt: string }> {
+  const request = {
+    apiVersion: 'authentication.k8s.io/v1',
+    metadata: { namespace: managerNamespace },
+    spec: { expirationSeconds: lifeSeconds },
+  };
+  const { spec, status } = await client.create(tokenRequests, request, { signal });
+  const value = Buffer.from(await kubeconfigWith(status?.token, kubeconfig)).toString('base64');
+  // The server may grant less than was asked. The other two thirds are for a time without a manager.
+  return {
+    data: { value },
+    renewAt: new Date(Date.now() + (spec.expirationSeconds * 1000) / 3).toISOString(),
+  };
+}
+
+async function write(
+  shared: Shared,
+  controlPlane: ExternalControlPlane,
+  cluster: Cluster,
+  stored: Secret | undefined,
+): Promise<void> {
+  const { client, caches, signal } = shared;
+  const { data, renewAt } = await mint(shared);
+  const metadata = {
+    ...kubeconfigOf(cluster.metadata),
+    resourceVersion: stored?.metadata.resourceVersion,
+    // Cluster API sees only Secrets that have this label.
+    labels: { [labels.clusterName]: cluster.metadata.name },
+    annotations: { [annotations.renewAt]: renewAt },
+    ownerReferences: [referenceTo(externalControlPlanes, controlPlane)],
+  };
+  caches.secrets.remember(
+    await (stored
+      ? client.patch(secrets, metadata, { metadata, data }, { signal })
+      : client.create(secrets, { metadata, type: 'cluster.x-k8s.io/secret', data }, { signal })),
+  );
+}
+
+/** Makes the Secret, or renews it when that is due. One that someone else made is left as it is. */
+export async function keepKubeconfig(
+  shared: Shared,
+  controlPlane: ExternalControlPlane,
+  cluster: Cluster,
+): Promise<void> {
+  const { namespace } = controlPlane.metadata;
+  if (namespace !== shared.selfManagedNamespace) {
+    throw new Problem(
+      'NamespaceNotAllowed',
+      `spec.kubeconfigSource ServiceAccount gives this namespace power over the management cluster's own nodes: have an administrator start the manager with --self-managed-namespace=${namespace}, or use kubeconfigSource Secret`,
+    );
+  }
+  const stored = shared.caches.secrets.get(keyOf({ metadata: kubeconfigOf(cluster.metadata) }));
+  const renewAt = stored?.metadata.annotations?.[annotations.renewAt];
+  if (stored && (renewAt === undefined || Date.parse(renewAt) > Date.now())) return;
+  try {
+    await write(shared, controlPlane, cluster, stored);
+  } catch (error) {
+    if (!(error instanceof KubeError) || ![403, 404].includes(error.code)) throw error;
+    throw new Problem(
+      'TokenNotIssued',
+      `${error.message}: install the provider from \`capv-ts manifests --openshift --self-managed-namespace ${namespace}\``,
+    );
+  }
+}

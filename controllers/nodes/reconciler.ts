@@ -1,0 +1,59 @@
+// One run for a Cluster does all that its Nodes and their certificate requests still need.
+import type { Cluster } from '../../api/cluster-api.ts';
+import type { ControllerOptions } from '../../pkg/kube/controller.ts';
+import { isConflict } from '../../pkg/kube/errors.ts';
+import type { EventRecorder } from '../../pkg/kube/events.ts';
+import type { Shared } from '../feature.ts';
+import { nodes } from '../workload-cluster.ts';
+import { approveIfOurs } from './approver.ts';
+import { type Member, membersOf } from './members.ts';
+import { nodePatch } from './node-patch.ts';
+import type { Workload, Workloads } from './workloads.ts';
+
+async function updateNode(
+  workload: Workload,
+  events: EventRecorder,
+  { vsphereMachine }: Member,
+): Promise<void> {
+  const { node: wanted, providerID } = vsphereMachine.spec;
+  if (!wanted || !providerID) return;
+  for (const node of workload.nodesWithId(providerID.toLowerCase())) {
+    const patch = nodePatch(node, wanted);
+    if (!patch) continue;
+    try {
+      workload.nodes.remember(await workload.client.patch(nodes, node.metadata, patch, workload.call));
+    } catch (error) {
+      const message = `spec.node cannot be applied: ${(error as Error).message}`;
+      if (!isConflict(error))
+        events.record(vsphereMachine, { type: 'Warning', reason: 'NodeNotUpdated', message });
+      throw error;
+    }
+  }
+}
+
+export function nodesReconciler(
+  shared: Shared,
+  workloads: Workloads,
+  approves: (cluster: Cluster) => boolean,
+): ControllerOptions['reconcile'] {
+  const { caches, events } = shared;
+  return async (key) => {
+    const cluster = caches.clusters.get(key);
+    const members = cluster ? membersOf(shared, cluster) : [];
+    const isApproving = cluster !== undefined && members.length > 0 && approves(cluster);
+    if (!cluster || !(isApproving || members.some(({ vsphereMachine }) => vsphereMachine.spec.node))) {
+      await workloads.close(key);
+      return {};
+    }
+    const workload = await workloads.open(cluster, isApproving);
+    if (!workload) return {};
+    const pending = workload.requests?.list().filter(({ status }) => !status?.conditions?.length) ?? [];
+    // One that fails must not hold up the others.
+    const results = await Promise.allSettled([
+      ...members.map((member) => updateNode(workload, events, member)),
+      ...pending.map((request) => approveIfOurs(workload, events, members, request)),
+    ]);
+    for (const result of results) if (result.status === 'rejected') throw result.reason;
+    return {};
+  };
+}
