@@ -1,4 +1,5 @@
 // YAML or JSON text to objects, as kubectl reads it. No message quotes a value, since that may be a password.
+import { isDeepStrictEqual } from 'node:util';
 import {
   type Alias,
   type ErrorCode,
@@ -16,7 +17,7 @@ import {
 } from 'yaml';
 import { isFields } from '../../api/conversion/fit.ts';
 import { fieldBelow, stepsOf } from '../../api/field-path.ts';
-import { InputError, type InputFault, type Manifest } from './manifest.ts';
+import { InputError, type InputFault, type Manifest, type PlainDocument } from './manifest.ts';
 
 const maxAliasedValues = 1_000_000;
 const maxDepth = 200;
@@ -70,7 +71,17 @@ class Parser {
     this.#file = file;
   }
 
-  parse(text: string): Manifest[] {
+  manifests(text: string): Manifest[] {
+    return this.#parse(text, (value, node) => this.#manifestsIn(value, node));
+  }
+
+  documents(text: string): PlainDocument[] {
+    return this.#parse(text, (value, node) => [{ value, placeOf: this.#placesIn(node) }]);
+  }
+
+  #parse<T>(given: string, take: (value: unknown, node: unknown) => T[]): T[] {
+    // YAML counts all three as line ends, but the library does not know the lone carriage return.
+    const text = given.replaceAll(/\r\n?/g, '\n');
     const documents = parseAllDocuments(text, {
       version: '1.1',
       customTags: kubernetesTags,
@@ -78,7 +89,7 @@ class Parser {
       prettyErrors: false,
       uniqueKeys: false,
     });
-    const manifests = documents.flatMap(({ contents, errors, warnings }) => {
+    const taken = documents.flatMap(({ contents, errors, warnings }) => {
       // An unknown tag is what an unquoted value that starts with ! looks like.
       const error = errors[0] ?? warnings.find(({ code }) => code === 'TAG_RESOLVE_FAILED');
       if (error) {
@@ -94,10 +105,10 @@ class Parser {
       }
       this.#anchors.clear();
       const value = this.#valueOf(contents, '', 0, undefined);
-      return value === null ? [] : this.#manifestsIn(value, contents);
+      return value === null ? [] : take(value, contents);
     });
     if (this.#faults.length > 0) throw new InputError(this.#faults);
-    return manifests;
+    return taken;
   }
 
   #lineOf(node: unknown): number {
@@ -148,14 +159,16 @@ class Parser {
       } else {
         const name = key.source ?? '';
         const [inner, first] = [fieldBelow(field, name), written.get(name)];
-        if (first)
+        const value = this.#valueOf(pair.value, inner, depth + 1, via);
+        // kubectl takes the last. That is a guess only where the two differ.
+        if (first && !isDeepStrictEqual(entries.get(name), value))
           refuse(
             key,
             inner,
             `is also on line ${this.#lineOf(first)}: remove one, or put a line "---" between objects`,
           );
         else written.set(name, key);
-        entries.set(name, this.#valueOf(pair.value, inner, depth + 1, via));
+        entries.set(name, value);
       }
     }
     return Object.fromEntries(entries);
@@ -203,11 +216,17 @@ class Parser {
     };
     const missing = Object.entries(isWhole).flatMap(([name, isThere]) => (isThere ? [] : name));
     if (missing.length > 0) {
-      const message = `is not a Kubernetes object: give it ${missing.join(', ')}, spelled just so, or leave it out`;
+      const message = isFields(object['platform'])
+        ? 'is an install-config.yaml, not a Kubernetes object: give it to "capv-ts install", or leave it out'
+        : `is not a Kubernetes object: give it ${missing.join(', ')}, spelled just so, or leave it out`;
       this.#faults.push(this.#faultAt(node, '', message));
       return [];
     }
-    const placeOf: Manifest['placeOf'] = (field = '') => {
+    return [{ object: object as Manifest['object'], placeOf: this.#placesIn(node) }];
+  }
+
+  #placesIn(node: unknown): Manifest['placeOf'] {
+    return (field = '') => {
       let found = { key: node, value: node };
       for (const step of stepsOf(field)) {
         const child = this.#child(found.value, step);
@@ -216,12 +235,15 @@ class Parser {
       }
       return { file: this.#file, line: this.#lineOf(found.key) };
     };
-    return [{ object: object as Manifest['object'], placeOf }];
   }
 }
 
 /** Takes several documents and Lists. Throws an InputError. */
 export function parseManifests(file: string, text: string): Manifest[] {
-  // YAML counts all three as line ends, but the library does not know the lone carriage return.
-  return new Parser(file).parse(text.replaceAll(/\r\n?/g, '\n'));
+  return new Parser(file).manifests(text);
+}
+
+/** For a file that need not hold Kubernetes objects. Throws an InputError. */
+export function parseDocuments(file: string, text: string): PlainDocument[] {
+  return new Parser(file).documents(text);
 }

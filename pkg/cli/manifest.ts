@@ -19,8 +19,16 @@ export interface Manifest {
   placeOf(field?: string): Required<Place>;
 }
 
+export interface PlainDocument extends Pick<Manifest, 'placeOf'> {
+  value: unknown;
+}
+
 export function formatPlace({ file, line }: Place): string {
   return line === undefined ? file : `${file}:${line}`;
+}
+
+export function formatFault(fault: InputFault): string {
+  return [formatPlace(fault), fault.field, fault.message].filter(Boolean).join(': ');
 }
 
 /** All that is wrong with the input, a line for each. */
@@ -28,11 +36,7 @@ export class InputError extends Error {
   readonly faults: readonly InputFault[];
 
   constructor(faults: readonly InputFault[]) {
-    const lines = faults.map((fault) => [formatPlace(fault), fault.field, fault.message].filter(Boolean));
-    super(lines.map((parts) => parts.join(': ')).join('\n'));
+    super(faults.map(formatFault).join('\n'));
     this.faults = faults;
   }
 }
-
-export { fieldBelow, stepsOf } from '../../api/field-path.ts';
-export { unfilledPlaceholders } from '../../api/placeholders.ts';

@@ -1,6 +1,6 @@
 // What one of OpenShift's failure domains means for a providerSpec.
 import type { FailureDomain, Platform } from './infrastructure.ts';
-import type { ProviderSpec, Workspace } from './provider-spec.ts';
+import { asOpenShiftTakesIt, type ProviderSpec, type Workspace } from './provider-spec.ts';
 
 /** Without an infraId, a domain that names no folder gives none. */
 export function workspaceOf(
@@ -32,12 +32,12 @@ export function withFailureDomain(
   const { networks, template = spec.template } = domain.topology;
   const own = spec.network?.devices ?? [];
   const devices = networks.map((networkName, index) => ({ ...own[index], networkName }));
-  return {
+  return asOpenShiftTakesIt({
     ...spec,
     template: template ?? (infraId && `${infraId}-rhcos-${domain.region}-${domain.zone}`),
     workspace: workspaceOf(domain, infraId),
     network: { devices: [...devices, ...own.slice(devices.length)] },
-  };
+  });
 }
 
 export interface Drift {

@@ -15,13 +15,13 @@ export const defaultSecrets = {
   credentials: 'vsphere-cloud-credentials',
 } as const;
 
-const amount = z
+export const amount = z
   .int()
   .min(1, 'is negative: give an amount above zero')
   .max(2 ** 31 - 1, 'is too large: check its unit')
   .register(readingRules, { zeroIsUnset: true });
-const address = z.union([z.ipv4(), z.ipv6()], 'is not an IP address: give one such as 192.0.2.1');
-const cidr = z.union(
+export const address = z.union([z.ipv4(), z.ipv6()], 'is not an IP address: give one such as 192.0.2.1');
+export const cidr = z.union(
   [z.cidrv4(), z.cidrv6()],
   'is not an address with its prefix length: give one such as 192.0.2.10/24',
 );
@@ -44,7 +44,7 @@ const workspace = z.object({
   vmGroup: text.optional(),
 });
 
-const dataDisk = z.object({
+export const dataDisk = z.object({
   name: text,
   sizeGiB: amount,
   provisioningMode: z.enum(['Thin', 'Thick', 'EagerlyZeroed']).optional(),
@@ -80,7 +80,15 @@ export function readProviderSpec(value: unknown, field = 'spec.providerSpec.valu
   return readAs(providerSpecSchema, value, field);
 }
 
-const tagId = /^urn:vmomi:InventoryServiceTag:[\da-fA-F]{8}(-[\da-fA-F]{4}){3}-[\da-fA-F]{12}:[^:]+$/;
+/** OpenShift's webhook takes a datacenter's top folder only with a slash at its end. */
+export function asOpenShiftTakesIt(spec: ProviderSpec): ProviderSpec {
+  const { folder, datacenter } = spec.workspace ?? {};
+  return folder === `/${datacenter}/vm`
+    ? { ...spec, workspace: { ...spec.workspace, folder: `${folder}/` } }
+    : spec;
+}
+
+export const tagId = /^urn:vmomi:InventoryServiceTag:[\da-fA-F]{8}(-[\da-fA-F]{4}){3}-[\da-fA-F]{12}:[^:]+$/;
 const diskName = /^[a-z\d]([-\w]{0,78}[a-z\d])?$/i;
 
 /** What OpenShift's webhook would refuse. Fields are counted from the providerSpec. */

@@ -1,12 +1,12 @@
 // Reads a value as Go's decoder does for OpenShift: keys in any letter case, and null or empty for "not set".
 import { isDeepStrictEqual } from 'node:util';
+import { distance } from 'fastest-levenshtein';
 import { z } from 'zod';
 import { type Fields, isFields, unwrapped } from '../../api/conversion/fit.ts';
 import type { FieldError } from '../../api/field-error.ts';
 import { fieldBelow } from '../../api/field-path.ts';
 import { unfilledPlaceholders } from '../../api/placeholders.ts';
 import { schemaIssues } from '../../api/schema-issues.ts';
-import { nearest } from '../vsphere/inventory/near-matches.ts';
 
 export type Path = (string | number)[];
 
@@ -37,6 +37,10 @@ export const readingRules = z.registry<{
 
 function isEmpty(value: unknown): boolean {
   return value === '' || (typeof value === 'object' && Object.keys(value ?? {}).length === 0);
+}
+
+function isMisspelt(written: string, name: string): boolean {
+  return distance(written.toLowerCase(), name.toLowerCase()) <= Math.max(written.length, name.length) * 0.4;
 }
 
 class Reader {
@@ -100,7 +104,7 @@ class Reader {
     if (readingRules.get(schema)?.isPartial) return fields;
     const absent = names.filter((name) => !(name in fields));
     for (const key of strangers) {
-      const [meant] = nearest(key, absent, (name) => name);
+      const meant = absent.find((name) => isMisspelt(key, name));
       if (meant) this.hints.set(this.#fieldAt([...path, meant]), key);
       this.unknown.push({
         field: this.#fieldAt([...path, key]),

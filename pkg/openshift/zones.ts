@@ -32,6 +32,11 @@ export function zoneNameOf(domainName: string): string {
   return nameFrom(domainName);
 }
 
+/** Its Secret has the same name. */
+export function vCenterIdentityName(server: string, infraId = 'openshift'): string {
+  return nameFrom(`${infraId}-${server.toLowerCase()}`);
+}
+
 /** The VSphereClusterIdentity for a vCenter other than the cluster's own, which is the first. */
 export function identityNameOf(
   server: string,
@@ -39,7 +44,7 @@ export function identityNameOf(
 ): string | undefined {
   const own = (vcenters[0] ?? failureDomains[0])?.server ?? server;
   if (own.toLowerCase() === server.toLowerCase()) return undefined;
-  return nameFrom(`${infraId ?? 'openshift'}-${server.toLowerCase()}`);
+  return vCenterIdentityName(server, infraId);
 }
 
 function domainSpecOf({

@@ -9,7 +9,8 @@ import type { FieldError } from '../../../api/field-error.ts';
 import { infrastructureGroup } from '../../../api/names.ts';
 import { vspherePlacements, vspherePlacementSchema } from '../../../api/v1beta2/vsphere-placement.ts';
 import { apiVersionOf, type KubeObject, type Resource } from '../../kube/objects.ts';
-import { type Manifest, unfilledPlaceholders } from '../manifest.ts';
+import { unfilledPlaceholders } from '../../../api/placeholders.ts';
+import type { Manifest } from '../manifest.ts';
 import { schemaErrors, withoutNulls } from './schema-errors.ts';
 import { listAt, textAt } from './values.ts';
 

@@ -2,9 +2,10 @@
 import { z } from 'zod';
 import { fieldsOf, isFields, unwrapped } from '../../../api/conversion/fit.ts';
 import type { FieldError } from '../../../api/field-error.ts';
+import { fieldBelow } from '../../../api/field-path.ts';
+import { schemaIssues } from '../../../api/schema-issues.ts';
 import { errorIf } from '../../../api/admission/rule.ts';
 import { nearest } from '../../vsphere/inventory/near-matches.ts';
-import { fieldBelow } from '../manifest.ts';
 
 /** The API server drops them. */
 export function withoutNulls<T>(value: T): T {
@@ -55,31 +56,6 @@ function structureErrors(given: z.core.$ZodType, value: unknown, field: string):
   ]);
 }
 
-const typeNames: Record<string, string> = {
-  string: 'text: put it in quotes',
-  number: 'a whole number: write it without quotes or a unit',
-  int: 'a whole number: round it',
-  boolean: 'true or false: write one of them, without quotes',
-  array: 'a list: start each entry with "- "',
-  object: 'a map: give it fields, indented below it',
-  record: 'a map: give it keys, indented below it',
-};
-
-function messageOf(issue: z.core.$ZodRawIssue): string | undefined {
-  if (issue.input === undefined) return 'is missing: add it';
-  if (issue.input === '') return 'is empty: fill it in, or remove it';
-  if (issue.code === 'invalid_type') return `must be ${typeNames[issue.expected] ?? issue.expected}`;
-  if (issue.code === 'invalid_value') return `must be one of ${issue.values.join(', ')}`;
-  return undefined;
-}
-
 export function schemaErrors(schema: z.ZodObject, object: unknown): FieldError[] {
-  const issues = schema.safeParse(object, { error: messageOf }).error?.issues ?? [];
-  return [
-    ...structureErrors(schema, object, ''),
-    ...issues.map(({ path, message }) => ({
-      field: (path as (string | number)[]).reduce<string>(fieldBelow, ''),
-      message,
-    })),
-  ];
+  return [...structureErrors(schema, object, ''), ...schemaIssues(schema, object)];
 }

@@ -3,7 +3,7 @@ import { labels } from '../../../../api/names.ts';
 import { type Secret, secrets } from '../../../kube/core.ts';
 import type { KubeObject } from '../../../kube/objects.ts';
 import { bootstrapSettings, maxEncodedBytes } from '../../../vm/bootstrap-data.ts';
-import { fieldBelow } from '../../manifest.ts';
+import { fieldBelow } from '../../../../api/field-path.ts';
 import { type Check, failuresOf, type Finding, inTermsOf, type Outcome } from '../check.ts';
 import { ofKind } from '../drafts.ts';
 import type { Blueprint, Examination } from '../examination.ts';

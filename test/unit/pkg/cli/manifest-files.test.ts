@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { Readable } from 'node:stream';
 import fc from 'fast-check';
 import { stringify } from 'yaml';
-import { unfilledPlaceholders } from '../../../../pkg/cli/manifest.ts';
+import { unfilledPlaceholders } from '../../../../api/placeholders.ts';
 import { maxFileMiB, readManifests } from '../../../../pkg/cli/manifest-files.ts';
 
 const read = (content: string | Buffer) => readManifests(['-'], Readable.from([Buffer.from(content)]));

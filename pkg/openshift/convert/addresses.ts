@@ -1,0 +1,30 @@
+// IP pools, claims and addresses are the same on both sides.
+import { ipAddressClaims, ipAddresses } from '../../../api/ipam.ts';
+import { unfilledPlaceholders } from '../../../api/placeholders.ts';
+import type { ApiObject } from '../../../api/resource.ts';
+import type { Outcome } from '../conversion.ts';
+import { partial } from '../fields.ts';
+import { mapiNamespace } from '../machine-api.ts';
+import { compact, isA, type Typed } from '../objects.ts';
+import { metadata, ownMetadata } from './common-schemas.ts';
+
+export function isAboutAddresses(object: ApiObject): boolean {
+  return isA(ipAddressClaims, object) || isA(ipAddresses, object) || Boolean(object.kind?.endsWith('IPPool'));
+}
+
+/** Without owners, by which a new machine would not adopt a claim. */
+export function passAddresses(object: ApiObject, namespace: string | undefined, outcome: Outcome): void {
+  const read = outcome.read(partial({ metadata }), object)?.metadata;
+  const { spec, status } = object as { spec?: unknown; status?: unknown };
+  if (!read || !outcome.check(object, unfilledPlaceholders(spec, 'spec'))) return;
+  const isGlobal = object.kind?.startsWith('Global');
+  const place = { namespace: isGlobal ? undefined : (namespace ?? read.namespace ?? mapiNamespace) };
+  if (isA(ipAddressClaims, object) && status)
+    outcome.note(
+      object,
+      'status',
+      'kubectl apply does not write it: where the claim is new, bind it to its address yourself',
+    );
+  const own = compact({ ...ownMetadata(read), ...place, finalizers: read.finalizers });
+  outcome.add(object, { ...(object as Typed), metadata: own });
+}

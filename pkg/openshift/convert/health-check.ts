@@ -1,0 +1,111 @@
+// MachineHealthChecks, both ways.
+import type { z } from 'zod';
+import { formatSeconds, parseDuration } from '../../../api/duration.ts';
+import { labels } from '../../../api/names.ts';
+import type { ApiObject, Resource } from '../../../api/resource.ts';
+import { machines } from '../../../api/cluster-api.ts';
+import { type MapiHealthCheck, mapiHealthChecks, mapiLabels } from '../machine-api.ts';
+import { compact, type Typed, typeOf } from '../objects.ts';
+import type { CapiHealthCheck } from './capi-schemas.ts';
+import { keeping } from './kept.ts';
+import { mapiMetadataOf, mapiSelectorOf } from './mapi-objects.ts';
+import type { healthCheckSchema } from './mapi-schemas.ts';
+import { capiMetadataOf, clusterNameOf, type Setting, type Source } from './source.ts';
+
+export const healthChecks: Resource<ApiObject> = {
+  ...machines,
+  kind: 'MachineHealthCheck',
+  plural: 'machinehealthchecks',
+};
+
+const leastStartupSeconds = 30;
+
+function secondsOf(duration: string): number {
+  return Math.ceil((parseDuration(duration) ?? 0) / 1000);
+}
+
+export function mapiHealthCheckOf({ metadata, spec }: CapiHealthCheck): Typed<MapiHealthCheck> {
+  const { nodeStartupTimeoutSeconds = 600, unhealthyNodeConditions } = spec.checks ?? {};
+  const { triggerIf, templateRef } = spec.remediation ?? {};
+  const selector = mapiSelectorOf(spec.selector);
+  const { 'cluster.x-k8s.io/set-name': set, 'cluster.x-k8s.io/deployment-name': owner = set } =
+    spec.selector?.matchLabels ?? {};
+  return compact({
+    ...typeOf(mapiHealthChecks),
+    metadata: mapiMetadataOf(metadata),
+    spec: {
+      selector: {
+        ...selector,
+        matchLabels: {
+          [mapiLabels.cluster]: spec.clusterName,
+          ...(owner && { [mapiLabels.machineSet]: owner }),
+          ...selector.matchLabels,
+        },
+      },
+      unhealthyConditions: unhealthyNodeConditions?.map(({ type, status, timeoutSeconds }) => ({
+        type,
+        status,
+        timeout: formatSeconds(timeoutSeconds),
+      })),
+      nodeStartupTimeout: formatSeconds(nodeStartupTimeoutSeconds),
+      maxUnhealthy: triggerIf?.unhealthyLessThanOrEqualTo,
+      remediationTemplate: templateRef && { ...templateRef, namespace: metadata.namespace },
+    },
+  });
+}
+
+export function convertHealthCheck(
+  { object, value, original }: Source<z.infer<typeof healthCheckSchema>>,
+  setting: Setting,
+): void {
+  const { outcome } = setting;
+  const {
+    selector,
+    unhealthyConditions,
+    maxUnhealthy,
+    nodeStartupTimeout = '10m',
+    remediationTemplate: remedy,
+  } = value.spec;
+  const own = { ...value.metadata.labels, ...selector?.matchLabels };
+  const clusterName = clusterNameOf(object, own, 'spec.selector.matchLabels', setting);
+  if (clusterName === undefined) return;
+  const startupSeconds = secondsOf(nodeStartupTimeout);
+  if (startupSeconds > 0 && startupSeconds < leastStartupSeconds)
+    return outcome.refuse(
+      object,
+      'spec.nodeStartupTimeout',
+      `is too short for Cluster API: give at least ${leastStartupSeconds}s, or 0 for none`,
+    );
+  const metadata = capiMetadataOf(value.metadata, clusterName, setting);
+  if (remedy?.namespace && remedy.namespace !== metadata.namespace)
+    outcome.note(
+      object,
+      'spec.remediationTemplate.namespace',
+      `Cluster API looks for the template in ${metadata.namespace}: copy it there`,
+    );
+
+  const check = {
+    ...typeOf(healthChecks),
+    metadata,
+    spec: {
+      clusterName,
+      selector: { ...selector, matchLabels: { ...selector?.matchLabels, [labels.clusterName]: clusterName } },
+      checks: {
+        nodeStartupTimeoutSeconds: startupSeconds,
+        unhealthyNodeConditions: unhealthyConditions?.map(({ type, status, timeout }) => ({
+          type,
+          status,
+          timeoutSeconds: secondsOf(timeout),
+        })),
+      },
+      remediation: {
+        // Cluster API takes text only for a percentage.
+        triggerIf: {
+          unhealthyLessThanOrEqualTo: /^\d+$/.test(`${maxUnhealthy}`) ? Number(maxUnhealthy) : maxUnhealthy,
+        },
+        templateRef: remedy && { apiVersion: remedy.apiVersion, kind: remedy.kind, name: remedy.name },
+      },
+    },
+  };
+  outcome.add(object, keeping(check, original, mapiHealthCheckOf(check)));
+}

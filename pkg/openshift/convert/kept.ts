@@ -1,0 +1,93 @@
+// What the way back would not give by itself, kept in an annotation.
+import { isDeepStrictEqual } from 'node:util';
+import { z } from 'zod';
+import { fieldsOf, isFields } from '../../../api/conversion/fit.ts';
+import { infrastructureGroup } from '../../../api/names.ts';
+import type { ApiObject } from '../../../api/resource.ts';
+import type { Outcome } from '../conversion.ts';
+import { compact } from '../objects.ts';
+import type { Path } from '../reading.ts';
+import { capacity } from './marks.ts';
+
+export const keptAnnotation = `openshift.${infrastructureGroup}/kept`;
+
+/** Where the way back gives `from` at `path`, the original had `to`. An absent value is an absent field. */
+const entry = z.object({
+  path: z.array(z.string()).min(1),
+  from: z.unknown().optional(),
+  to: z.unknown().optional(),
+  /** The value that the field's tie had. */
+  tie: z.unknown().optional(),
+});
+
+export type Kept = z.infer<typeof entry>[];
+
+/** What is kept of these holds only while the field beside them is unchanged. */
+const ties = new Map<string | undefined, string>([
+  ['numCoresPerSocket', 'numCPUs'],
+  ['diskGiB', 'cloneMode'],
+  ['snapshot', 'cloneMode'],
+  [capacity.cpu.capi, capacity.cpu.mapi],
+  [capacity.memory.capi, capacity.memory.mapi],
+]);
+
+export function valueAt(root: unknown, path: readonly string[]): unknown {
+  return path.reduce(
+    (value, key) => (isFields(value) && Object.hasOwn(value, key) ? value[key] : undefined),
+    root,
+  );
+}
+
+function tieOf(root: unknown, path: readonly string[]): unknown {
+  const key = ties.get(path.at(-1));
+  return key && valueAt(root, [...path.slice(0, -1), key]);
+}
+
+export function withValueAt<T>(root: T, [step, ...rest]: Path, value: unknown): T {
+  if (step === undefined) return value as T;
+  if (typeof step === 'number' && Array.isArray(root))
+    return root.with(step, withValueAt(root[step], rest, value)) as T;
+  return { ...fieldsOf(root), [step]: withValueAt(valueAt(root, [`${step}`]), rest, value) } as T;
+}
+
+/** A list counts as one value, since an edit may move its items. */
+function differences(from: unknown, to: unknown, path: string[]): Kept {
+  if (isDeepStrictEqual(from, to)) return [];
+  if (![from, to].every((side) => side === undefined || isFields(side))) return [{ path, from, to }];
+  return Object.keys({ ...fieldsOf(from), ...fieldsOf(to) })
+    .toSorted()
+    .flatMap((key) => differences(valueAt(from, [key]), valueAt(to, [key]), [...path, key]));
+}
+
+/** `returned` is what the way back makes of `converted`. */
+export function keeping<T extends ApiObject>(converted: T, original: object, returned: object): T {
+  const kept = differences(compact(returned), compact(original), []).map((each) => ({
+    ...each,
+    tie: tieOf(returned, each.path),
+  }));
+  return compact(withValueAt(converted, ['metadata', 'annotations', keptAnnotation], JSON.stringify(kept)));
+}
+
+/** Undefined for an object that never was Machine API's. */
+export function keptOn(object: ApiObject, outcome: Outcome): Kept | undefined {
+  const text = object.metadata.annotations?.[keptAnnotation];
+  if (text === undefined) return undefined;
+  try {
+    return z.array(entry).parse(JSON.parse(text));
+  } catch {
+    const message =
+      'has been edited and cannot be read: restore it, or remove it to convert without what it kept';
+    outcome.refuse(object, `metadata.annotations[${keptAnnotation}]`, message);
+    return undefined;
+  }
+}
+
+/** A field that has been edited since the conversion keeps its new value. */
+export function restored<T>(returned: T, kept: Kept = []): T {
+  const now = compact(returned);
+  const unedited = kept.filter(
+    ({ path, from, tie }) =>
+      isDeepStrictEqual(valueAt(now, path), from) && isDeepStrictEqual(tieOf(now, path), tie),
+  );
+  return compact(unedited.reduce((object, { path, to }) => withValueAt(object, path, to), now));
+}

@@ -1,0 +1,157 @@
+// What a Machine, or the template of a set, becomes in Cluster API.
+import { errorIf } from '../../../api/admission/rule.ts';
+import type { FieldError } from '../../../api/field-error.ts';
+import { labels } from '../../../api/names.ts';
+import type { ApiObject, Resource } from '../../../api/resource.ts';
+import {
+  type VSphereMachineTemplate,
+  vsphereMachineTemplates,
+} from '../../../api/v1beta2/vsphere-machine-template.ts';
+import type { VSphereMachineSpec } from '../../../api/v1beta2/vsphere-machine.ts';
+import { matchFailureDomain } from '../failure-domains.ts';
+import { digestOf } from '../fields.ts';
+import { isMaster } from '../machine-api.ts';
+import { compact, type Typed, typeOf } from '../objects.ts';
+import { defaultSecrets, type ProviderSpec, providerSpecErrors } from '../provider-spec.ts';
+import { identityNameOf, zoneOf, type ZonePair } from '../zones.ts';
+import type { CapiTemplate } from './capi-schemas.ts';
+import type { MachineSpec, Template } from './mapi-schemas.ts';
+import { capiAnnotations } from './marks.ts';
+import { capiSecretName } from './secrets.ts';
+import { keptOnly, type Setting } from './source.ts';
+import { leftToZone, vsphereSpecErrors, vsphereSpecOf } from './vsphere-spec.ts';
+
+export interface MachinePlan {
+  vsphere: VSphereMachineSpec;
+  zone?: ZonePair;
+}
+
+export interface Subject {
+  object: ApiObject;
+  spec: MachineSpec;
+  /** Where the spec is. */
+  field: string;
+  clusterName: string;
+  isTemplate: boolean;
+}
+
+/** Of embedded metadata, only labels and annotations do anything. */
+export function idleMetadata(metadata: Template['metadata'] = {}, field: string): FieldError[] {
+  return Object.keys(metadata).flatMap((key) =>
+    errorIf(!['labels', 'annotations'].includes(key), `${field}.${key}`, keptOnly),
+  );
+}
+
+export function notesOn({ spec, isTemplate }: Subject): FieldError[] {
+  const { cloneMode, snapshot, diskGiB } = spec.providerSpec.value;
+  const isLinked = cloneMode === 'linkedClone';
+  const value = 'providerSpec.value';
+  return [
+    ...idleMetadata(spec.metadata, 'metadata'),
+    ...errorIf(spec.authoritativeAPI === 'ClusterAPI', 'authoritativeAPI', keptOnly),
+    ...errorIf(isTemplate && spec.providerID !== undefined, 'providerID', keptOnly),
+    ...(spec.taints ?? []).flatMap(({ timeAdded }, index) =>
+      errorIf(timeAdded !== undefined, `taints[${index}].timeAdded`, keptOnly),
+    ),
+    ...errorIf(
+      !isLinked && snapshot !== undefined,
+      `${value}.snapshot`,
+      'a full clone ignores it, so it is only kept for the way back',
+    ),
+    ...errorIf(
+      isLinked && diskGiB !== undefined,
+      `${value}.diskGiB`,
+      'a linked clone ignores it, so it is only kept for the way back',
+    ),
+    ...errorIf(
+      !isLinked && diskGiB === undefined,
+      `${value}.diskGiB`,
+      "is not set: Machine API cannot clone then, and Cluster API keeps the VM template's size",
+    ),
+  ];
+}
+
+function zoneFor(
+  spec: ProviderSpec,
+  { object, field }: Subject,
+  { platform, outcome }: Setting,
+): ZonePair | undefined {
+  if (!platform) return undefined;
+  const match = matchFailureDomain(spec, platform);
+  if (match?.drift.length === 0) return zoneOf(match.domain, platform);
+  for (const { field: drifted, wanted } of match?.drift ?? []) {
+    const message = `drifts from failure domain ${match?.domain.name}, which has ${wanted ?? 'none'}: the fields are written out, and no zone is named`;
+    outcome.note(object, `${field}.providerSpec.value.${drifted}`, message);
+  }
+  const server = spec.workspace?.server ?? '';
+  const isListed = platform.vcenters.some((each) => each.server.toLowerCase() === server.toLowerCase());
+  if (isListed && identityNameOf(server, platform) !== undefined) {
+    const message =
+      "is not the cluster's first vCenter, and only a zone can log in to another: make the workspace equal to a failure domain";
+    outcome.refuse(object, `${field}.providerSpec.value.workspace.server`, message);
+  }
+  return undefined;
+}
+
+/** Undefined if it is refused. */
+export function checkedSpec(
+  subject: Subject,
+  { outcome, platform }: Setting,
+): VSphereMachineSpec | undefined {
+  const { object, spec, field, clusterName } = subject;
+  const parent = `${field}.providerSpec.value`;
+  if (!outcome.check(object, providerSpecErrors(spec.providerSpec.value), parent)) return undefined;
+  const vsphere = vsphereSpecOf(spec, clusterName, platform);
+  return outcome.check(object, vsphereSpecErrors(vsphere, subject), parent) ? vsphere : undefined;
+}
+
+export function planMachine(subject: Subject, setting: Setting): MachinePlan | undefined {
+  const vsphere = checkedSpec(subject, setting);
+  if (!vsphere) return undefined;
+  for (const { field, message } of notesOn(subject))
+    setting.outcome.note(subject.object, `${subject.field}.${field}`, message);
+  const zone = zoneFor(subject.spec.providerSpec.value, subject, setting);
+  return { vsphere: zone ? leftToZone(vsphere, zone) : vsphere, zone };
+}
+
+export function capiTemplateOf(
+  { metadata = {}, spec }: Template,
+  clusterName: string,
+  infrastructure: { resource: Resource<unknown>; name: string; zone?: ZonePair },
+): Required<CapiTemplate> {
+  const { resource, name, zone } = infrastructure;
+  const userData = spec.providerSpec.value.userDataSecret?.name ?? defaultSecrets.userData;
+  return {
+    metadata: {
+      labels: {
+        ...metadata.labels,
+        [labels.clusterName]: clusterName,
+        ...(isMaster(metadata) && { [labels.controlPlane]: '' }),
+      },
+      annotations: capiAnnotations(metadata.annotations, spec.lifecycleHooks),
+    },
+    spec: {
+      clusterName,
+      bootstrap: { dataSecretName: capiSecretName(userData) },
+      infrastructureRef: { apiGroup: resource.group, kind: resource.kind, name },
+      failureDomain: zone?.zone.metadata.name,
+    },
+  };
+}
+
+/** A template cannot change, so its name ends in a digest of what it holds. */
+export function machineTemplateOf(
+  spec: VSphereMachineSpec,
+  { name, namespace }: { name: string; namespace?: string },
+  clusterName: string,
+): Typed<VSphereMachineTemplate> {
+  return compact({
+    ...typeOf(vsphereMachineTemplates),
+    metadata: {
+      name: `${name.slice(0, 240).replace(/[.-]+$/, '')}-${digestOf(compact(spec))}`,
+      namespace,
+      labels: { [labels.clusterName]: clusterName },
+    },
+    spec: { template: { spec } },
+  });
+}

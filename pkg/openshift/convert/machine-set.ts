@@ -1,0 +1,156 @@
+// A MachineSet of Machine API as a MachineSet or MachineDeployment, and its VSphereMachineTemplate.
+import type { z } from 'zod';
+import { machineDeployments, machineSets } from '../../../api/cluster-api.ts';
+import { fieldsOf } from '../../../api/conversion/fit.ts';
+import { labels } from '../../../api/names.ts';
+import type { LabelSelector } from '../../../api/v1beta2/fields.ts';
+import { vsphereMachineTemplates } from '../../../api/v1beta2/vsphere-machine-template.ts';
+import { matchesSelector } from '../../kube/selector.ts';
+import { withFailureDomain } from '../failure-domains.ts';
+import { nameFrom } from '../fields.ts';
+import { mapiLabels } from '../machine-api.ts';
+import { typeOf } from '../objects.ts';
+import { zoneMarks } from '../zones.ts';
+import { keeping, valueAt, withValueAt } from './kept.ts';
+import { capiTemplateOf, idleMetadata, machineTemplateOf, planMachine } from './machine-plan.ts';
+import type { MachineSource } from './machine.ts';
+import { mapiSetOf } from './mapi-objects.ts';
+import type { machineSetSchema } from './mapi-schemas.ts';
+import { capiMetadataOf, clusterNameOf, keptOnly, type Setting, type Source } from './source.ts';
+import { placedIn } from './vsphere-spec.ts';
+
+export type SetSource = Source<z.infer<typeof machineSetSchema>>;
+
+export interface SetOptions {
+  asDeployment: boolean;
+  /** The names of the input's Machines that a selector matches. */
+  membersOf: (selector: LabelSelector) => string[];
+}
+
+/** By label, or a thousand sets would each look at every Machine. */
+export function indexMachines(sources: readonly MachineSource[]): SetOptions['membersOf'] {
+  const all = [...new Map(sources.map(({ value: { metadata } }) => [metadata.name, metadata])).values()];
+  const byLabel = new Map<string, typeof all>();
+  for (const metadata of all) {
+    for (const label of Object.entries(metadata.labels ?? {})) {
+      const bearers = byLabel.get(label.join('=')) ?? [];
+      bearers.push(metadata);
+      byLabel.set(label.join('='), bearers);
+    }
+  }
+  return (selector) =>
+    Object.entries(selector.matchLabels ?? {})
+      .map((label) => byLabel.get(label.join('=')) ?? [])
+      .reduce((fewest, bearers) => (bearers.length < fewest.length ? bearers : fewest), all)
+      .filter((metadata) => matchesSelector(selector, metadata.labels))
+      .map(({ name }) => name);
+}
+
+function checkMembers(
+  { object }: SetSource,
+  members: string[],
+  replicas: number,
+  asDeployment: boolean,
+  { outcome }: Setting,
+): void {
+  if (members.length === 0) return;
+  if (asDeployment) {
+    const message = `matches Machine ${members[0]}, and a MachineDeployment adopts no Machine but clones its own: leave out --machine-deployments, or the Machines`;
+    outcome.refuse(object, 'spec.selector', message);
+  } else if (members.length !== replicas) {
+    const effect = members.length < replicas ? 'clones the rest' : 'deletes the surplus, with its VMs';
+    const message = `is ${replicas}, but the input has ${members.length} of the set's Machines: once unpaused, the set ${effect}`;
+    outcome.note(object, 'spec.replicas', message);
+  }
+}
+
+/** A set may name its failure domain and leave the rest to our webhook, which a file has not passed. */
+function filledIn(source: SetSource, { platform }: Setting): SetSource {
+  const { metadata, spec } = source.value;
+  const own = spec.template.spec.providerSpec.value;
+  const domain = platform?.failureDomains.find(
+    ({ name }) => name === metadata.annotations?.[zoneMarks.domain],
+  );
+  if (!domain || own.workspace) return source;
+  const { workspace, network, template } = withFailureDomain(own, domain, platform?.infraId);
+  const path = ['spec', 'template', 'spec', 'providerSpec', 'value'];
+  const filled = <T>(set: T): T =>
+    withValueAt(set, path, { ...fieldsOf(valueAt(set, path)), workspace, network, template });
+  return { ...source, value: filled(source.value), original: filled(source.original) };
+}
+
+export function convertMachineSet(
+  source: SetSource,
+  setting: Setting,
+  { asDeployment, membersOf }: SetOptions,
+): void {
+  const { object, value, original } = filledIn(source, setting);
+  const { outcome } = setting;
+  const { template, replicas = 1, minReadySeconds, deletePolicy, authoritativeAPI } = value.spec;
+  const own = { ...value.metadata.labels, ...template.metadata?.labels };
+  const clusterName = clusterNameOf(object, own, 'metadata.labels', setting);
+  const field = 'spec.template.spec';
+  const plan =
+    clusterName &&
+    planMachine({ object, spec: template.spec, field, clusterName, isTemplate: true }, setting);
+  if (!plan) return;
+
+  // Without a selector the set would take every Machine of the cluster for its own.
+  const byName: Record<string, string> = value.spec.selector
+    ? {}
+    : {
+        [mapiLabels.machineSet]:
+          template.metadata?.labels?.[mapiLabels.machineSet] ?? nameFrom(value.metadata.name),
+      };
+  const selector = value.spec.selector ?? { matchLabels: byName };
+  if (!value.spec.selector)
+    outcome.note(
+      object,
+      'spec.selector',
+      `is missing, so the set selects by the label ${mapiLabels.machineSet}`,
+    );
+  else if (!matchesSelector(selector, template.metadata?.labels))
+    return outcome.refuse(
+      object,
+      'spec.template.metadata.labels',
+      'do not match spec.selector: give the template the labels that it selects',
+    );
+  for (const idle of idleMetadata(template.metadata, 'spec.template.metadata'))
+    outcome.note(object, idle.field, idle.message);
+  if (authoritativeAPI === 'ClusterAPI') outcome.note(object, 'spec.authoritativeAPI', keptOnly);
+  checkMembers(source, membersOf(selector), replicas, asDeployment, setting);
+
+  const metadata = capiMetadataOf(value.metadata, clusterName, setting);
+  if (asDeployment && metadata.name.length > 63)
+    return outcome.refuse(
+      object,
+      'metadata.name',
+      'is too long for a MachineDeployment: use at most 63 characters',
+    );
+  const machineTemplate = machineTemplateOf(plan.vsphere, metadata, clusterName);
+  const infrastructure = {
+    resource: vsphereMachineTemplates,
+    name: machineTemplate.metadata.name,
+    zone: plan.zone,
+  };
+  const capi = capiTemplateOf(template, clusterName, infrastructure);
+  const set = {
+    ...typeOf(asDeployment ? machineDeployments : machineSets),
+    metadata,
+    spec: {
+      clusterName,
+      replicas,
+      deletion: { order: deletePolicy },
+      selector: { ...selector, matchLabels: { ...selector.matchLabels, [labels.clusterName]: clusterName } },
+      template: {
+        metadata: { ...capi.metadata, labels: { ...capi.metadata.labels, ...byName } },
+        spec: { ...capi.spec, minReadySeconds },
+      },
+    },
+  };
+  outcome.add(
+    object,
+    machineTemplate,
+    keeping(set, original, mapiSetOf(set, placedIn(plan.vsphere, plan.zone))),
+  );
+}

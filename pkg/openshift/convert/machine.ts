@@ -1,0 +1,122 @@
+// A Machine of Machine API as a Machine, a VSphereMachine and, if it has a VM, the VSphereVM that adopts it.
+import type { z } from 'zod';
+import { machines } from '../../../api/cluster-api.ts';
+import { annotations, labels, noInstanceUuid } from '../../../api/names.ts';
+import { vsphereMachines } from '../../../api/v1beta2/vsphere-machine.ts';
+import { vsphereVMs } from '../../../api/v1beta2/vsphere-vm.ts';
+import { isMaster } from '../machine-api.ts';
+import { compact, typeOf } from '../objects.ts';
+import { keeping } from './kept.ts';
+import { capiTemplateOf, type MachinePlan, planMachine } from './machine-plan.ts';
+import { mapiMachineOf } from './mapi-objects.ts';
+import type { machineSchema } from './mapi-schemas.ts';
+import { marksWhere } from './marks.ts';
+import { capiMetadataOf, clusterNameOf, paused, type Setting, type Source } from './source.ts';
+import { placedIn } from './vsphere-spec.ts';
+
+export type MachineSource = Source<z.infer<typeof machineSchema>>;
+
+const scheme = 'vsphere://';
+
+/** Machine API records a VM in the status first. */
+export function providerIdOf({ value: { spec, status } }: MachineSource): string | undefined {
+  const uuid = status?.providerStatus?.instanceId;
+  return spec.providerID ?? (uuid && scheme + uuid);
+}
+
+function vmSpecOf(
+  { vsphere, zone }: MachinePlan,
+  providerID: string,
+  secretName: string,
+  { thumbprint }: Setting,
+): object {
+  const { identityName } = zone?.zone.spec ?? {};
+  return {
+    ...placedIn(vsphere, zone),
+    node: undefined,
+    datacenter: zone?.domain.spec.topology.datacenter ?? vsphere.datacenter ?? '*',
+    os: 'Linux',
+    thumbprint: identityName === undefined ? thumbprint : undefined,
+    biosUUID: providerID.slice(scheme.length),
+    bootstrapRef: { name: secretName },
+    failureDomain: zone?.zone.metadata.name,
+    identityName,
+    hostGroup: zone?.domain.spec.topology.hosts?.hostGroupName,
+  };
+}
+
+export function convertMachine(source: MachineSource, setting: Setting): void {
+  const { object, value, original } = source;
+  const { outcome } = setting;
+  const clusterName = clusterNameOf(object, value.metadata.labels, 'metadata.labels', setting);
+  const plan =
+    clusterName &&
+    planMachine({ object, spec: value.spec, field: 'spec', clusterName, isTemplate: false }, setting);
+  if (!plan) return;
+
+  const { name, namespace } = capiMetadataOf(value.metadata, clusterName, setting);
+  const providerID = providerIdOf(source);
+  const { metadata, spec } = capiTemplateOf(value, clusterName, {
+    resource: vsphereMachines,
+    name,
+    zone: plan.zone,
+  });
+  const machine = {
+    ...typeOf(machines),
+    metadata: {
+      name,
+      namespace,
+      labels: metadata.labels,
+      annotations: { ...metadata.annotations, ...paused },
+    },
+    spec: { ...spec, providerID },
+  };
+  const inherited = marksWhere(
+    metadata.labels,
+    (key) => key === labels.clusterName || key === labels.controlPlane,
+  );
+  const beside = { name, namespace, labels: inherited, annotations: paused };
+  outcome.add(
+    object,
+    keeping(machine, original, mapiMachineOf(machine, placedIn(plan.vsphere, plan.zone))),
+    compact({ ...typeOf(vsphereMachines), metadata: beside, spec: { ...plan.vsphere, providerID } }),
+  );
+
+  if (isMaster(value.metadata))
+    outcome.note(
+      object,
+      '',
+      "is a master, and OpenShift's etcd operator knows only Machine API's Machines: leave it paused",
+    );
+  if (providerID === undefined) {
+    outcome.note(
+      object,
+      'spec.providerID',
+      "is not set, so once unpaused the Machine gets a new VM: if it has one, set vsphere:// and that VM's BIOS UUID",
+    );
+    return;
+  }
+  const vm = {
+    ...typeOf(vsphereVMs),
+    metadata: { ...beside, annotations: { ...paused, [annotations.instanceUuid]: noInstanceUuid } },
+    spec: vmSpecOf(plan, providerID, spec.bootstrap.dataSecretName, setting),
+  };
+  outcome.add(object, compact(vm));
+}
+
+export function refuseSharedVms(sources: readonly MachineSource[], { outcome }: Setting): void {
+  const owners = new Map<string, string>();
+  for (const source of sources) {
+    const id = providerIdOf(source)?.toLowerCase();
+    if (id === undefined) continue;
+    const { name } = source.value.metadata;
+    const owner = owners.get(id) ?? name;
+    owners.set(id, owner);
+    if (owner !== name)
+      outcome.refuse(
+        source.object,
+        'spec.providerID',
+        `names the VM of Machine ${owner}: correct it, or leave one out`,
+      );
+  }
+}

@@ -1,0 +1,108 @@
+// Cluster API's Machines and sets as Machine API's, before what was kept is put back. Nothing here refuses.
+import type { LabelSelector } from '../../../api/v1beta2/fields.ts';
+import type { VSphereMachineSpec } from '../../../api/v1beta2/vsphere-machine.ts';
+import { nameFrom } from '../fields.ts';
+import {
+  mapiLabels,
+  type MapiMachine,
+  mapiMachines,
+  type MapiMachineSet,
+  mapiMachineSets,
+  type MapiMachineTemplate,
+} from '../machine-api.ts';
+import { compact, type Typed, typeOf } from '../objects.ts';
+import { zoneMarks, zoneNameOf } from '../zones.ts';
+import type { CapiMachine, CapiSet, CapiTemplate } from './capi-schemas.ts';
+import { type Metadata, ownMetadata } from './common-schemas.ts';
+import { providerSpecOf } from './mapi-spec.ts';
+import { hooksIn, labelsForNode, mapiAnnotations, withoutClusterApis } from './marks.ts';
+import { mapiSecretName } from './secrets.ts';
+
+export function mapiMetadataOf(metadata: Metadata): Metadata {
+  const { labels, annotations, ...names } = ownMetadata(metadata);
+  return { ...names, labels: withoutClusterApis(labels), annotations: mapiAnnotations(annotations) };
+}
+
+export function mapiSelectorOf({ matchLabels, matchExpressions }: LabelSelector = {}): LabelSelector {
+  return compact({ matchLabels: withoutClusterApis(matchLabels), matchExpressions });
+}
+
+function templateOf(
+  { metadata = {}, spec }: CapiTemplate,
+  vsphere: VSphereMachineSpec,
+): Required<MapiMachineTemplate> {
+  const { node = {} } = vsphere;
+  return {
+    metadata: {
+      labels: { [mapiLabels.cluster]: spec.clusterName, ...withoutClusterApis(metadata.labels) },
+      annotations: mapiAnnotations(metadata.annotations),
+    },
+    spec: {
+      metadata: {
+        labels: { ...labelsForNode(metadata.labels), ...node.labels },
+        annotations: node.annotations,
+      },
+      lifecycleHooks: hooksIn(metadata.annotations),
+      taints: [...(node.taints ?? []), ...(spec.taints ?? [])].map(({ key, value, effect }) => ({
+        key,
+        value,
+        effect,
+      })),
+      providerSpec: { value: providerSpecOf(vsphere, mapiSecretName(spec.bootstrap.dataSecretName)) },
+    },
+  };
+}
+
+/** `vsphere` is whole: the zone's part is in it. */
+export function mapiMachineOf(machine: CapiMachine, vsphere: VSphereMachineSpec): Typed<MapiMachine> {
+  const own = ownMetadata(machine.metadata);
+  const { metadata, spec } = templateOf({ metadata: own, spec: machine.spec }, vsphere);
+  const set = own.labels?.['cluster.x-k8s.io/deployment-name'] ?? own.labels?.['cluster.x-k8s.io/set-name'];
+  return compact({
+    ...typeOf(mapiMachines),
+    metadata: {
+      ...own,
+      ...metadata,
+      labels: { ...(set && { [mapiLabels.machineSet]: set }), ...metadata.labels },
+    },
+    spec: { ...spec, providerID: machine.spec.providerID ?? vsphere.providerID },
+  });
+}
+
+export function mapiSetOf({ metadata, spec }: CapiSet, vsphere: VSphereMachineSpec): Typed<MapiMachineSet> {
+  const template = templateOf(spec.template, vsphere);
+  const selector = mapiSelectorOf(spec.selector);
+  // Cluster API's own labels may be all that told this set's Machines from the others.
+  const isByName = Object.keys(spec.selector?.matchLabels ?? {}).some((key) =>
+    /^cluster\.x-k8s\.io\/(set|deployment)-name$/.test(key),
+  );
+  const byName = (isByName || Object.keys(selector).length === 0) && {
+    [mapiLabels.machineSet]: nameFrom(metadata.name),
+  };
+  const own = mapiMetadataOf(metadata);
+  // The annotation would undo a move to another zone.
+  const { [zoneMarks.domain]: domain } = metadata.annotations ?? {};
+  const { failureDomain } = spec.template.spec;
+  const named = domain !== undefined && {
+    [zoneMarks.domain]:
+      failureDomain === undefined || failureDomain === zoneNameOf(domain) ? domain : failureDomain,
+  };
+  return compact({
+    ...typeOf(mapiMachineSets),
+    metadata: {
+      ...own,
+      labels: { [mapiLabels.cluster]: spec.clusterName, ...own.labels },
+      annotations: { ...own.annotations, ...named },
+    },
+    spec: {
+      replicas: spec.replicas,
+      minReadySeconds: spec.template.spec.minReadySeconds,
+      deletePolicy: spec.deletion?.order,
+      selector: { ...selector, matchLabels: { ...byName, ...selector.matchLabels } },
+      template: {
+        ...template,
+        metadata: { ...template.metadata, labels: { ...byName, ...template.metadata.labels } },
+      },
+    },
+  });
+}

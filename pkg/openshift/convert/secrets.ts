@@ -1,0 +1,111 @@
+// Credentials and user data. The two APIs want different keys, so each side has its own Secret.
+import { z } from 'zod';
+import { infrastructureGroup } from '../../../api/names.ts';
+import type { ApiObject } from '../../../api/resource.ts';
+import type { Outcome } from '../conversion.ts';
+import { freeText, text } from '../fields.ts';
+import { compact, type Typed } from '../objects.ts';
+import { readingRules } from '../reading.ts';
+import { envelope, type Metadata, ownMetadata } from './common-schemas.ts';
+import { marksWhere, withoutClusterApis } from './marks.ts';
+
+/** On a credentials Secret: the vCenter that its username and password are for. */
+const serverAnnotation = `openshift.${infrastructureGroup}/server`;
+
+const base64 = z
+  .base64('is not base64: encode it, or put it under stringData')
+  .register(readingRules, { isFreeText: true });
+
+const schema = z.object({
+  ...envelope,
+  type: text.optional(),
+  immutable: z.boolean().optional(),
+  data: z.record(z.string(), base64).optional(),
+  stringData: z.record(z.string(), freeText).optional(),
+});
+
+export interface Secret extends Typed {
+  metadata: Metadata;
+  type?: string;
+  immutable?: boolean;
+  data: Record<string, string>;
+}
+
+const encoded = (value: string): string => Buffer.from(value).toString('base64');
+const ignition = encoded('ignition');
+
+export function isSecret({ apiVersion, kind }: ApiObject): boolean {
+  return apiVersion === 'v1' && kind === 'Secret';
+}
+
+export function readSecret(object: ApiObject, outcome: Outcome): Secret | undefined {
+  const secret = outcome.read(schema, object);
+  if (!secret) return undefined;
+  const { apiVersion, kind, type, immutable, data, stringData = {} } = secret;
+  const written = Object.entries(stringData).map(([key, value]) => [key, encoded(value)]);
+  const metadata = ownMetadata(secret.metadata);
+  return { apiVersion, kind, metadata, type, immutable, data: { ...data, ...Object.fromEntries(written) } };
+}
+
+export function capiSecretName(name: string): string {
+  return `${name}-capi`;
+}
+
+export function mapiSecretName(name: string): string {
+  return name.endsWith('-capi') ? name.slice(0, -'-capi'.length) : `${name}-mapi`;
+}
+
+function withKeys(secret: Secret, names: Record<string, string>, metadata: Partial<Metadata>): Secret {
+  const moved = Object.entries(names).map(([from, to]) => [to, secret.data[from]]);
+  const others = marksWhere(secret.data, (key) => !Object.hasOwn(names, key));
+  return compact({
+    ...secret,
+    metadata: { ...secret.metadata, ...metadata },
+    data: { ...others, ...Object.fromEntries(moved) },
+  });
+}
+
+/** The servers that a Secret of Machine API has a user name and a password for. */
+export function serversIn({ data }: Secret): string[] {
+  return Object.keys(data)
+    .flatMap((key) => /^(.+)\.username$/.exec(key)?.[1] ?? [])
+    .filter((server) => `${server}.password` in data)
+    .toSorted();
+}
+
+export function capiCredentials(
+  secret: Secret,
+  server: string,
+  name: { name: string; namespace: string },
+): Secret {
+  const annotations = { ...secret.metadata.annotations, [serverAnnotation]: server };
+  const keys = { [`${server}.username`]: 'username', [`${server}.password`]: 'password' };
+  return withKeys(secret, keys, { ...name, annotations });
+}
+
+export function capiUserData(secret: Secret, namespace: string): Secret {
+  const marked = { ...secret, data: { ...secret.data, format: ignition } };
+  return withKeys(marked, { userData: 'value' }, { name: capiSecretName(secret.metadata.name), namespace });
+}
+
+/** Undefined unless it holds Ignition data, or credentials for a known server. */
+export function mapiSecret(secret: Secret, knownServer: string | undefined): Secret | undefined {
+  const { name, labels, annotations } = secret.metadata;
+  const metadata = {
+    name: mapiSecretName(name),
+    labels: withoutClusterApis(labels),
+    annotations: withoutClusterApis(annotations),
+  };
+  const { format, ...data } = secret.data;
+  // Cluster API's own type would make no sense there.
+  const type = secret.type === 'cluster.x-k8s.io/secret' ? undefined : secret.type;
+  if (format === ignition && 'value' in data)
+    return withKeys({ ...secret, type, data }, { value: 'userData' }, metadata);
+  const server = annotations?.[serverAnnotation] ?? knownServer;
+  if (server === undefined || !('username' in data && 'password' in data)) return undefined;
+  return withKeys(
+    { ...secret, type },
+    { username: `${server}.username`, password: `${server}.password` },
+    metadata,
+  );
+}

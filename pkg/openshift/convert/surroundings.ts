@@ -1,0 +1,162 @@
+// Finds, among Cluster API's objects, what a Machine or a set refers to.
+import { z } from 'zod';
+import { clusters } from '../../../api/cluster-api.ts';
+import type { ApiObject, Resource } from '../../../api/resource.ts';
+import { vsphereClusters, vsphereClusterSpec } from '../../../api/v1beta2/vsphere-cluster.ts';
+import {
+  vsphereDeploymentZones,
+  vsphereDeploymentZoneSchema,
+} from '../../../api/v1beta2/vsphere-deployment-zone.ts';
+import {
+  vsphereFailureDomains,
+  vsphereFailureDomainSchema,
+} from '../../../api/v1beta2/vsphere-failure-domain.ts';
+import { vsphereMachineTemplates } from '../../../api/v1beta2/vsphere-machine-template.ts';
+import { vsphereMachines, type VSphereMachineSpec } from '../../../api/v1beta2/vsphere-machine.ts';
+import { vsphereVMs, vsphereVMSchema } from '../../../api/v1beta2/vsphere-vm.ts';
+import type { Outcome } from '../conversion.ts';
+import { partial, text } from '../fields.ts';
+import { infrastructures, readInfrastructure } from '../infrastructure.ts';
+import { isA } from '../objects.ts';
+import { type ZonePair, zonesOf } from '../zones.ts';
+import { type CapiMachine, vsphereMachineSchema, vsphereTemplateSchema } from './capi-schemas.ts';
+import { placedIn } from './vsphere-spec.ts';
+
+type Reference = CapiMachine['spec'];
+type ClusterSpec = z.infer<typeof vsphereClusterSpec>;
+
+/** A VSphereMachine or a template. */
+export interface Infrastructure {
+  object: ApiObject;
+  /** Where the spec is. */
+  field: string;
+  spec: VSphereMachineSpec;
+}
+
+const onlySpec = <T extends z.ZodType>(spec: T): z.ZodObject<{ spec: T }> => partial({ spec });
+const clusterSchema = onlySpec(partial({ infrastructureRef: partial({ name: text }).optional() }).optional());
+const vsphereClusterSchema = onlySpec(vsphereClusterSpec);
+const zoneSchema = onlySpec(vsphereDeploymentZoneSchema.shape.spec);
+const domainSchema = onlySpec(vsphereFailureDomainSchema.shape.spec);
+const vmSchema = onlySpec(vsphereVMSchema.shape.spec);
+
+export class Surroundings {
+  readonly #outcome: Outcome;
+  readonly #byName = new Map<string, ApiObject>();
+  readonly #readings = new Map<ApiObject, unknown>();
+  readonly #openShiftZones: ZonePair[];
+
+  constructor(objects: readonly ApiObject[], outcome: Outcome) {
+    this.#outcome = outcome;
+    for (const object of objects) {
+      const { apiVersion, kind, metadata } = object;
+      this.#byName.set([apiVersion, kind, metadata.namespace, metadata.name].join(' '), object);
+    }
+    this.#openShiftZones = objects
+      .filter((object) => isA(infrastructures, object))
+      .flatMap((object) => outcome.take(object, readInfrastructure(object)) ?? [])
+      .flatMap(zonesOf);
+  }
+
+  /** Whether anything has referred to it. */
+  isUsed(object: ApiObject): boolean {
+    return this.#readings.has(object);
+  }
+
+  #find(
+    { group, version, kind }: Resource<unknown>,
+    namespace: string | undefined,
+    name: string,
+  ): ApiObject | undefined {
+    return this.#byName.get([`${group}/${version}`, kind, namespace, name].join(' '));
+  }
+
+  /** Once, so that its faults are reported once. */
+  #read<T>(schema: z.ZodType<T>, object: ApiObject | undefined): T | undefined {
+    if (!object) return undefined;
+    if (!this.#readings.has(object)) this.#readings.set(object, this.#outcome.read(schema, object));
+    return this.#readings.get(object) as T | undefined;
+  }
+
+  vsphereCluster(namespace: string | undefined, clusterName: string): ClusterSpec | undefined {
+    const cluster = this.#read(clusterSchema, this.#find(clusters, namespace, clusterName));
+    const name = cluster?.spec?.infrastructureRef?.name ?? clusterName;
+    return this.#read(vsphereClusterSchema, this.#find(vsphereClusters, namespace, name))?.spec;
+  }
+
+  template(object: ApiObject): Infrastructure | undefined {
+    const spec = this.#read(vsphereTemplateSchema, object)?.spec.template.spec;
+    return spec && { object, field: 'spec.template.spec', spec };
+  }
+
+  #zone(name: string): Pick<ZonePair, 'zone' | 'domain'> | undefined {
+    const zone = this.#read(zoneSchema, this.#find(vsphereDeploymentZones, undefined, name));
+    const domain =
+      zone && this.#read(domainSchema, this.#find(vsphereFailureDomains, undefined, zone.spec.failureDomain));
+    if (zone && domain) return { zone, domain } as ZonePair;
+    return this.#openShiftZones.find((pair) => pair.zone.metadata.name === name);
+  }
+
+  #referredTo(
+    owner: ApiObject,
+    { infrastructureRef: { kind, name } }: Reference,
+    field: string,
+  ): Infrastructure | undefined {
+    const resource = field === 'spec' ? vsphereMachines : vsphereMachineTemplates;
+    const object = kind === resource.kind ? this.#find(resource, owner.metadata.namespace, name) : undefined;
+    if (!object) {
+      const message =
+        kind === resource.kind
+          ? `${kind} ${name} is not in the input: add it`
+          : `is not a ${resource.kind}: only machines on vSphere can be converted`;
+      this.#outcome.refuse(owner, `${field}.infrastructureRef`, message);
+      return undefined;
+    }
+    if (resource === vsphereMachineTemplates) return this.template(object);
+    const spec = this.#read(vsphereMachineSchema, object)?.spec;
+    return spec && { object, field: 'spec', spec };
+  }
+
+  /** With what its zone and its cluster give. `field` is where the owner has `reference`. */
+  infrastructureOf(owner: ApiObject, reference: Reference, field: string): Infrastructure | undefined {
+    const found = this.#referredTo(owner, reference, field);
+    if (!found) return undefined;
+    const { namespace, name } = owner.metadata;
+    const own = { server: this.vsphereCluster(namespace, reference.clusterName)?.server, ...found.spec };
+
+    // A VM stays where it was put, whatever has become of its zone.
+    const vm =
+      field === 'spec' ? this.#read(vmSchema, this.#find(vsphereVMs, namespace, name))?.spec : undefined;
+    if (vm) {
+      const {
+        server = own.server,
+        datacenter,
+        folder,
+        resourcePool,
+        datastore,
+        vmGroup,
+        template,
+        network,
+      } = vm;
+      const place = vm.failureDomain && {
+        server,
+        datacenter,
+        folder,
+        resourcePool,
+        datastore,
+        vmGroup,
+        template,
+        network,
+      };
+      const providerID = own.providerID ?? (vm.biosUUID && `vsphere://${vm.biosUUID}`);
+      if (place || !reference.failureDomain)
+        return { ...found, spec: { ...own, server, ...place, providerID } };
+    }
+    if (!reference.failureDomain) return { ...found, spec: own };
+    const pair = this.#zone(reference.failureDomain);
+    if (pair) return { ...found, spec: placedIn(own, pair) };
+    const message = `zone ${reference.failureDomain} is not in the input: add the VSphereDeploymentZone and its VSphereFailureDomain, or give --infrastructure`;
+    this.#outcome.refuse(owner, `${field}.failureDomain`, message);
+    return undefined;
+  }
+}

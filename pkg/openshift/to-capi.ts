@@ -1,0 +1,176 @@
+// Machine API's objects as Cluster API's.
+import { isDeepStrictEqual } from 'node:util';
+import type { z } from 'zod';
+import type { ApiObject, Resource } from '../../api/resource.ts';
+import { type Conversion, Outcome } from './conversion.ts';
+import { isAboutAddresses, passAddresses } from './convert/addresses.ts';
+import { convertInfrastructure, convertSecret, type Home } from './convert/cluster.ts';
+import type { Metadata } from './convert/common-schemas.ts';
+import { convertControlPlane } from './convert/control-plane.ts';
+import { convertHealthCheck } from './convert/health-check.ts';
+import { convertMachineSet, indexMachines } from './convert/machine-set.ts';
+import { convertMachine, refuseSharedVms } from './convert/machine.ts';
+import {
+  controlPlaneSchema,
+  healthCheckSchema,
+  machineSchema,
+  machineSetSchema,
+  type Template,
+} from './convert/mapi-schemas.ts';
+import { isSecret } from './convert/secrets.ts';
+import { readSource, type Setting, type Source } from './convert/source.ts';
+import { infrastructures, type Platform, readInfrastructure } from './infrastructure.ts';
+import {
+  controlPlaneMachineSets,
+  mapiHealthChecks,
+  mapiLabels,
+  mapiMachines,
+  mapiMachineSets,
+  mapiNamespace,
+} from './machine-api.ts';
+import { isA } from './objects.ts';
+import { defaultSecrets } from './provider-spec.ts';
+
+export interface ToCapiOptions {
+  /** Default: each object's own. */
+  namespace?: string;
+  /** The infrastructure name, for input that does not tell it. */
+  clusterName?: string;
+  /** Of the first vCenter. */
+  thumbprint?: string;
+  machineDeployments?: boolean;
+  /** Where the Secrets of further vCenters go. */
+  managerNamespace?: string;
+}
+
+/** A Machine, or the template of a set. */
+interface Member extends Template {
+  object: ApiObject;
+  field: string;
+  namespace?: string;
+}
+
+const converted = [infrastructures, mapiMachines, mapiMachineSets, controlPlaneMachineSets, mapiHealthChecks];
+
+function readPlatform(objects: readonly ApiObject[], outcome: Outcome): Platform | undefined {
+  const [first, ...others] = objects.map((object) => outcome.take(object, readInfrastructure(object)));
+  const second = objects[others.findIndex((other) => !isDeepStrictEqual(other, first)) + 1];
+  if (second && second !== objects[0])
+    outcome.refuse(second, '', 'is a second Infrastructure: convert one cluster at a time');
+  return first;
+}
+
+/** Ties go by the alphabet, so that the order of the input plays no part. */
+function commonest(values: readonly (string | undefined)[]): string | undefined {
+  const counts = new Map<string, number>();
+  for (const value of values) if (value) counts.set(value, (counts.get(value) ?? 0) + 1);
+  return [...counts].toSorted(([a, m], [b, n]) => n - m || (a < b ? -1 : 1))[0]?.[0];
+}
+
+function credentialsOf({ spec }: Member): string {
+  return spec.providerSpec.value.credentialsSecret?.name ?? defaultSecrets.credentials;
+}
+
+function homeOf(members: readonly Member[], platform: Platform | undefined, options: ToCapiOptions): Home {
+  const listed = platform?.vcenters[0] ?? platform?.failureDomains[0];
+  return {
+    namespace: options.namespace ?? commonest(members.map(({ namespace }) => namespace)) ?? mapiNamespace,
+    server: listed?.server ?? commonest(members.map(({ spec }) => spec.providerSpec.value.workspace?.server)),
+    credentials: commonest(members.map(credentialsOf)) ?? defaultSecrets.credentials,
+    managerNamespace: options.managerNamespace ?? 'capv-system',
+  };
+}
+
+function noteWhatIsShared(member: Member, home: Home, { outcome }: Setting): void {
+  const { object, field, spec, namespace } = member;
+  if (credentialsOf(member) !== home.credentials) {
+    const message = `Cluster API has one account for a cluster, here that of ${home.credentials}: this name is only kept for the way back`;
+    outcome.note(object, `${field}.providerSpec.value.credentialsSecret`, message);
+  }
+  const pooled =
+    spec.providerSpec.value.network?.devices?.findIndex((device) => device.addressesFromPools) ?? -1;
+  if (pooled >= 0 && namespace !== home.namespace) {
+    const message = `pools and claims count only in their own namespace: move them to ${home.namespace}, or leave out --namespace`;
+    outcome.note(
+      object,
+      `${field}.providerSpec.value.network.devices[${pooled}].addressesFromPools`,
+      message,
+    );
+  }
+}
+
+export function toCapi(objects: readonly ApiObject[], options: ToCapiOptions = {}): Conversion {
+  const outcome = new Outcome();
+  const all = (resource: Resource<unknown>): ApiObject[] => objects.filter((object) => isA(resource, object));
+  const read = <T extends { metadata: Metadata }>(
+    resource: Resource<unknown>,
+    schema: z.ZodType<T>,
+  ): Source<T>[] => all(resource).flatMap((object) => readSource(schema, object, outcome) ?? []);
+
+  const [infrastructure] = all(infrastructures);
+  const stated = readPlatform(all(infrastructures), outcome);
+  const machines = read(mapiMachines, machineSchema);
+  const sets = read(mapiMachineSets, machineSetSchema);
+  const controlPlanes = read(controlPlaneMachineSets, controlPlaneSchema);
+  const checks = read(mapiHealthChecks, healthCheckSchema);
+  // All else would be judged against the wrong failure domains.
+  if (infrastructure && !stated) return outcome.result();
+
+  const member = (
+    { object, value }: Source<{ metadata: Metadata }>,
+    template: Template,
+    field: string,
+  ): Member => ({
+    metadata: template.metadata,
+    spec: template.spec,
+    object,
+    field,
+    namespace: value.metadata.namespace,
+  });
+  const members = [
+    ...machines.map((each) => member(each, each.value, 'spec')),
+    ...sets.map((each) => member(each, each.value.spec.template, 'spec.template.spec')),
+    ...controlPlanes.map((each) =>
+      member(
+        each,
+        each.value.spec.template.machines_v1beta1_machine_openshift_io,
+        'spec.template.machines_v1beta1_machine_openshift_io.spec',
+      ),
+    ),
+  ];
+  const labelled = new Set(members.flatMap(({ metadata }) => metadata?.labels?.[mapiLabels.cluster] || []));
+  const clusterName =
+    stated?.infraId ?? options.clusterName ?? (labelled.size === 1 ? [...labelled][0] : undefined);
+  const platform = stated && { ...stated, infraId: clusterName };
+  const setting = {
+    outcome,
+    platform,
+    clusterName,
+    namespace: options.namespace,
+    thumbprint: options.thumbprint,
+  };
+  const home = homeOf(members, platform, options);
+
+  if (infrastructure) convertInfrastructure(infrastructure, home, setting);
+  for (const each of members) noteWhatIsShared(each, home, setting);
+  refuseSharedVms(machines, setting);
+  for (const each of machines) convertMachine(each, setting);
+  const setOptions = {
+    asDeployment: options.machineDeployments ?? false,
+    membersOf: indexMachines(machines),
+  };
+  for (const each of sets) convertMachineSet(each, setting, setOptions);
+  for (const each of controlPlanes) convertControlPlane(each, setting);
+  for (const each of checks) convertHealthCheck(each, setting);
+  for (const object of objects) {
+    if (isSecret(object)) convertSecret(object, home, setting);
+    else if (isAboutAddresses(object)) passAddresses(object, options.namespace, outcome);
+    else if (!converted.some((resource) => isA(resource, object)))
+      outcome.note(
+        object,
+        '',
+        `a ${object.kind} of ${object.apiVersion} has no counterpart in Cluster API, and is left out`,
+      );
+  }
+  return outcome.result();
+}
