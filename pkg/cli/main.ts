@@ -1,6 +1,7 @@
 #!/usr/bin/env node
 import { createRequire } from 'node:module';
 import { Command } from 'commander';
+import { addConvertCommand } from './convert/command.ts';
 import { addZonesCommand } from './discover/command.ts';
 import { addDoctorCommand } from './doctor/command.ts';
 import { addManagerFlags, flagsWithoutEffect, type ManagerFlags } from './manager-flags.ts';
@@ -42,5 +43,6 @@ addPrivilegesCommand(program);
 addPlacementCommands(program);
 addZonesCommand(program);
 addStorageClassCommand(program);
+addConvertCommand(program);
 
 await program.parseAsync();
