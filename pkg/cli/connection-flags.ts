@@ -17,7 +17,7 @@ export interface VCenterFlags {
   insecureSkipTlsVerify?: boolean;
 }
 
-function insecureOption(): Option {
+export function insecureOption(): Option {
   return new Option(
     '--insecure-skip-tls-verify',
     'accept any certificate from a vCenter that has no thumbprint or CA bundle',

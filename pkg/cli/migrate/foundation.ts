@@ -1,0 +1,63 @@
+// The Cluster and what it refers to. Nothing of Machine API's is touched until they are seen to work.
+import { type Cluster, clusters } from '../../../api/cluster-api.ts';
+import { externalControlPlanes } from '../../../api/v1beta2/external-control-plane.ts';
+import type { KubeClient } from '../../kube/client.ts';
+import type { Placed } from '../../openshift/migration/copies.ts';
+import { type Finding, findingsOn } from '../../openshift/migration/finding.ts';
+import { isTrue } from '../../openshift/migration/pauses.ts';
+import type { Snapshot } from '../../openshift/migration/snapshot.ts';
+import { type Action, nameOf, type Pending, wait } from '../../openshift/migration/step.ts';
+
+export const foundationTitle =
+  'Create the Cluster and what it needs, and see that it reaches vCenter and the Nodes';
+
+export async function absentOf(client: KubeClient, objects: readonly Placed[]): Promise<Placed[]> {
+  const found = await Promise.all(objects.map(([resource, { metadata }]) => client.get(resource, metadata)));
+  return objects.filter((_, index) => !found[index]);
+}
+
+function clusterIn(shared: readonly Placed[]): Cluster | undefined {
+  return shared.find(([resource]) => resource === clusters)?.[1];
+}
+
+/** One that exists is used as it is. */
+export function clusterBlockers(snapshot: Snapshot, shared: readonly Placed[]): Finding[] {
+  const cluster = snapshot.get(clusters, clusterIn(shared)?.metadata.name);
+  if (!cluster) return [];
+  return findingsOn(
+    nameOf(clusters, cluster),
+    [cluster.spec?.paused, 'ClusterPaused', 'it is paused: unset spec.paused'],
+    [
+      cluster.metadata.deletionTimestamp,
+      'BeingDeleted',
+      'it is being deleted, and would take the Machines with it: let that finish',
+    ],
+    [
+      cluster.spec?.controlPlaneRef?.kind !== externalControlPlanes.kind,
+      'NoControlPlane',
+      'Cluster API would delete its Nodes without a drain: make spec.controlPlaneRef name an ExternalControlPlane',
+    ],
+  );
+}
+
+function awaitCluster(cluster: Cluster): Action[] {
+  const { infrastructureProvisioned, controlPlaneInitialized } = cluster.status?.initialization ?? {};
+  const { name } = cluster.metadata;
+  if (!infrastructureProvisioned) return [wait(`VSphereCluster ${name} to reach vCenter`)];
+  if (!controlPlaneInitialized) return [wait(`ExternalControlPlane ${name} to reach the API server`)];
+  return isTrue(cluster, 'RemoteConnectionProbe') ? [] : [wait(`Cluster ${name} to reach the Nodes`)];
+}
+
+export async function pendingFoundation(
+  client: KubeClient,
+  shared: readonly Placed[],
+): Promise<Pending | undefined> {
+  const absent = await absentOf(client, shared);
+  const wanted = clusterIn(shared);
+  const cluster = wanted && (await client.get(clusters, wanted.metadata));
+  const actions: Action[] = [
+    ...absent.map(([resource, object]) => ({ verb: 'create' as const, resource, object })),
+    ...(cluster ? awaitCluster(cluster) : []),
+  ];
+  return actions.length > 0 ? { title: foundationTitle, actions } : undefined;
+}

@@ -1,0 +1,98 @@
+// Takes units through their phases, under the lock.
+import type { KubeClient } from '../../kube/client.ts';
+import { courseFrom, type Direction, firstPending } from '../../openshift/migration/course.ts';
+import { configMapOf, configMaps, type Journal } from '../../openshift/migration/journal.ts';
+import { titleOf } from '../../openshift/migration/unit.ts';
+import { VCenters } from '../vcenters.ts';
+import { Executor } from './executor.ts';
+import { pendingFoundation } from './foundation.ts';
+import { type LockTerms, withLock } from './lock.ts';
+import { blockersOf, makePlan, type Plan, type Start } from './plan.ts';
+import { readSituation } from './read.ts';
+import { findingLine } from './report.ts';
+import { type Means, readScene, review } from './review.ts';
+import type { TrustFlags } from './vm-finder.ts';
+
+export interface MigrationOptions {
+  client: KubeClient;
+  direction: Direction;
+  /** All unless some are given. */
+  names: readonly string[];
+  flags: TrustFlags;
+  timeoutMs: number;
+  terms: LockTerms;
+  /** Stops the run before its next write. */
+  signal: AbortSignal;
+  say: (line: string) => void;
+}
+
+type Run = MigrationOptions & Means & { executor: Executor };
+
+/** The write fails unless the stored journal is where this run believes it to be. */
+async function record(
+  { client, executor }: Run,
+  from: Journal | undefined,
+  to: Journal | undefined,
+): Promise<void> {
+  const wanted = configMapOf((to ?? from) as Journal);
+  const object = await client.get(configMaps, wanted.metadata);
+  const { metadata: _metadata, ...patch } = wanted;
+  const resource = configMaps;
+  const isWritten =
+    object?.data?.['phase'] === from?.phase &&
+    (await executor.write(
+      object
+        ? to
+          ? { verb: 'patch', resource, object, patch }
+          : { verb: 'delete', resource, object }
+        : { verb: 'create', resource, object: wanted },
+    ));
+  if (!isWritten)
+    throw new Error(`something else has changed the journal in ConfigMap ${wanted.metadata.name}`);
+}
+
+async function move(run: Run, { unit, shared, journal: first }: Start): Promise<void> {
+  const { client, direction, executor, say } = run;
+  let journal = first;
+  if (!journal && direction === 'apply') {
+    say(`${titleOf(unit)}: Preparing`);
+    await executor.settle(() => pendingFoundation(client, shared));
+  }
+  for (const leg of courseFrom(journal?.phase ?? 'MachineAPI', direction)) {
+    const current = journal;
+    if (current && leg.steps.length > 0) {
+      say(`${titleOf(unit)}: ${current.phase}`);
+      await executor.settle(async () => firstPending(leg, await readSituation(client, current)));
+    }
+    // Now that nothing else can change the unit, what is saved stays true.
+    const reviewed =
+      leg.review === 'save' ? await review(await readScene(run), direction, unit, current) : undefined;
+    if (reviewed?.blockers.length) {
+      const other = direction === 'apply' ? 'rollback' : 'apply';
+      throw new Error(
+        [
+          `${titleOf(unit)} cannot go on. Remove the cause and run this again, or release it with capv-ts migrate ${other} ${unit.name}:`,
+          ...reviewed.blockers.map(findingLine),
+        ].join('\n  '),
+      );
+    }
+    journal =
+      leg.next === 'MachineAPI' ? undefined : { ...current, ...reviewed?.contents, unit, phase: leg.next };
+    await record(run, current, journal);
+  }
+}
+
+/** Does nothing if the plan that it gives has a blocker. */
+export async function migrate(options: MigrationOptions): Promise<Plan> {
+  const vcenters = new VCenters();
+  try {
+    return await withLock(options, async (proceed) => {
+      const run = { ...options, vcenters, executor: new Executor({ ...options, proceed }) };
+      const { plan, starts } = await makePlan(run, options.direction, options.names);
+      if (blockersOf(plan).length === 0) for (const start of starts) await move(run, start);
+      return plan;
+    });
+  } finally {
+    await vcenters.close();
+  }
+}

@@ -1,0 +1,98 @@
+// Reads the cluster from the API server itself: no step is decided from a cache.
+import type { ApiObject, Resource } from '../../../api/resource.ts';
+import type { KubeClient } from '../../kube/client.ts';
+import { isNotFound, KubeError } from '../../kube/errors.ts';
+import { mapiMachines, mapiNamespace as namespace } from '../../openshift/machine-api.ts';
+import { fenceKinds, probeOf, refusalOf } from '../../openshift/migration/fence.ts';
+import { configMaps, type Journal, journalLabels, journalOf } from '../../openshift/migration/journal.ts';
+import type { Nodes } from '../../openshift/migration/originals.ts';
+import { Snapshot, steeredKinds } from '../../openshift/migration/snapshot.ts';
+import type { Situation } from '../../openshift/migration/step.ts';
+import { recordNameOf } from '../../openshift/migration/unit.ts';
+
+const nodes: Resource<ApiObject & { spec?: { providerID?: string } }> = {
+  group: '',
+  version: 'v1',
+  kind: 'Node',
+  plural: 'nodes',
+  namespaced: false,
+};
+
+export interface Overview {
+  snapshot: Snapshot;
+  journals: Journal[];
+  /** Kinds that the API server does not serve. */
+  missing: Resource<unknown>[];
+}
+
+/** For looking: a kind that is not served has no objects. */
+export async function readOverview(
+  client: KubeClient,
+  kinds: readonly Resource<ApiObject>[] = steeredKinds,
+): Promise<Overview> {
+  const lists = await Promise.all(
+    kinds.map((resource) =>
+      client.list(resource, { namespace }).then(
+        ({ items }) => items,
+        (error: unknown) => (isNotFound(error) ? undefined : Promise.reject(error)),
+      ),
+    ),
+  );
+  const missing = kinds.filter((_, index) => !lists[index]);
+  if (missing.includes(mapiMachines))
+    throw new Error(
+      'this cluster has no Machine API: point --kubeconfig or --context at an OpenShift cluster',
+    );
+  const { items } = await client.list(configMaps, {
+    namespace,
+    labelSelector: { matchLabels: journalLabels },
+  });
+  return {
+    snapshot: new Snapshot(kinds.map((resource, index) => [resource, lists[index] ?? []])),
+    journals: items.map(journalOf),
+    missing,
+  };
+}
+
+export async function readNodes(client: KubeClient): Promise<Nodes> {
+  const { items } = await client.list(nodes);
+  return new Map(
+    items.flatMap(({ metadata: { name, uid }, spec }) =>
+      spec?.providerID ? [[spec.providerID.toLowerCase(), { name, uid }]] : [],
+    ),
+  );
+}
+
+async function probeFence(
+  client: KubeClient,
+  snapshot: Snapshot,
+  journal: Journal,
+): Promise<boolean | undefined> {
+  const probe = probeOf(snapshot, journal);
+  if (!probe) return undefined;
+  try {
+    await client.create(mapiMachines, probe, { dryRun: true });
+    return false;
+  } catch (error) {
+    // Policies are asked before validating webhooks, so another refusal means that the fence is not known to stand.
+    if (error instanceof KubeError && error.code < 500)
+      return error.message.includes(refusalOf(journal.unit));
+    throw error;
+  }
+}
+
+/** For acting: any failure ends the run. */
+export async function readSituation(client: KubeClient, journal: Journal): Promise<Situation> {
+  const fieldSelector = `metadata.name=${recordNameOf(journal.unit)}`;
+  const snapshot = new Snapshot(
+    await Promise.all([
+      ...steeredKinds.map(
+        async (resource) => [resource, (await client.list(resource, { namespace })).items] as const,
+      ),
+      ...fenceKinds.map(
+        async (resource) => [resource, (await client.list(resource, { fieldSelector })).items] as const,
+      ),
+    ]),
+  );
+  return { ...journal, snapshot, isFenced: await probeFence(client, snapshot, journal) };
+}

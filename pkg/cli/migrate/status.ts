@@ -1,0 +1,44 @@
+import { machineSets } from '../../../api/cluster-api.ts';
+import type { KubeClient } from '../../kube/client.ts';
+import { mapiMachines, mapiMachineSets } from '../../openshift/machine-api.ts';
+import type { Position } from '../../openshift/migration/course.ts';
+import { isPausedFor } from '../../openshift/migration/pauses.ts';
+import { mastersOf, unitsOf } from '../../openshift/migration/selection.ts';
+import { capiMembers, mapiMembers, setIn } from '../../openshift/migration/snapshot.ts';
+import type { Unit } from '../../openshift/migration/unit.ts';
+import { lockHolder } from './lock.ts';
+import { journalFor } from './plan.ts';
+import { readOverview } from './read.ts';
+
+export interface UnitStatus extends Unit {
+  phase: Position;
+  replicas?: number;
+  /** How many Machines each API has. A paused copy does not count. */
+  machineAPI: number;
+  clusterAPI: number;
+}
+
+/** What `-o json` prints. */
+export interface Status {
+  units: UnitStatus[];
+  masters: string[];
+  lock?: { holder: string; renewed?: string };
+}
+
+export async function readStatus(client: KubeClient): Promise<Status> {
+  const { snapshot, journals } = await readOverview(client);
+  const units = unitsOf(snapshot, journals).map((unit): UnitStatus => {
+    const journal = journalFor(journals, unit);
+    const saved = (journal?.returning ?? journal?.originals)?.members ?? [];
+    // Between two sets, they have no owner.
+    const orphans = saved.flatMap(({ machine }) => snapshot.get(mapiMachines, machine.metadata.name) ?? []);
+    return {
+      ...unit,
+      phase: journal?.phase ?? 'MachineAPI',
+      replicas: (setIn(snapshot, mapiMachineSets, unit) ?? setIn(snapshot, machineSets, unit))?.spec.replicas,
+      machineAPI: new Set([...mapiMembers(snapshot, unit), ...orphans]).size,
+      clusterAPI: capiMembers(snapshot, unit).filter(({ machine }) => !isPausedFor(unit, machine)).length,
+    };
+  });
+  return { units, masters: mastersOf(snapshot), lock: await lockHolder(client) };
+}

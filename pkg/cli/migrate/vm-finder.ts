@@ -1,0 +1,94 @@
+// Looks for a Machine's VM in vCenter, with Machine API's own account.
+import { type VSphereCluster, vsphereClusters } from '../../../api/v1beta2/vsphere-cluster.ts';
+import { vsphereClusterIdentities } from '../../../api/v1beta2/vsphere-cluster-identity.ts';
+import type { Secret } from '../../kube/core.ts';
+import { addressOf, type Platform } from '../../openshift/infrastructure.ts';
+import type { Snapshot } from '../../openshift/migration/snapshot.ts';
+import type { Sighting } from '../../openshift/migration/vm-match.ts';
+import { defaultSecrets, type ProviderSpec } from '../../openshift/provider-spec.ts';
+import { identityNameOf } from '../../openshift/zones.ts';
+import { Problem } from '../../vm/problem.ts';
+import { originOf } from '../../vsphere/address.ts';
+import { readVms } from '../../vsphere/fresh.ts';
+import { Finder } from '../../vsphere/inventory/finder.ts';
+import { isBelow } from '../../vsphere/inventory/paths.ts';
+import type { Credentials } from '../../vsphere/login-guard.ts';
+import type { Trust } from '../../vsphere/tls.ts';
+import { displayName } from '../../vsphere/vm.ts';
+import type { VCenters } from '../vcenters.ts';
+
+export interface TrustFlags {
+  thumbprint?: string;
+  insecureSkipTlsVerify?: boolean;
+}
+
+export interface Surroundings {
+  vcenters: VCenters;
+  flags: TrustFlags;
+  platform: Platform;
+  snapshot: Snapshot;
+  /** Those that the Machines name. */
+  secrets: readonly Secret[];
+}
+
+/** What the provider will trust. One vCenter's certificate never opens the way to another's password. */
+function trustIn(server: string, { flags, platform, snapshot }: Surroundings): Trust {
+  const ownIdentity = identityNameOf(server, platform);
+  const cluster: VSphereCluster | undefined = ownIdentity
+    ? undefined
+    : snapshot.get(vsphereClusters, platform.infraId);
+  const reference = cluster?.spec.identityRef;
+  const identityName = reference?.kind === vsphereClusterIdentities.kind ? reference.name : ownIdentity;
+  const { thumbprint, caBundle } = snapshot.get(vsphereClusterIdentities, identityName)?.spec ?? {};
+  const thumbprints = [
+    ownIdentity ? undefined : flags.thumbprint,
+    cluster?.spec.thumbprint,
+    thumbprint,
+  ].filter((each) => each !== undefined);
+  return {
+    thumbprints,
+    caBundle,
+    acceptAny: flags.insecureSkipTlsVerify && thumbprints.length === 0 && !caBundle,
+  };
+}
+
+function credentialsFor(server: string, spec: ProviderSpec, secrets: readonly Secret[]): Credentials {
+  const name = spec.credentialsSecret?.name ?? defaultSecrets.credentials;
+  const { data } = secrets.find(({ metadata }) => metadata.name === name) ?? {};
+  const valueOf = (key: string): string => {
+    const value = data?.[key];
+    if (value) return Buffer.from(value, 'base64').toString();
+    throw new Problem(
+      'SecretNotAvailable',
+      `Secret ${name} has no key "${key}", which Machine API logs in with: add it`,
+    );
+  };
+  return { username: valueOf(`${server}.username`), password: valueOf(`${server}.password`) };
+}
+
+export async function sight(
+  surroundings: Surroundings,
+  wanted: { name: string; spec: ProviderSpec; instanceUuid?: string },
+): Promise<Sighting> {
+  const { server = '', datacenter } = wanted.spec.workspace ?? {};
+  const vcenter = await surroundings.vcenters.connect({
+    origin: originOf(addressOf(server, surroundings.platform)),
+    credentials: credentialsFor(server, wanted.spec, surroundings.secrets),
+    trusts: [trustIn(server, surroundings)],
+  });
+  const { named, known } = await vcenter.read((view) => {
+    const home = new Finder(view, { field: 'workspace.datacenter', value: datacenter }).datacenter.ref;
+    return {
+      named: view
+        .all('VirtualMachine')
+        .filter((vm) => displayName(vm.properties.name ?? '') === wanted.name && isBelow(view, home, vm))
+        .map(({ ref }) => ref),
+      known: wanted.instanceUuid ? view.withUuid(wanted.instanceUuid) : [],
+    };
+  });
+  const vms = await readVms(vcenter.connection, [...named, ...known]);
+  return {
+    namesakes: vms.filter((vm) => named.some(({ value }) => value === vm.ref.value)),
+    controlled: vms.find(({ instanceUuid }) => instanceUuid && instanceUuid === wanted.instanceUuid),
+  };
+}

@@ -1,0 +1,143 @@
+// The steps from Cluster API, or from the middle of a migration, back to Machine API.
+import { machines, machineSets } from '../../../api/cluster-api.ts';
+import { finalizers } from '../../../api/names.ts';
+import type { ApiObject, Resource } from '../../../api/resource.ts';
+import { vsphereMachines } from '../../../api/v1beta2/vsphere-machine.ts';
+import { vsphereMachineTemplates } from '../../../api/v1beta2/vsphere-machine-template.ts';
+import { vsphereVMs } from '../../../api/v1beta2/vsphere-vm.ts';
+import { type MapiMachine, mapiMachines, mapiMachineSets } from '../machine-api.ts';
+import { handOverClaims } from './claims.ts';
+import { liftFence, raiseFence } from './fence.ts';
+import type { Member } from './journal.ts';
+import { letGo, liveOriginals, removeHooks, resumeMachineApi } from './machine-api-holds.ts';
+import { holdHealthChecks, pauseClusterApi, pausedFor, releaseHealthChecks } from './pauses.ts';
+import { release } from './release.ts';
+import { isDeleting, isOwnedBy, mapiMembers, setIn } from './snapshot.ts';
+import { type Action, createIfAbsent, nameOf, type Situation, type Step, wait } from './step.ts';
+
+/** A saved object, without the identity that it had. */
+export function anew<T extends ApiObject>(saved: T): T {
+  return { ...saved, metadata: { ...saved.metadata, uid: undefined } };
+}
+
+function returned({ snapshot, returning }: Situation): (Member & { live: MapiMachine })[] {
+  return (returning?.members ?? []).flatMap((member) => {
+    const live = snapshot.get(mapiMachines, member.machine.metadata.name);
+    return live && !isDeleting(live) ? [{ ...member, live }] : [];
+  });
+}
+
+const createMachines: Step = {
+  title: "Create Machine API's Machines, which find their VMs by name",
+  pending(situation) {
+    const { unit, snapshot, returning } = situation;
+    return [
+      // A deletion cannot be taken back, so one that the migration began is finished first.
+      ...liveOriginals(situation)
+        .filter(isDeleting)
+        .flatMap((machine) => letGo(unit, machine)),
+      ...(returning?.members ?? []).flatMap(({ machine }) =>
+        createIfAbsent(snapshot, mapiMachines, anew(machine)),
+      ),
+    ];
+  },
+};
+
+// The node linker remembers each Node by name and does not link it again; a Machine without one is not drained.
+const linkNodes: Step = {
+  title: "Restore each Machine's status.nodeRef",
+  pending: (situation) =>
+    returned(situation)
+      .filter(({ live }) => !live.status?.nodeRef)
+      .map(({ live, node }) => ({
+        verb: 'patchStatus',
+        resource: mapiMachines,
+        object: live,
+        patch: { status: { nodeRef: { kind: 'Node', ...node } } },
+      })),
+};
+
+const returnClaims: Step = {
+  title: "Hand the IP address claims to Machine API's Machines",
+  pending: ({ snapshot, returning }) => handOverClaims(snapshot, returning, mapiMachines),
+};
+
+const createSet: Step = {
+  title: "Create Machine API's MachineSet, and wait until it counts every Machine",
+  isForSets: true,
+  pending(situation) {
+    const { unit, snapshot, returning } = situation;
+    if (!returning?.set) return [];
+    const set = setIn(snapshot, mapiMachineSets, unit);
+    if (!set) return [{ verb: 'create', resource: mapiMachineSets, object: anew(returning.set) }];
+    const owned = mapiMembers(snapshot, unit).filter((machine) => !isDeleting(machine));
+    const hasCounted =
+      !isDeleting(set) &&
+      returned(situation).every(({ live }) => isOwnedBy(live, set)) &&
+      (set.status?.replicas ?? 0) === owned.length;
+    return hasCounted ? [] : [wait(`${nameOf(mapiMachineSets, set)} to adopt and count its Machines`)];
+  },
+};
+
+const awaitRunning: Step = {
+  title: 'Wait until Machine API has found every VM',
+  pending: (situation) =>
+    returned(situation).flatMap(({ live }) => {
+      const name = nameOf(mapiMachines, live);
+      if (live.status?.phase !== 'Failed')
+        return live.status?.phase === 'Running' ? [] : [wait(`${name} to be Running`)];
+      throw new Error(
+        `${name} has failed, as Machine API finds no VM of that name: if the VM was renamed, it is no longer managed; delete the Machine, which drains its Node, and run this again`,
+      );
+    }),
+};
+
+function releaseAll(situation: Situation, resource: Resource<ApiObject>, finalizer: string): Action[] {
+  return pausedFor(situation, resource).flatMap((object) => release(resource, object, finalizer));
+}
+
+const releaseVms: Step = {
+  title: 'Remove the finalizer of each paused VSphereVM, and only then delete it',
+  pending: (situation) => releaseAll(situation, vsphereVMs, finalizers.vm),
+};
+
+const deleteCopies: Step = {
+  title: "Delete Cluster API's paused objects, from the bottom up",
+  pending(situation) {
+    const { snapshot, copies } = situation;
+    const template = snapshot.get(vsphereMachineTemplates, copies?.template?.metadata.name);
+    const isUsed = snapshot
+      .list(machineSets)
+      .some(({ spec }) => spec.template.spec.infrastructureRef.name === template?.metadata.name);
+    const levels: Action[][] = [
+      releaseAll(situation, vsphereMachines, finalizers.machine),
+      releaseAll(situation, machines, 'machine.cluster.x-k8s.io'),
+      releaseAll(situation, machineSets, 'cluster.x-k8s.io/machineset'),
+      template && !isUsed && !isDeleting(template)
+        ? [{ verb: 'delete', resource: vsphereMachineTemplates, object: template }]
+        : [],
+    ];
+    return levels.find((actions) => actions.length > 0) ?? [];
+  },
+};
+
+export const freezing = [raiseFence, holdHealthChecks, pauseClusterApi];
+export const returning = [
+  raiseFence,
+  holdHealthChecks,
+  pauseClusterApi,
+  createMachines,
+  linkNodes,
+  returnClaims,
+  resumeMachineApi,
+  createSet,
+];
+export const releasing = [
+  resumeMachineApi,
+  awaitRunning,
+  releaseVms,
+  deleteCopies,
+  removeHooks,
+  releaseHealthChecks,
+  liftFence,
+];

@@ -1,0 +1,34 @@
+// Two providers that watch the same kinds would both act on each VM.
+import { labels } from '../../../api/names.ts';
+import type { ApiObject, Resource } from '../../../api/resource.ts';
+import { type Finding, findingsOn } from './finding.ts';
+import { nameOf } from './step.ts';
+
+export interface Deployment extends ApiObject {
+  spec: { replicas?: number; template: { spec: { containers: { args?: string[] }[] } } };
+  status?: { replicas?: number };
+}
+
+export const deployments: Resource<Deployment> = {
+  group: 'apps',
+  version: 'v1',
+  kind: 'Deployment',
+  plural: 'deployments',
+  namespaced: true,
+};
+
+/** Go CAPV has this label too, upstream and in OpenShift. */
+export const providerLabels = { [labels.provider]: 'infrastructure-vsphere' };
+
+export function rivalBlockers(providers: readonly Deployment[]): Finding[] {
+  return providers.flatMap((deployment) => {
+    const { metadata, spec, status } = deployment;
+    // Go CAPV has no subcommands.
+    const isOurs = spec.template.spec.containers.some(({ args }) => args?.[0] === 'manager');
+    return findingsOn(nameOf(deployments, deployment), [
+      !isOurs && ((spec.replicas ?? 1) > 0 || (status?.replicas ?? 0) > 0),
+      'OtherProviderActive',
+      `another vSphere provider runs in namespace ${metadata.namespace}, and would act on the same VMs: remove it. OpenShift's own comes with the TechPreview and DevPreview feature sets, and cannot be removed`,
+    ]);
+  });
+}

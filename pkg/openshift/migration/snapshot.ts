@@ -1,0 +1,104 @@
+// One reading of the cluster, and which of its objects make up a unit.
+import { type Machine, machines, machineSets } from '../../../api/cluster-api.ts';
+import { ipAddressClaims } from '../../../api/ipam.ts';
+import type { ApiObject, Resource } from '../../../api/resource.ts';
+import type { LabelSelector } from '../../../api/v1beta2/fields.ts';
+import { type VSphereMachine, vsphereMachines } from '../../../api/v1beta2/vsphere-machine.ts';
+import { vsphereMachineTemplates } from '../../../api/v1beta2/vsphere-machine-template.ts';
+import { type VSphereVM, vsphereVMs } from '../../../api/v1beta2/vsphere-vm.ts';
+import { healthChecks } from '../convert/health-check.ts';
+import { mapiHealthChecks, type MapiMachine, mapiMachines, mapiMachineSets } from '../machine-api.ts';
+import type { Unit } from './unit.ts';
+
+export interface HealthCheck extends ApiObject {
+  spec: { selector?: LabelSelector };
+}
+
+export const capiHealthChecks = healthChecks as Resource<HealthCheck>;
+
+/** The kinds in Machine API's namespace that steps look at. */
+export const steeredKinds: readonly Resource<ApiObject>[] = [
+  mapiMachineSets,
+  mapiMachines,
+  mapiHealthChecks,
+  machineSets,
+  machines,
+  capiHealthChecks,
+  vsphereMachineTemplates,
+  vsphereMachines,
+  vsphereVMs,
+  ipAddressClaims,
+];
+
+export class Snapshot {
+  readonly #objects: Map<Resource<unknown>, Map<string, ApiObject>>;
+
+  constructor(lists: Iterable<readonly [Resource<unknown>, readonly ApiObject[]]>) {
+    this.#objects = new Map(
+      Array.from(lists, ([resource, items]) => [
+        resource,
+        new Map(items.map((item) => [item.metadata.name, item])),
+      ]),
+    );
+  }
+
+  get<T>(resource: Resource<T>, name: string | undefined): T | undefined {
+    return this.#objects.get(resource)?.get(name ?? '') as T | undefined;
+  }
+
+  list<T>(resource: Resource<T>): T[] {
+    return [...(this.#objects.get(resource)?.values() ?? [])] as T[];
+  }
+}
+
+export function isDeleting({ metadata }: ApiObject): boolean {
+  return metadata.deletionTimestamp !== undefined;
+}
+
+export function isOwnedBy({ metadata }: ApiObject, owner: ApiObject | undefined): boolean {
+  return metadata.ownerReferences?.some(({ uid }) => uid === owner?.metadata.uid) ?? false;
+}
+
+export function controllerOf({ metadata }: ApiObject): { kind: string; name: string } | undefined {
+  return metadata.ownerReferences?.find(({ controller }) => controller);
+}
+
+export function setIn<T>(snapshot: Snapshot, sets: Resource<T>, unit: Unit): T | undefined {
+  return unit.kind === 'MachineSet' ? snapshot.get(sets, unit.name) : undefined;
+}
+
+function membersIn<T extends ApiObject>(
+  snapshot: Snapshot,
+  unit: Unit,
+  sets: Resource<ApiObject>,
+  kind: Resource<T>,
+): T[] {
+  const set = setIn(snapshot, sets, unit);
+  return snapshot
+    .list(kind)
+    .filter((machine) =>
+      unit.kind === 'Machine' ? machine.metadata.name === unit.name : isOwnedBy(machine, set),
+    );
+}
+
+export function mapiMembers(snapshot: Snapshot, unit: Unit): MapiMachine[] {
+  return membersIn(snapshot, unit, mapiMachineSets, mapiMachines);
+}
+
+export interface CapiMember {
+  machine: Machine;
+  vsphereMachine?: VSphereMachine;
+  vm?: VSphereVM;
+}
+
+export function capiMembers(snapshot: Snapshot, unit: Unit): CapiMember[] {
+  const vmsByOwner = new Map(
+    snapshot
+      .list(vsphereVMs)
+      .flatMap((vm) => vm.metadata.ownerReferences?.map(({ uid }) => [uid, vm] as const) ?? []),
+  );
+  return membersIn(snapshot, unit, machineSets, machines).map((machine) => {
+    const vsphereMachine = snapshot.get(vsphereMachines, machine.spec.infrastructureRef.name);
+    return { machine, vsphereMachine, vm: vmsByOwner.get(vsphereMachine?.metadata.uid ?? '') };
+  });
+}
