@@ -23,6 +23,7 @@ const wanted = {
     'ManagedObjectNotFound',
     'InvalidLogin',
     'DuplicateName',
+    'CnsVolumeOperationBatchResult',
     'PbmPlacementCapabilityProfileRequirement',
     'PbmCapabilityProfile',
     'PbmCapabilitySubProfileConstraints',
@@ -88,6 +89,7 @@ const wanted = {
       'guest.toolsRunningStatus',
     ],
     VirtualMachineSnapshot: ['config.hardware.device'],
+    HttpNfcLease: ['state', 'info', 'error'],
     Task: ['info.state', 'info.descriptionId', 'info.entity', 'info.queueTime', 'info.error', 'info.result'],
   },
 };

@@ -20,6 +20,7 @@ import type { Audience } from './slow-batch.ts';
 import type { Call } from './soap/client.ts';
 import { isFault } from './soap/fault.ts';
 import { Tags } from './tags.ts';
+import type { Trust } from './tls.ts';
 
 export type ConnectionState =
   { kind: 'connecting' } | { kind: 'ready'; version: string } | { kind: 'failed'; error: VSphereError };
@@ -53,6 +54,7 @@ const logOutTimeoutMs = 5000;
 /** One session and one watched inventory for a vCenter and identity. It connects, and reconnects, by itself. */
 export class Connection {
   readonly origin: string;
+  readonly trust: Trust;
   readonly lanes: Lanes;
   readonly session: Session;
   readonly rest: RestClient;
@@ -75,6 +77,7 @@ export class Connection {
 
   constructor(options: ConnectionOptions) {
     this.origin = options.origin;
+    this.trust = options.trust;
     this.lanes = options.lanes;
     this.#log = options.log;
     this.#mayAct = options.mayAct;

@@ -1,10 +1,10 @@
 // Reads that go to vCenter and not to the cache, for decisions that cannot be undone.
 import type { Connection } from './connection.ts';
 import { VSphereError } from './errors.ts';
-import { retrieveOne } from './properties.ts';
+import { retrieve, retrieveOne, select, through } from './properties.ts';
 import type { Ref } from './soap/schema.ts';
 import type { AnyVirtualDevice } from './soap/types.generated.ts';
-import { type Vm, vmOf, vmPaths } from './vm.ts';
+import { displayName, type Vm, vmOf, vmPaths } from './vm.ts';
 
 /** Leaves out those that no longer exist. */
 export async function readVms({ session, signal }: Connection, refs: readonly Ref[]): Promise<Vm[]> {
@@ -41,4 +41,33 @@ export async function findVms(
     ...(await find(uuids.instanceUuid, true)),
     ...(uuids.biosUuid ? await find(uuids.biosUuid, false) : []),
   ];
+}
+
+/** The VM or folder of this name, as displayed or as escaped, directly in a folder. */
+export async function readChild(
+  { session, signal }: Connection,
+  folder: Ref,
+  name: string,
+): Promise<Ref | undefined> {
+  const spec = {
+    propSet: [select('Folder', ['name']), select('VirtualMachine', ['name'])],
+    objectSet: [through(folder, 'childEntity')],
+  };
+  const children = await session.run((login) => retrieve<'Folder'>(login, spec, signal));
+  return children.find(({ properties }) => displayName(properties.name ?? '') === displayName(name))?.ref;
+}
+
+/** Undefined for a folder that is gone. */
+export async function readFolder(
+  { session, signal }: Connection,
+  { value }: Ref,
+): Promise<{ name: string; children: Ref[] } | undefined> {
+  const ref = { type: 'Folder', value } as const;
+  const folder = await session.run((login) => retrieveOne(login, ref, ['name', 'childEntity'], signal));
+  return (
+    folder && {
+      name: displayName(folder.properties.name ?? value),
+      children: folder.properties.childEntity ?? [],
+    }
+  );
 }

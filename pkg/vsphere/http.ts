@@ -1,3 +1,4 @@
+import type { Readable } from 'node:stream';
 import type { Dispatcher } from 'undici';
 import { NoAnswer, VSphereError } from './errors.ts';
 import { type Trust, verifyingDispatcher } from './tls.ts';
@@ -11,10 +12,10 @@ export interface CallOptions {
 export interface HttpRequest extends CallOptions {
   /** Names the call in errors and metrics. */
   action: string;
-  method: 'GET' | 'POST' | 'DELETE';
+  method: 'GET' | 'POST' | 'PUT' | 'DELETE';
   path: string;
   headers?: Record<string, string>;
-  body?: string;
+  body?: string | Readable;
 }
 
 export interface HttpOptions {
@@ -24,7 +25,7 @@ export interface HttpOptions {
   onRequest?: (request: { origin: string; action: string; failed: boolean; seconds: number }) => void;
 }
 
-/** HTTPS to one vCenter, with a deadline on every exchange. */
+/** HTTPS to one vCenter or host, with a deadline on every exchange. */
 export class Http {
   readonly #options: HttpOptions;
   readonly #dispatcher: Dispatcher;

@@ -9,7 +9,7 @@ import type { Ref } from './soap/schema.ts';
 import type { Methods } from './soap/types.generated.ts';
 
 type TaskInfo = Managed<'Task'>['properties'];
-type TaskMethod = Extract<keyof Methods, `${string}_Task`>;
+type TaskMethod = Extract<keyof Methods, `${string}_Task`> | 'CnsDeleteVolume';
 
 /** A task that the stream has not shown for this long is read directly: recentTask forgets old ones. */
 const unseenMs = 10_000;

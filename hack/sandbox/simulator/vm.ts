@@ -50,6 +50,7 @@ export interface SimulatedVm {
     readonly diskUuidEnabled: boolean;
     readonly nestedHVEnabled: boolean;
     readonly hasVAppConfig: boolean;
+    readonly secureBoot: boolean;
     readonly ftEncryptionMode?: string;
     readonly migrateEncryption?: string;
   };

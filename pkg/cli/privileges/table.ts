@@ -147,6 +147,27 @@ const table = {
     when: 'A vSAN stretched cluster: read its sites, witness and storage policies',
     grants: [needs('computeCluster', 'System.Read'), needs('vcenter', 'StorageProfile.View')],
   },
+  install: {
+    when: "install create and install destroy: the installation's folder and tag",
+    grants: [
+      needs('folder', 'Folder.Create', 'Folder.Delete'),
+      needs('vcenter', ...tagging('AttachTag', 'CreateCategory', 'CreateTag', 'DeleteCategory', 'DeleteTag')),
+      mayNeed('folder', ...tagging('ObjectAttachable')),
+    ],
+  },
+  'install-import': {
+    when: 'install create imports the RHCOS OVA',
+    grants: [
+      needs('resourcePool', 'VApp.Import'),
+      needs('folder', 'VApp.Import', 'VirtualMachine.Provisioning.MarkAsTemplate', ...config('AddNewDisk')),
+      mayNeed('resourcePool', ...config('AddNewDisk')),
+      mayNeed('folder', 'VirtualMachine.Inventory.Create', ...config('Annotation')),
+    ],
+  },
+  'install-volumes': {
+    when: 'install destroy deletes volumes',
+    grants: [needs('vcenter', 'Cns.Searchable'), needs('datastore', 'Datastore.FileManagement')],
+  },
 } satisfies Record<string, { when: string; grants: Grant[][] }>;
 
 export type Feature = keyof typeof table;

@@ -65,10 +65,10 @@ function encodeFields(fields: Iterable<Field>, members: Members, parent: string,
 
 export type Service = 'vim25' | 'pbm' | 'vsan';
 
-/** Storage policies (PBM) and vSAN each have an endpoint and a namespace of their own. */
+/** Storage policies (PBM) and vSAN, which also serves volumes (CNS), each have an endpoint and a namespace of their own. */
 export function serviceOf(method: keyof Methods): Service {
   if (method.startsWith('Pbm')) return 'pbm';
-  return method.startsWith('VSAN') ? 'vsan' : 'vim25';
+  return /^(VSAN|Cns)/.test(method) ? 'vsan' : 'vim25';
 }
 
 /** Writes a call with its elements in schema order, whatever the order of the object's keys. */

@@ -12,6 +12,7 @@ export type HostLockdownMode = 'lockdownDisabled' | 'lockdownNormal' | 'lockdown
 export type HostPowerOperationType = 'powerOn' | 'powerOff';
 export type HostSystemConnectionState = 'connected' | 'notResponding' | 'disconnected';
 export type HostSystemPowerState = 'poweredOn' | 'poweredOff' | 'standBy' | 'unknown';
+export type HttpNfcLeaseState = 'initializing' | 'ready' | 'done' | 'error';
 export type LatencySensitivitySensitivityLevel = 'low' | 'normal' | 'medium' | 'high' | 'custom';
 export type ManagedEntityStatus = 'gray' | 'green' | 'yellow' | 'red';
 export type ObjectUpdateKind = 'modify' | 'enter' | 'leave';
@@ -81,6 +82,17 @@ export interface ClusterVmOrchestrationInfo { _type?: 'ClusterVmOrchestrationInf
 export interface ClusterVmOrchestrationSpec extends Omit<ArrayUpdateSpec, '_type'> { _type?: 'ClusterVmOrchestrationSpec'; info?: ClusterVmOrchestrationInfo }
 export interface ClusterVmReadiness { _type?: 'ClusterVmReadiness'; readyCondition?: string; postReadyDelay?: number }
 export interface ClusterVmToolsMonitoringSettings { _type?: 'ClusterVmToolsMonitoringSettings'; enabled?: boolean; vmMonitoring?: string; clusterSettings?: boolean; failureInterval?: number; minUpTime?: number; maxFailures?: number; maxFailureWindow?: number }
+export interface CnsBackingObjectDetails { _type?: 'CnsBackingObjectDetails'; capacityInMb?: bigint }
+export interface CnsContainerCluster { _type?: 'CnsContainerCluster'; clusterType: string; clusterId: string; vSphereUser: string; clusterFlavor?: string; clusterDistribution?: string; delete?: boolean }
+export interface CnsCursor { _type?: 'CnsCursor'; offset: bigint; limit: bigint; totalRecords?: bigint }
+export interface CnsEntityMetadata { _type?: 'CnsEntityMetadata'; entityName: string; labels?: KeyValue[]; delete?: boolean; clusterId?: string }
+export interface CnsQueryFilter { _type?: 'CnsQueryFilter'; volumeIds?: CnsVolumeId[]; names?: string[]; containerClusterIds?: string[]; storagePolicyId?: string; datastores?: Ref[]; labels?: KeyValue[]; complianceStatus?: string; datastoreAccessibilityStatus?: string; cursor?: CnsCursor; healthStatus?: string; changedBlockTracking?: string }
+export interface CnsQueryResult { _type?: 'CnsQueryResult'; volumes?: CnsVolume[]; cursor: CnsCursor }
+export interface CnsVolume { _type?: 'CnsVolume'; volumeId: CnsVolumeId; datastoreUrl?: string; name?: string; volumeType?: string; storagePolicyId?: string; metadata?: CnsVolumeMetadata; backingObjectDetails?: AnyCnsBackingObjectDetails; complianceStatus?: string; datastoreAccessibilityStatus?: string; healthStatus?: string; changedBlockTracking?: string }
+export interface CnsVolumeId { _type?: 'CnsVolumeId'; id: string }
+export interface CnsVolumeMetadata { _type?: 'CnsVolumeMetadata'; containerCluster: CnsContainerCluster; entityMetadata?: AnyCnsEntityMetadata[]; containerClusterArray?: CnsContainerCluster[] }
+export interface CnsVolumeOperationBatchResult { _type?: 'CnsVolumeOperationBatchResult'; volumeResults?: AnyCnsVolumeOperationResult[] }
+export interface CnsVolumeOperationResult { _type?: 'CnsVolumeOperationResult'; volumeId?: CnsVolumeId; fault?: LocalizedMethodFault }
 export interface ComputeResourceConfigInfo { _type?: 'ComputeResourceConfigInfo'; vmSwapPlacement: string; spbmEnabled?: boolean; defaultHardwareVersionKey?: string; maximumHardwareVersionKey?: string }
 export interface ComputeResourceConfigSpec { _type?: 'ComputeResourceConfigSpec'; vmSwapPlacement?: string; spbmEnabled?: boolean; defaultHardwareVersionKey?: string; desiredSoftwareSpec?: DesiredSoftwareSpec; maximumHardwareVersionKey?: string; enableConfigManager?: boolean; hostSeedSpec?: ComputeResourceHostSeedSpec; softwareSpecId?: string; networkBootMode?: string }
 export interface ComputeResourceHostSeedSpec { _type?: 'ComputeResourceHostSeedSpec'; singleHostSpec: ComputeResourceHostSeedSpecSingleHostSpec }
@@ -158,7 +170,12 @@ export interface HostDevice { _type?: 'HostDevice'; deviceName: string; deviceTy
 export interface HostDiskDimensionsLba { _type?: 'HostDiskDimensionsLba'; blockSize: number; block: bigint }
 export interface HostGatewaySpec { _type?: 'HostGatewaySpec'; gatewayType: string; gatewayId?: string; trustVerificationToken?: string; hostAuthParams?: KeyValue[] }
 export interface HostScsiDisk extends Omit<ScsiLun, '_type'> { _type?: 'HostScsiDisk'; capacity: HostDiskDimensionsLba; devicePath: string; ssd?: boolean; localDisk?: boolean; physicalLocation?: string[]; emulatedDIXDIFEnabled?: boolean; vsanDiskInfo?: VsanHostVsanDiskInfo; scsiDiskType?: string; usedByMemoryTiering?: boolean }
+export interface HttpNfcLeaseDatastoreLeaseInfo { _type?: 'HttpNfcLeaseDatastoreLeaseInfo'; datastoreKey: string; hosts: HttpNfcLeaseHostInfo[] }
+export interface HttpNfcLeaseDeviceUrl { _type?: 'HttpNfcLeaseDeviceUrl'; key: string; importKey: string; url: string; sslThumbprint: string; sslCertificate?: string; disk?: boolean; targetId?: string; datastoreKey?: string; fileSize?: bigint }
+export interface HttpNfcLeaseHostInfo { _type?: 'HttpNfcLeaseHostInfo'; url: string; sslThumbprint: string }
+export interface HttpNfcLeaseInfo { _type?: 'HttpNfcLeaseInfo'; lease: Ref; entity: Ref; deviceUrl?: HttpNfcLeaseDeviceUrl[]; totalDiskCapacityInKB: bigint; leaseTimeout: number; hostMap?: HttpNfcLeaseDatastoreLeaseInfo[] }
 export interface ID { _type?: 'ID'; id: string }
+export interface ImportSpec { _type?: 'ImportSpec'; entityConfig?: VAppEntityConfigInfo; instantiationOst?: OvfConsumerOstNode }
 export interface InvalidLogin extends Omit<VimFault, '_type'> { _type?: 'InvalidLogin';  }
 export interface KeyAnyValue { _type?: 'KeyAnyValue'; key: string; value: unknown }
 export interface KeyProviderId { _type?: 'KeyProviderId'; id: string }
@@ -191,6 +208,17 @@ export interface ObjectSpec { _type?: 'ObjectSpec'; obj: Ref; skip?: boolean; se
 export interface ObjectUpdate { _type?: 'ObjectUpdate'; kind: ObjectUpdateKind; obj: Ref; changeSet?: PropertyChange[]; missingSet?: MissingProperty[] }
 export interface OpaqueNetworkSummary extends Omit<NetworkSummary, '_type'> { _type?: 'OpaqueNetworkSummary'; opaqueNetworkId: string; opaqueNetworkType: string }
 export interface OptionValue { _type?: 'OptionValue'; key: string; value: unknown }
+export interface OvfConsumerOstNode { _type?: 'OvfConsumerOstNode'; id: string; type: string; section?: OvfConsumerOvfSection[]; child?: OvfConsumerOstNode[]; entity?: Ref }
+export interface OvfConsumerOvfSection { _type?: 'OvfConsumerOvfSection'; lineNumber: number; xml: string }
+export interface OvfCreateImportSpecParams extends Omit<OvfManagerCommonParams, '_type'> { _type?: 'OvfCreateImportSpecParams'; entityName: string; hostSystem?: Ref; networkMapping?: OvfNetworkMapping[]; ipAllocationPolicy?: string; ipProtocol?: string; propertyMapping?: KeyValue[]; resourceMapping?: OvfResourceMap[]; diskProvisioning?: string; instantiationOst?: OvfConsumerOstNode }
+export interface OvfCreateImportSpecResult { _type?: 'OvfCreateImportSpecResult'; importSpec?: AnyImportSpec; fileItem?: OvfFileItem[]; warning?: LocalizedMethodFault[]; error?: LocalizedMethodFault[] }
+export interface OvfDatastoreMapping { _type?: 'OvfDatastoreMapping'; diskId: string; datastore: Ref }
+export interface OvfFileItem { _type?: 'OvfFileItem'; deviceId: string; path: string; compressionMethod?: string; chunkSize?: bigint; size?: bigint; cimType: number; create: boolean }
+export interface OvfImportParams extends Omit<OvfCreateImportSpecParams, '_type'> { _type?: 'OvfImportParams'; pushMode?: boolean; signatureRequired?: boolean; skipManifestCheck?: boolean; powerOn?: boolean; customHttpHeaders?: KeyValue[]; sourceCertificate?: string; datastoreMappings?: OvfDatastoreMapping[]; vmProfile?: string; diskProfiles?: OvfStorageProfileMapping[] }
+export interface OvfManagerCommonParams { _type?: 'OvfManagerCommonParams'; locale: string; deploymentOption: string; msgBundle?: KeyValue[]; importOption?: string[] }
+export interface OvfNetworkMapping { _type?: 'OvfNetworkMapping'; name: string; network: Ref }
+export interface OvfResourceMap { _type?: 'OvfResourceMap'; source: string; parent?: Ref; resourceSpec?: ResourceConfigSpec; datastore?: Ref }
+export interface OvfStorageProfileMapping { _type?: 'OvfStorageProfileMapping'; diskId: string; storageProfileId: string }
 export interface ParaVirtualSCSIController extends Omit<VirtualSCSIController, '_type'> { _type?: 'ParaVirtualSCSIController';  }
 export interface PbmAboutInfo { _type?: 'PbmAboutInfo'; name: string; version: string; instanceUuid: string }
 export interface PbmCapabilityConstraintInstance { _type?: 'PbmCapabilityConstraintInstance'; propertyInstance: PbmCapabilityPropertyInstance[] }
@@ -271,6 +299,7 @@ export interface VAppPropertySpec extends Omit<ArrayUpdateSpec, '_type'> { _type
 export interface VimClusterVSANWitnessHostInfo { _type?: 'VimClusterVSANWitnessHostInfo'; nodeUuid: string; faultDomainName?: string; preferredFdName?: string; preferredFdUuid?: string; unicastAgentAddr?: string; host?: Ref; metadataMode?: boolean }
 export interface VimFault extends Omit<MethodFault, '_type'> { _type?: 'VimFault';  }
 export interface VirtualAHCIController extends Omit<VirtualSATAController, '_type'> { _type?: 'VirtualAHCIController';  }
+export interface VirtualAppImportSpec extends Omit<ImportSpec, '_type'> { _type?: 'VirtualAppImportSpec'; name: string; vAppConfigSpec: VAppConfigSpec; resourcePoolSpec: ResourceConfigSpec; child?: AnyImportSpec[] }
 export interface VirtualBusLogicController extends Omit<VirtualSCSIController, '_type'> { _type?: 'VirtualBusLogicController';  }
 export interface VirtualCdrom extends Omit<VirtualDevice, '_type'> { _type?: 'VirtualCdrom';  }
 export interface VirtualCdromAtapiBackingInfo extends Omit<VirtualDeviceDeviceBackingInfo, '_type'> { _type?: 'VirtualCdromAtapiBackingInfo';  }
@@ -347,6 +376,7 @@ export interface VirtualMachineExtensionCompatibilityConstraintSet { _type?: 'Vi
 export interface VirtualMachineFileInfo { _type?: 'VirtualMachineFileInfo'; vmPathName?: string; snapshotDirectory?: string; suspendDirectory?: string; logDirectory?: string; ftMetadataDirectory?: string }
 export interface VirtualMachineFlagInfo { _type?: 'VirtualMachineFlagInfo'; disableAcceleration?: boolean; enableLogging?: boolean; useToe?: boolean; runWithDebugInfo?: boolean; monitorType?: string; htSharing?: string; snapshotDisabled?: boolean; snapshotLocked?: boolean; diskUuidEnabled?: boolean; virtualMmuUsage?: string; virtualExecUsage?: string; snapshotPowerOffBehavior?: string; recordReplayEnabled?: boolean; faultToleranceType?: string; cbrcCacheEnabled?: boolean; vvtdEnabled?: boolean; vbsEnabled?: boolean }
 export interface VirtualMachineGuestMonitoringModeInfo { _type?: 'VirtualMachineGuestMonitoringModeInfo'; gmmFile?: string; gmmAppliance?: string }
+export interface VirtualMachineImportSpec extends Omit<ImportSpec, '_type'> { _type?: 'VirtualMachineImportSpec'; configSpec: VirtualMachineConfigSpec; resPoolEntity?: Ref }
 export interface VirtualMachineIndependentFilterSpec extends Omit<VirtualMachineBaseIndependentFilterSpec, '_type'> { _type?: 'VirtualMachineIndependentFilterSpec'; filterName: string; filterClass?: string; filterCapabilities?: KeyValue[] }
 export interface VirtualMachineNetworkShaperInfo { _type?: 'VirtualMachineNetworkShaperInfo'; enabled?: boolean; peakBps?: bigint; averageBps?: bigint; burstSize?: bigint }
 export interface VirtualMachineProfileRawData { _type?: 'VirtualMachineProfileRawData'; extensionKey: string; objectData?: string }
@@ -449,6 +479,10 @@ export type AnyClusterDrsFaultsFaultsByVm = Tagged<ClusterDrsFaultsFaultsByVirtu
 export type AnyClusterGroupInfo = Tagged<ClusterGroupInfo | ClusterHostGroup | ClusterVmGroup>;
 export type AnyClusterRuleInfo = Tagged<ClusterAffinityRuleSpec | ClusterAntiAffinityRuleSpec | ClusterDependencyRuleInfo | ClusterFtVmHostRuleInfo | ClusterRuleInfo | ClusterVmHostRuleInfo | VirtualDiskAntiAffinityRuleSpec | VirtualDiskRuleSpec>;
 export type AnyClusterSlotPolicy = Tagged<ClusterFixedSizeSlotPolicy | ClusterSlotPolicy>;
+export type AnyCnsBackingObjectDetails = Tagged<CnsBackingObjectDetails>;
+export type AnyCnsEntityMetadata = Tagged<CnsEntityMetadata>;
+export type AnyCnsQueryFilter = Tagged<CnsQueryFilter>;
+export type AnyCnsVolumeOperationResult = Tagged<CnsVolumeOperationResult>;
 export type AnyComputeResourceConfigInfo = Tagged<ClusterConfigInfoEx | ComputeResourceConfigInfo>;
 export type AnyComputeResourceConfigSpec = Tagged<ClusterConfigSpecEx | ComputeResourceConfigSpec>;
 export type AnyCryptoSpec = Tagged<CryptoSpec | CryptoSpecDecrypt | CryptoSpecDeepRecrypt | CryptoSpecEncrypt | CryptoSpecNoOp | CryptoSpecRegister | CryptoSpecShallowRecrypt>;
@@ -459,11 +493,13 @@ export type AnyCustomizationName = Tagged<CustomizationCustomName | Customizatio
 export type AnyCustomizationOptions = Tagged<CustomizationLinuxOptions | CustomizationOptions | CustomizationWinOptions>;
 export type AnyDescription = Tagged<Description>;
 export type AnyFaultToleranceConfigInfo = Tagged<FaultToleranceConfigInfo | FaultTolerancePrimaryConfigInfo | FaultToleranceSecondaryConfigInfo>;
+export type AnyImportSpec = Tagged<ImportSpec | VirtualAppImportSpec | VirtualMachineImportSpec>;
 export type AnyKmipClusterInfoKeyInfo = Tagged<KmipClusterInfoKeyInfo | KmipClusterInfoWrappingKeyIdKeyInfo | KmipClusterInfoWrappingRotationIntervalKeyInfo>;
 export type AnyMethodFault = Tagged<DuplicateName | InvalidLogin | ManagedObjectNotFound | MethodFault | NoPermission | NotAuthenticated | RuntimeFault | SecurityError | VimFault>;
 export type AnyNetBIOSConfigInfo = Tagged<NetBIOSConfigInfo | WinNetBIOSConfigInfo>;
 export type AnyNetworkSummary = Tagged<NetworkSummary | OpaqueNetworkSummary>;
 export type AnyOptionValue = Tagged<OptionValue>;
+export type AnyOvfCreateImportSpecParams = Tagged<OvfCreateImportSpecParams | OvfImportParams>;
 export type AnyPbmCapabilityConstraints = Tagged<PbmCapabilityConstraints | PbmCapabilitySubProfileConstraints>;
 export type AnyPbmPlacementMatchingResources = Tagged<PbmPlacementMatchingResources>;
 export type AnyPbmPlacementRequirement = Tagged<PbmPlacementCapabilityProfileRequirement | PbmPlacementRequirement>;
@@ -482,10 +518,13 @@ export type AnyVmConfigSpec = Tagged<VAppConfigSpec | VmConfigSpec>;
 export type AnyVmPlacementPolicy = Tagged<VmPlacementPolicy | VmToVmGroupsAntiAffinity | VmVmAffinity | VmVmAntiAffinity>;
 export interface Methods {
   CloneVM_Task: { parameters: { _this: Ref; folder: Ref; name: string; spec: VirtualMachineCloneSpec }; result: Ref };
+  CnsDeleteVolume: { parameters: { _this: Ref; volumeIds: CnsVolumeId[]; deleteDisk: boolean }; result: Ref };
+  CnsQueryVolume: { parameters: { _this: Ref; filter: AnyCnsQueryFilter }; result: CnsQueryResult };
   ContinueRetrievePropertiesEx: { parameters: { _this: Ref; token: string }; result: RetrieveResult };
   CreateContainerView: { parameters: { _this: Ref; container: Ref; type?: string[]; recursive: boolean }; result: Ref };
   CreateFilter: { parameters: { _this: Ref; spec: PropertyFilterSpec; partialUpdates: boolean }; result: Ref };
   CreateFolder: { parameters: { _this: Ref; name: string }; result: Ref };
+  CreateImportSpec: { parameters: { _this: Ref; ovfDescriptor: string; resourcePool: Ref; datastore: Ref; cisp: AnyOvfCreateImportSpecParams }; result: OvfCreateImportSpecResult };
   CreateListView: { parameters: { _this: Ref; obj?: Ref[] }; result: Ref };
   CreatePropertyCollector: { parameters: { _this: Ref }; result: Ref };
   CreateResourcePool: { parameters: { _this: Ref; name: string; spec: ResourceConfigSpec }; result: Ref };
@@ -495,9 +534,14 @@ export interface Methods {
   FindAllByUuid: { parameters: { _this: Ref; datacenter?: Ref; uuid: string; vmSearch: boolean; instanceUuid?: boolean }; result: Ref[] };
   GenerateKey: { parameters: { _this: Ref; keyProvider?: KeyProviderId; spec?: CryptoManagerKmipCustomAttributeSpec; keySpec?: CryptoManagerKmipGenerateKeySpec }; result: CryptoKeyResult };
   HasPrivilegeOnEntities: { parameters: { _this: Ref; entity: Ref[]; sessionId: string; privId?: string[] }; result: EntityPrivilege[] };
+  HttpNfcLeaseAbort: { parameters: { _this: Ref; fault?: LocalizedMethodFault }; result: undefined };
+  HttpNfcLeaseComplete: { parameters: { _this: Ref }; result: undefined };
+  HttpNfcLeaseProgress: { parameters: { _this: Ref; percent: number }; result: undefined };
+  ImportVApp: { parameters: { _this: Ref; spec: AnyImportSpec; folder?: Ref; host?: Ref }; result: Ref };
   ListKmipServers: { parameters: { _this: Ref; limit?: number }; result: KmipClusterInfo[] };
   Login: { parameters: { _this: Ref; userName: string; password: string; locale?: string }; result: UserSession };
   Logout: { parameters: { _this: Ref }; result: undefined };
+  MarkAsTemplate: { parameters: { _this: Ref }; result: undefined };
   ModifyListView: { parameters: { _this: Ref; add?: Ref[]; remove?: Ref[] }; result: Ref[] };
   PbmCheckRequirements: { parameters: { _this: Ref; hubsToSearch?: PbmPlacementHub[]; placementSubjectRef?: PbmServerObjectRef; placementSubjectRequirement?: AnyPbmPlacementRequirement[] }; result: PbmPlacementCompatibilityResult[] };
   PbmQueryAssociatedProfiles: { parameters: { _this: Ref; entities: PbmServerObjectRef[] }; result: PbmQueryProfileResult[] };
@@ -513,6 +557,7 @@ export interface Methods {
   RetrievePropertiesEx: { parameters: { _this: Ref; specSet: PropertyFilterSpec[]; options: RetrieveOptions }; result: RetrieveResult | undefined };
   RetrieveServiceContent: { parameters: { _this: Ref }; result: ServiceContent };
   ShutdownGuest: { parameters: { _this: Ref }; result: undefined };
+  UnregisterAndDestroy_Task: { parameters: { _this: Ref }; result: Ref };
   UpgradeVM_Task: { parameters: { _this: Ref; version?: string }; result: Ref };
   VSANVcGetWitnessHosts: { parameters: { _this: Ref; cluster: Ref }; result: VimClusterVSANWitnessHostInfo[] };
   WaitForUpdatesEx: { parameters: { _this: Ref; version?: string; options?: WaitOptions }; result: UpdateSet | undefined };
@@ -526,6 +571,7 @@ export interface Properties {
   DistributedVirtualSwitch: { name?: string; parent?: Ref; uuid?: string };
   Folder: { name?: string; parent?: Ref; childEntity?: Ref[] };
   HostSystem: { name?: string; parent?: Ref; datastore?: Ref[]; network?: Ref[]; 'runtime.connectionState'?: HostSystemConnectionState; 'runtime.inMaintenanceMode'?: boolean; 'runtime.powerState'?: HostSystemPowerState; 'summary.hardware.cpuMhz'?: number; 'summary.hardware.numCpuCores'?: number; 'summary.hardware.numCpuThreads'?: number; 'summary.hardware.memorySize'?: bigint; 'summary.quickStats.overallCpuUsage'?: number; 'summary.quickStats.overallMemoryUsage'?: number };
+  HttpNfcLease: { state?: HttpNfcLeaseState; info?: HttpNfcLeaseInfo; error?: LocalizedMethodFault };
   Network: { name?: string; parent?: Ref };
   OpaqueNetwork: { summary?: AnyNetworkSummary };
   ResourcePool: { name?: string; parent?: Ref; owner?: Ref };

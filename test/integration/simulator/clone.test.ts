@@ -54,6 +54,7 @@ describe('simulator: clone', () => {
       diskUuidEnabled: true,
       nestedHVEnabled: true,
       hasVAppConfig: false,
+      secureBoot: false,
       ftEncryptionMode: 'ftEncryptionRequired',
       migrateEncryption: 'required',
     });
@@ -184,6 +185,14 @@ describe('simulator: clone', () => {
       await tryClone(client, 'a', { config: extraConfig('guestinfo.userdata', 'x'.repeat(65_536)) }),
       'success',
     );
+  });
+
+  it('takes Ignition data up to 1 MiB of extraConfig in all', async () => {
+    const ignition = (bytes: number) => ({
+      config: extraConfig('guestinfo.ignition.config.data', 'x'.repeat(bytes)),
+    });
+    assert.equal(await tryClone(client, 'a', ignition(2 ** 20)), 'InvalidArgument');
+    assert.equal(await tryClone(client, 'a', ignition(1_000_000)), 'success');
   });
 
   it('refuses a name that is too long or taken, also by a clone still running', async () => {

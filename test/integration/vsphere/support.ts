@@ -20,7 +20,7 @@ export interface VCenter {
 }
 
 /** One simulator and one connection for the tests of a `describe`. */
-export function useVCenter(): VCenter {
+export function useVCenter(options: { apiVersion?: string } = {}): VCenter {
   const vCenter = {} as VCenter;
   const log = { info() {}, warn() {} };
   const limits = { timeoutMs: 30_000, cloneConcurrency: 8, taskConcurrency: 8 };
@@ -31,7 +31,7 @@ export function useVCenter(): VCenter {
     // The simulator may have to be built first.
     this.timeout(300_000);
     directory = await mkdtemp(join(tmpdir(), 'capv-vsphere-'));
-    const simulator = await startSimulator({ binary: await toolPath('simulator'), directory });
+    const simulator = await startSimulator({ binary: await toolPath('simulator'), directory, ...options });
     const { server, username, password, inventory } = simulator;
     const connect = (thumbprint: string) =>
       pool.use(

@@ -1,6 +1,7 @@
 package main
 
 import (
+	cns "github.com/vmware/govmomi/cns/types"
 	pbm "github.com/vmware/govmomi/pbm/types"
 	"github.com/vmware/govmomi/vim25/types"
 	vsan "github.com/vmware/govmomi/vsan/types"
@@ -33,6 +34,13 @@ var responses = []any{
 	types.RemoveSnapshot_TaskResponse{},
 	types.CreateFolderResponse{},
 	types.CreateResourcePoolResponse{},
+	types.UnregisterAndDestroy_TaskResponse{},
+	types.CreateImportSpecResponse{},
+	types.ImportVAppResponse{},
+	types.HttpNfcLeaseProgressResponse{},
+	types.HttpNfcLeaseCompleteResponse{},
+	types.HttpNfcLeaseAbortResponse{},
+	types.MarkAsTemplateResponse{},
 	types.RecommendDatastoresResponse{},
 	types.ReconfigureComputeResource_TaskResponse{},
 	types.HasPrivilegeOnEntitiesResponse{},
@@ -44,4 +52,6 @@ var responses = []any{
 	pbm.PbmCheckRequirementsResponse{},
 	pbm.PbmQueryAssociatedProfilesResponse{},
 	vsan.VSANVcGetWitnessHostsResponse{},
+	cns.CnsQueryVolumeResponse{},
+	cns.CnsDeleteVolumeResponse{},
 }

@@ -62,6 +62,7 @@ func actingCalls(vc *vcenter.VCenter, server *front.Server) map[string]call {
 		Accessible bool
 	}
 	type volumeArguments struct {
+		Clusters   []string
 		VM         string
 		FirstClass bool
 	}
@@ -82,7 +83,7 @@ func actingCalls(vc *vcenter.VCenter, server *front.Server) map[string]call {
 		"addKeyProvider":  setter(vc.AddKeyProvider),
 		"rename":          command(func(a struct{ Entity, Name string }) error { return vc.Rename(a.Entity, a.Name) }),
 		"move":            command(func(a struct{ Entity, Folder string }) error { return vc.Move(a.Entity, a.Folder) }),
-		"attachVolume":    query(func(a volumeArguments) (any, error) { return vc.AttachVolume(a.VM, a.FirstClass) }),
+		"attachVolume":    query(func(a volumeArguments) (any, error) { return vc.AttachVolume(a.VM, a.FirstClass, a.Clusters) }),
 		"takeSnapshot":    query(func(a struct{ VM, Name string }) (any, error) { return vc.TakeSnapshot(a.VM, a.Name) }),
 		"removeSnapshots": command(func(a onVM) error { return vc.RemoveSnapshots(a.VM) }),
 		"powerOff":        command(func(a onVM) error { return vc.PowerOffNow(a.VM) }),

@@ -27,7 +27,7 @@ type journal struct {
 	lastRequests map[string][]byte
 }
 
-var mutatingMethod = regexp.MustCompile(`_Task$|Guest$|^MarkAs|^Unregister|^Create(Folder|ResourcePool)$`)
+var mutatingMethod = regexp.MustCompile(`_Task$|Guest$|^MarkAs|^Unregister|^ImportVApp$|^HttpNfcLease(Complete|Abort)$|^CnsDelete|^Create(Folder|ResourcePool)$`)
 
 var readingAction = regexp.MustCompile(`^(list|find|get|filter)`)
 

@@ -24,7 +24,8 @@ func (s *Server) servePBM(reply *httptest.ResponseRecorder, e *exchange) {
 }
 
 func (s *Server) serveVSAN(reply *httptest.ResponseRecorder, e *exchange) {
-	s.serveService(reply, e, wire.VSAN, s.vc.APIVersion, func() string { return sessionKey(e) }, s.vc.AnswerVSAN)
+	s.serveService(reply, e, wire.VSAN, s.vc.APIVersion, func() string { return sessionKey(e) },
+		func(this vim.Ref, request any) (any, *vim.Fault) { return s.vc.AnswerVSAN(e.call(), this, request) })
 }
 
 // serveService is for the SOAP endpoints beside /sdk, which share its sessions.

@@ -71,8 +71,8 @@ func effectOf(rule Rule, cleared <-chan struct{}) (func(*Plan), error) {
 	switch {
 	case rule.Match == "":
 		return nil, errors.New("match must be a SOAP method or the start of a URL path")
-	case onTask && !strings.HasSuffix(rule.Match, "_Task") && !strings.HasPrefix(rule.Match, "/rest/"):
-		return nil, fmt.Errorf("%s needs a method that ends in _Task, or a path under /rest/, not %q", rule.Effect, rule.Match)
+	case onTask && !strings.HasSuffix(rule.Match, "_Task") && rule.Match != "ImportVApp" && !strings.HasPrefix(rule.Match, "/rest/"):
+		return nil, fmt.Errorf("%s needs a method that ends in _Task, ImportVApp, or a path under /rest/, not %q", rule.Effect, rule.Match)
 	}
 	duration := time.Duration(rule.Ms) * time.Millisecond
 	fault, faultError := vim.NamedFault(rule.Fault, cmp.Or(rule.Message, "Injected "+rule.Fault))

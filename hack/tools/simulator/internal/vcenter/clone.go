@@ -57,10 +57,8 @@ func (v *VCenter) admitClone(request *types.CloneVM_Task) (*virtualMachine, *sim
 		return nil, nil, vim.InvalidArgument("folder", "it cannot hold virtual machines")
 	}
 	location := request.Spec.Location
-	for _, ref := range []*vim.Ref{location.Folder, location.Pool, location.Datastore, location.Host, request.Spec.Snapshot} {
-		if ref != nil && v.registry.Get(*ref) == nil {
-			return nil, nil, vim.NotFound(*ref)
-		}
+	if fault := v.checkExist(location.Folder, location.Pool, location.Datastore, location.Host, request.Spec.Snapshot); fault != nil {
+		return nil, nil, fault
 	}
 	provisioning := "VirtualMachine.Provisioning.Clone"
 	if source.Config.Template {

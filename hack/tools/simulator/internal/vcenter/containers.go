@@ -10,6 +10,7 @@ import (
 
 func init() {
 	onSOAP("Folder", (*VCenter).answerCreateFolder)
+	onSOAP("Folder", (*VCenter).unregisterAndDestroy)
 	onSOAP("ResourcePool", (*VCenter).answerCreatePool)
 	onControl("createPool", func(v *VCenter, a struct{ Parent, Name string }) (any, error) {
 		parent, err := find[*simulator.ResourcePool](v, a.Parent)
@@ -46,6 +47,23 @@ func (v *VCenter) addFolder(parent *simulator.Folder, name string) (vim.Ref, *vi
 	}
 	v.addToFolder(parent, folder)
 	return folder.Self, nil
+}
+
+// unregisterAndDestroy refuses a folder with anything in it, which vCenter would take out of the inventory.
+func (v *VCenter) unregisterAndDestroy(call Call, request *types.UnregisterAndDestroy_Task) (any, *vim.Fault) {
+	folder, fault := lookUp[*simulator.Folder](v, request.This)
+	if fault := cmp.Or(fault, v.Require(request.This, "Folder.Delete")); fault != nil {
+		return nil, fault
+	}
+	return v.startTask(call, folder, job{descriptionID: "Folder.unregisterAndDestroy", effect: func() (any, *vim.Fault) {
+		if len(folder.ChildEntity) > 0 || folder.Parent == nil || folder.Parent.Type != "Folder" {
+			return nil, vim.Faultf(&types.NotSupported{}, "Only the removal of an empty folder within another is simulated.")
+		}
+		v.removeFromFolder(folder)
+		v.unregister(folder.Self)
+		v.rearranged(folder.Self)
+		return nil, nil
+	}}), nil
 }
 
 func (v *VCenter) answerCreatePool(_ Call, request *types.CreateResourcePool) (any, *vim.Fault) {

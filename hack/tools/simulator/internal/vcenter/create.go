@@ -70,9 +70,7 @@ func (v *VCenter) CreateVM(spec NewVM) (string, error) {
 	}
 	switch {
 	case spec.Template:
-		v.setListed(vm, false)
-		vm.Config.Template, vm.Summary.Config.Template, vm.ResourcePool = true, true, nil
-		v.setListed(vm, true)
+		v.makeTemplate(vm)
 	case spec.PoweredOn && v.Stock:
 		_, err = v.stockTask(ref, object.NewVirtualMachine(v.client, ref).PowerOn)
 	case spec.PoweredOn:

@@ -64,6 +64,7 @@ func (v *VCenter) describe(vm *virtualMachine) Description {
 			"diskUuidEnabled": vim.IsTrue(config.Flags.DiskUuidEnabled),
 			"nestedHVEnabled": vim.IsTrue(config.NestedHVEnabled),
 			"hasVAppConfig":   config.VAppConfig != nil,
+			"secureBoot":      config.BootOptions != nil && vim.IsTrue(config.BootOptions.EfiSecureBootEnabled),
 		}.with("ftEncryptionMode", config.FtEncryptionMode).with("migrateEncryption", config.MigrateEncryption),
 		"extraConfig": extraConfigOf(config.ExtraConfig), "nics": nics, "disks": disks, "snapshots": snapshots,
 		"toolsRunning": vm.Guest.ToolsRunningStatus == toolsRunning, "addresses": addresses, "tags": v.tagsOf(vm.Self),

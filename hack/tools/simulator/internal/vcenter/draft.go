@@ -15,6 +15,8 @@ import (
 const (
 	maxGuestInfoBytes   = 64 << 10
 	maxExtraConfigBytes = 1 << 20
+	// OpenShift's installer is known to set this one to some 400 KB.
+	ignitionKey = "guestinfo.ignition.config.data"
 )
 
 // draft is a VM's next configuration. Nothing shows until it is committed, so a spec that is
@@ -118,7 +120,7 @@ func (d *draft) applyExtraConfig(changes []types.BaseOptionValue) *vim.Fault {
 	total := 0
 	for _, key := range slices.Sorted(maps.Keys(values)) {
 		value := values[key]
-		if isGuestInfo, _ := path.Match("guestinfo.*", key); isGuestInfo && len(value) > maxGuestInfoBytes {
+		if isGuestInfo, _ := path.Match("guestinfo.*", key); isGuestInfo && key != ignitionKey && len(value) > maxGuestInfoBytes {
 			return vim.InvalidArgument("configSpec.extraConfig", key+" is larger than 64 KiB")
 		}
 		if value != "" { // an empty value removes the key

@@ -74,7 +74,7 @@ func (v *VCenter) Move(entityName, folderName string) error {
 }
 
 // AttachVolume adds a 1 GiB disk that lives outside the VM's directory, and returns its file.
-func (v *VCenter) AttachVolume(vmName string, firstClass bool) (string, error) {
+func (v *VCenter) AttachVolume(vmName string, firstClass bool, clusters []string) (string, error) {
 	vm, err := find[*virtualMachine](v, vmName)
 	if err != nil {
 		return "", err
@@ -98,6 +98,9 @@ func (v *VCenter) AttachVolume(vmName string, firstClass bool) (string, error) {
 		disk.VDiskId, directory = &types.ID{Id: id}, "fcd"
 	}
 	backing.FileName = fmt.Sprintf("[%s] %s/%s.vmdk", v.NameOf(vm.Datastore[0]), directory, id)
+	if len(clusters) > 0 {
+		v.registerVolume(d.storage, backing.FileName, clusters)
+	}
 	return backing.FileName, asError(v.reconfigure(vm, &types.VirtualMachineConfigSpec{
 		DeviceChange: []types.BaseVirtualDeviceConfigSpec{&types.VirtualDeviceConfigSpec{
 			Operation: opAdd, FileOperation: types.VirtualDeviceConfigSpecFileOperationCreate, Device: disk,

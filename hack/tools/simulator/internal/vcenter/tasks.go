@@ -1,6 +1,7 @@
 package vcenter
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -54,26 +55,28 @@ func (v *VCenter) startTask(call Call, entity mo.Reference, job job) vim.Ref {
 		v.endTask(task, nil, job.refusal)
 		return task.Self
 	}
-	go func() {
-		if call.Plan.HoldTask != nil {
-			<-call.Plan.HoldTask
+	v.whenDue(call.Plan, func() {
+		if job.cleanUp != nil {
+			defer job.cleanUp()
 		}
-		v.after(call.Plan.TaskDuration, func() {
-			if job.cleanUp != nil {
-				defer job.cleanUp()
-			}
-			var result any
-			fault := call.Plan.TaskFault
-			if fault == nil {
-				fault = v.checkUsable(entity)
-			}
-			if fault == nil {
-				result, fault = job.effect()
-			}
-			v.endTask(task, result, fault)
-		})
-	}()
+		var result any
+		fault := cmp.Or(call.Plan.TaskFault, v.checkUsable(entity))
+		if fault == nil {
+			result, fault = job.effect()
+		}
+		v.endTask(task, result, fault)
+	})
 	return task.Self
+}
+
+// whenDue runs an action, with the lock held, once the plan neither holds nor slows its task.
+func (v *VCenter) whenDue(plan inject.Plan, action func()) {
+	go func() {
+		if plan.HoldTask != nil {
+			<-plan.HoldTask
+		}
+		v.after(plan.TaskDuration, action)
+	}()
 }
 
 // startVMTask is for a task that needs one privilege on the VM and has no result.
@@ -98,6 +101,9 @@ func (v *VCenter) checkUsable(entity mo.Reference) *vim.Fault {
 	}
 	if vm, ok := entity.(*virtualMachine); ok && isDisconnected(vm) {
 		return v.checkHostIsUp(v.hostOf(vm))
+	}
+	if v.isBeingImported(ref) {
+		return vim.Faultf(&types.MethodDisabled{}, "The method is disabled while %s is being imported.", v.NameOf(ref))
 	}
 	if v.inaccessible[ref] {
 		return vim.Faultf(&types.InvalidState{}, "The operation is not allowed in the current state: %s is inaccessible", v.NameOf(ref))

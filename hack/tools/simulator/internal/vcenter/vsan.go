@@ -8,6 +8,7 @@ import (
 
 	"capv-ts/hack/tools/simulator/internal/vim"
 	"github.com/google/uuid"
+	cns "github.com/vmware/govmomi/cns/types"
 	"github.com/vmware/govmomi/simulator"
 	"github.com/vmware/govmomi/vim25/mo"
 	"github.com/vmware/govmomi/vim25/types"
@@ -128,7 +129,7 @@ func (v *VCenter) lostItsData(vm *virtualMachine) bool {
 }
 
 // AnswerVSAN returns the whole response to a call on /vsanHealth.
-func (v *VCenter) AnswerVSAN(this vim.Ref, request any) (any, *vim.Fault) {
+func (v *VCenter) AnswerVSAN(call Call, this vim.Ref, request any) (any, *vim.Fault) {
 	admit := func(cluster vim.Ref) *vim.Fault {
 		if this != stretchedClusterSystem {
 			return vim.NotFound(this)
@@ -137,6 +138,10 @@ func (v *VCenter) AnswerVSAN(this vim.Ref, request any) (any, *vim.Fault) {
 		return cmp.Or(fault, v.Require(cluster, "System.Read"))
 	}
 	switch request := request.(type) {
+	case *cns.CnsQueryVolume:
+		return v.queryVolumes(request)
+	case *cns.CnsDeleteVolume:
+		return v.deleteVolume(call, request)
 	case *vsan.VSANVcGetWitnessHosts:
 		var response vsan.VSANVcGetWitnessHostsResponse
 		if stretched := v.stretchOf(request.Cluster); stretched != nil {

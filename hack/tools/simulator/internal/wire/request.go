@@ -35,7 +35,8 @@ const (
 )
 
 func (s Service) typeNamed(name string) (reflect.Type, bool) {
-	if s != Vim25 {
+	// govmomi registers the types of CNS, which vSAN serves, without a prefix.
+	if s != Vim25 && !(s == VSAN && strings.HasPrefix(name, "Cns")) {
 		name = strings.TrimPrefix(string(s), "urn:") + ":" + name
 	}
 	return types.TypeFunc()(name)

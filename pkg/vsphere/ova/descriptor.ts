@@ -1,0 +1,39 @@
+// The little that must be known of an OVF descriptor before vCenter reads it.
+import { SaxesParser } from 'saxes';
+
+export interface Descriptor {
+  text: string;
+  /** The names of the disks and other files that it refers to. */
+  files: string[];
+  networks: string[];
+}
+
+/** Throws a plain Error, whose message goes on from the name of the OVA. */
+export function parseDescriptor(text: string): Descriptor {
+  const descriptor: Descriptor = { text, files: [], networks: [] };
+  const parser = new SaxesParser({ xmlns: true });
+  const open: string[] = [];
+  let systems = 0;
+  parser.on('error', ({ message }) => {
+    throw new Error(`has a descriptor that is not XML (${message})`);
+  });
+  parser.on('closetag', () => open.pop());
+  parser.on('opentag', ({ local, attributes }) => {
+    const attribute = (name: string): string =>
+      Object.values(attributes).find((each) => each.local === name)?.value ?? '';
+    open.push(local);
+    const path = open.join('/');
+    if (local === 'VirtualSystemCollection') throw new Error('holds a vApp of several VMs, not one VM');
+    if (path === 'Envelope/VirtualSystem') systems++;
+    if (path === 'Envelope/NetworkSection/Network') descriptor.networks.push(attribute('name'));
+    if (path !== 'Envelope/References/File') return;
+    if (attribute('chunkSize') || !['', 'identity'].includes(attribute('compression')))
+      throw new Error(
+        `holds ${JSON.stringify(attribute('href'))} compressed or in chunks, which is not supported`,
+      );
+    descriptor.files.push(attribute('href'));
+  });
+  parser.write(text).close();
+  if (systems !== 1) throw new Error(`describes ${systems} VMs, not one`);
+  return descriptor;
+}

@@ -1,0 +1,334 @@
+import assert from 'node:assert/strict';
+import { mkdtemp, rm } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { ovaFiles, type OvaFiles, sha256Of, writeOva } from '../../../hack/sandbox/ova.ts';
+import { waitFor } from '../../../hack/sandbox/processes.ts';
+import {
+  attachCnsVolume,
+  expireLeases,
+  leases,
+  setLeaseTimeout,
+  setUploads,
+} from '../../../hack/sandbox/simulator/imports.ts';
+import { ensureFolder } from '../../../pkg/cli/install/vcenter/folder.ts';
+import { findRemains } from '../../../pkg/cli/install/vcenter/remains.ts';
+import { type Outcome, removeRest, removeVms } from '../../../pkg/cli/install/vcenter/removal.ts';
+import { ensureTag } from '../../../pkg/cli/install/vcenter/tag.ts';
+import { ensureTemplate, type Template } from '../../../pkg/cli/install/vcenter/template.ts';
+import type { VCenter } from '../../../pkg/cli/vcenters.ts';
+import { NoAnswer } from '../../../pkg/vsphere/errors.ts';
+import { type Ova, readOva } from '../../../pkg/vsphere/ova/archive.ts';
+import type { ImportOptions } from '../../../pkg/vsphere/ova/import.ts';
+import { oldestVersion } from '../../../pkg/vsphere/soap/version.ts';
+import { useVCenter } from './support.ts';
+
+describe("an installation's folder, tag and template", function () {
+  this.timeout(60_000);
+  const world = useVCenter({ apiVersion: oldestVersion });
+  const [infraId, name, path] = ['prod-x1', 'prod-x1-rhcos-a', '/DC0/vm/teams/prod-x1'];
+  const files = ovaFiles({ withIso: true });
+  const named = (value?: string) => ({ field: 'topology', value });
+  let [directory, made] = ['', 0];
+  let ova: Ova;
+  let vcenter: VCenter;
+  let untouched: unknown;
+
+  async function ovaOf(content: OvaFiles) {
+    const file = join(directory, `${made++}.ova`);
+    await writeOva(file, content);
+    return readOva(file);
+  }
+
+  async function create(changes: Partial<Template> = {}, options: ImportOptions = {}, on = vcenter) {
+    const { datacenter, cluster, datastore, portGroup } = world.simulator.inventory;
+    const installation = await ensureTag(on, infraId);
+    const folder = await ensureFolder(on, installation, {
+      datacenter: named(datacenter),
+      folder: named(path),
+    });
+    const places = {
+      datacenter: named(datacenter),
+      computeCluster: named(cluster),
+      resourcePool: named(),
+      datastore: named(datastore),
+      network: named(portGroup),
+    };
+    return ensureTemplate(
+      on,
+      installation,
+      { ova, name, folder: folder.ref, ...places, ...changes },
+      options,
+    );
+  }
+
+  async function destroy(volumes = false) {
+    const outcomes: Outcome[] = [];
+    await removeVms(vcenter, infraId, (outcome) => outcomes.push(outcome));
+    await removeRest(vcenter, infraId, { volumes }, (outcome) => outcomes.push(outcome));
+    return outcomes;
+  }
+
+  const inventory = async () => ({
+    vms: (await world.simulator.vms()).map((vm) => vm.path),
+    files: (await world.simulator.datastoreFiles()).filter((file) => !/fcd|kubevols/.test(file)),
+    categories: await world.simulator.tagCategories(),
+    hasFolder: await world.simulator.rename('/DC0/vm/teams', 'teams').then(
+      () => true,
+      ({ message }) => !/matches 0/.test(message),
+    ),
+  });
+  const tagged = async () =>
+    (await world.simulator.tagCategories()).flatMap(({ tags }) =>
+      tags.map(({ name: tag, on }) => [tag, on.toSorted()]),
+    );
+  const whole = [[infraId, [infraId, name, 'teams']]];
+  const lastLease = async () => (await leases(world.simulator)).at(-1)!;
+  const isUploading = async () => (await leases(world.simulator)).at(-1)?.state === 'ready';
+  const keptOf = (outcomes: Outcome[]) =>
+    Object.fromEntries(
+      outcomes.flatMap(({ kind, name: which, kept }) => (kept ? [[`${kind} ${which}`, kept]] : [])),
+    );
+
+  /** The process dies before the given change, and sends nothing more. */
+  function dyingAt(step: number): VCenter & { died: boolean } {
+    let left = step;
+    const mortal =
+      (call: (...given: any[]) => Promise<unknown>) =>
+      async (...given: unknown[]) => {
+        if (left-- <= 0) dying.died = true;
+        if (dying.died) throw new NoAnswer('killed');
+        return call(...given);
+      };
+    const { connection } = vcenter;
+    const changes = ['createCategory', 'createTag', 'attach', 'deleteTag'] as const;
+    const tags = Object.fromEntries(
+      changes.map((change) => [change, mortal(connection.tags[change].bind(connection.tags))]),
+    );
+    const standIns: Record<PropertyKey, unknown> = { act: mortal(connection.act), tags };
+    const proxy = new Proxy(connection, {
+      get(target, key) {
+        const value = standIns[key] ?? Reflect.get(target, key);
+        return typeof value === 'function' ? value.bind(target) : value;
+      },
+    });
+    const dying = { ...vcenter, connection: proxy, died: false };
+    return dying;
+  }
+
+  before(async () => {
+    directory = await mkdtemp(join(tmpdir(), 'capv-ova-'));
+    ova = await ovaOf(files);
+    vcenter = { connection: world.connection, read: (look) => world.connection.settle(look) };
+    untouched = await inventory();
+  });
+  afterEach(async () => {
+    await Promise.all([
+      world.simulator.clear(),
+      world.simulator.denyPrivileges([]),
+      setUploads(world.simulator, 'accept'),
+    ]);
+    assert.deepEqual(keptOf(await destroy()), {});
+    assert.deepEqual(await inventory(), untouched);
+  });
+  after(() => rm(directory, { recursive: true }));
+
+  it('are made once, and a second run changes nothing', async () => {
+    const progress: number[][] = [];
+    assert.equal(
+      await create({ diskType: 'eagerZeroedThick' }, { onProgress: (...each) => progress.push(each) }),
+      'imported',
+    );
+    const vm = (await world.simulator.vm(name))!;
+    assert.deepEqual(
+      [vm.path, vm.template, vm.version, vm.flags.secureBoot, vm.nics.map(({ network }) => network)],
+      [`${path}/${name}`, true, 'vmx-15', false, ['DC0_DVPG0']],
+    );
+    assert.deepEqual(
+      vm.disks.map(({ sizeGiB, thin, eagerlyScrub }) => [sizeGiB, thin, eagerlyScrub]),
+      [[16, false, true]],
+    );
+    assert.deepEqual((await lastLease()).received, [
+      sha256Of(files['disk.vmdk']!),
+      sha256Of(files['seed.iso']!),
+    ]);
+    assert.deepEqual(progress.at(-1), [100_005, 100_005]);
+    assert.deepEqual(await tagged(), whole);
+
+    await world.simulator.resetStats();
+    assert.deepEqual([await create(), await create({ ova: undefined })], ['present', 'present']);
+    await assert.rejects(create({ ova: await ovaOf(ovaFiles()) }), /was imported from another file/);
+    await assert.rejects(create({ ova: undefined, name: 'other' }), /"other" is still to be imported/);
+    assert.deepEqual(
+      (await findRemains(vcenter, infraId)).map((remain) => `${remain.kind} ${remain.name}`),
+      [
+        `template ${name}`,
+        `folder ${infraId}`,
+        'folder teams',
+        `tag ${infraId}`,
+        `category openshift-${infraId}`,
+      ],
+    );
+    assert.deepEqual((await world.simulator.stats()).mutations, []);
+  });
+
+  for (const next of ['create', 'destroy']) {
+    it(`are all found by the next ${next} after a kill at any step`, async () => {
+      let step = 0;
+      for (; ; step++) {
+        const dying = dyingAt(step);
+        await create({}, {}, dying).catch((error) => assert.match(error.message, /killed/));
+        if (!dying.died) break;
+        if (next === 'create') {
+          // vCenter gives a dead run's lease up only once the new run waits for that.
+          await create({}, { onNotice: () => void expireLeases(world.simulator) });
+          const templates = (await world.simulator.vms()).filter((vm) => vm.path.startsWith(path));
+          assert.deepEqual(
+            [templates.map((vm) => vm.template), await tagged()],
+            [[true], whole],
+            `step ${step}`,
+          );
+        } else await expireLeases(world.simulator);
+        await destroy();
+        assert.deepEqual(await inventory(), untouched, `step ${step}`);
+      }
+      assert.equal(step, 16);
+    });
+  }
+
+  it('renew the lease of a slow upload, and abort it at a signal', async () => {
+    await Promise.all([setLeaseTimeout(world.simulator, 2), setUploads(world.simulator, 'hold')]);
+    const stop = new AbortController();
+    const ended = assert.rejects(create({}, { signal: stop.signal }), /^Error: stop/);
+    await waitFor('a renewal', async () => (await isUploading()) && (await lastLease()).renewals > 0);
+    stop.abort(new Error('stop'));
+    await ended;
+    assert.deepEqual([(await lastLease()).state, await world.simulator.vm(name)], ['error', undefined]);
+
+    const lost = assert.rejects(create(), /HttpNfcLeaseProgress failed: .*the lease is error/);
+    await waitFor('the upload', isUploading);
+    await expireLeases(world.simulator);
+    await lost;
+    await setLeaseTimeout(world.simulator, 300);
+  });
+
+  it('leave no VM after a failed import, and say why', async () => {
+    const { simulator } = world;
+    const fails = async (message: RegExp, changes?: Partial<Template>) => {
+      await assert.rejects(
+        create(changes),
+        (error: Error) => message.test(error.message) && !error.message.includes('/nfc/'),
+      );
+      assert.equal(await simulator.vm(name), undefined);
+    };
+    await fails(/refused the upload with HTTP 500: Not a supported disk format/, {
+      ova: await ovaOf({ ...files, 'disk.vmdk': 'raw' }),
+    });
+    const foreign = String(files['coreos.ovf']).replace('ResourceType>10<', 'ResourceType>99<');
+    await fails(/Reading the descriptor of .* unsupported resource type: 99/, {
+      ova: await ovaOf({ ...files, 'coreos.ovf': foreign }),
+    });
+    await simulator.setDatastore('elsewhere', { mountedBy: [] });
+    await fails(/no host of .* has both topology "elsewhere" and/, { datastore: named('elsewhere') });
+    await simulator.inject({ match: 'ImportVApp', effect: 'failTask', fault: 'NoDiskSpace', times: 1 });
+    await fails(/ImportVApp failed: .*NoDiskSpace/);
+    await setUploads(simulator, 'drop');
+    await fails(/no answer from .* to the upload: .* must resolve and reach/);
+    await setUploads(simulator, 'otherCertificate');
+    await fails(/the certificate of ESXi host .* is not one that vCenter vouches for/);
+    await simulator.denyPrivileges(['VApp.Import']);
+    await fails(/Grant the account VApp.Import/);
+  });
+
+  it("never take or remove someone else's category, folder or VM", async () => {
+    const { simulator } = world;
+    const category = await simulator.createCategory(`openshift-${infraId}`);
+    await simulator.createTag(infraId, {
+      category: `openshift-${infraId}`,
+      on: [simulator.inventory.foreignVm],
+    });
+    await assert.rejects(create(), /was not made by capv-ts/);
+    assert.deepEqual([await findRemains(vcenter, infraId, { volumes: true }), await destroy(true)], [[], []]);
+    await vcenter.connection.tags.deleteCategory(category);
+
+    await simulator.denyPrivileges(['Folder.Create']);
+    await assert.rejects(create(), /Grant the account Folder.Create/);
+    await simulator.denyPrivileges([]);
+    const theirs = await simulator.createFolder('/DC0/vm', 'teams');
+    await setUploads(simulator, 'drop');
+    await assert.rejects(create());
+    // Our intent to import under this name is on record, and still proves nothing about their VM.
+    await simulator.createVm({ name, folder: path });
+    await assert.rejects(create(), /is there already, and this installation did not import it/);
+    assert.deepEqual(Object.keys(keptOf(await destroy())), [
+      `folder ${infraId}`,
+      `tag ${infraId}`,
+      `category openshift-${infraId}`,
+    ]);
+    await simulator.destroy(name);
+    await destroy();
+    assert.deepEqual(await inventory(), { ...(untouched as object), hasFolder: true });
+    await simulator.rename(theirs, 'theirs');
+
+    const installation = await ensureTag(vcenter, infraId);
+    await assert.rejects(
+      ensureFolder(vcenter, installation, { datacenter: named('DC0'), folder: named('/DC0/host/x') }),
+      /give a path below \/DC0\/vm/,
+    );
+  });
+
+  it('go with their VMs, and leave the volumes unless asked', async () => {
+    const { simulator } = world;
+    const vms = ['master', 'worker', 'backed-up'];
+    const { tagId } = await ensureTag(vcenter, infraId);
+    await create();
+    for (const vm of vms)
+      await simulator.attachTag(tagId, await simulator.createVm({ name: vm, folder: path, poweredOn: true }));
+    await simulator.attachTag(tagId, simulator.inventory.template);
+    const spared = [
+      await simulator.attachVolume('master'),
+      await attachCnsVolume(simulator, 'worker', 'other'),
+      await attachCnsVolume(simulator, 'worker', infraId, 'other'),
+      await attachCnsVolume(simulator, 'backed-up', infraId),
+    ];
+    const own = [
+      await attachCnsVolume(simulator, 'worker', infraId),
+      await attachCnsVolume(simulator, 'master', infraId),
+    ];
+    await simulator.takeSnapshot('backed-up', 'nightly');
+    const volumeFiles = async () =>
+      (await simulator.datastoreFiles()).filter((file) => [...spared, ...own].includes(file));
+
+    await simulator.resetStats();
+    const first = await destroy();
+    const { mutations } = await simulator.stats();
+    assert.deepEqual(
+      mutations.slice(0, 3).map(({ method }) => method),
+      Array(3).fill('PowerOffVM_Task'),
+    );
+    assert.deepEqual(first.find((each) => each.name === 'master')?.keptDisks, [spared[0], own[1]]);
+    assert.match(keptOf(first)['vm backed-up']!, /snapshot "nightly" refers to a volume/);
+    assert.match(keptOf(first)[`template ${simulator.inventory.template}`]!, /did not import it/);
+    assert.deepEqual(await volumeFiles(), [...spared, ...own].sort());
+
+    const listed = await findRemains(vcenter, infraId, { volumes: true });
+    assert.equal(listed.filter(({ kind }) => kind === 'volume').length, 4);
+    const reasons = (await destroy(true)).flatMap(({ kind, kept }) =>
+      kind === 'volume' ? [kept?.match(/uses it too|in use/)?.[0] ?? kept] : [],
+    );
+    assert.deepEqual(reasons, ['uses it too', 'in use', undefined, undefined]);
+    assert.deepEqual(await volumeFiles(), spared.toSorted());
+
+    await simulator.detachTag(tagId, simulator.inventory.template);
+    await simulator.removeSnapshots('backed-up');
+  });
+
+  it('keep an unfinished import that someone has given a volume', async () => {
+    await world.simulator.denyPrivileges(['VirtualMachine.Provisioning.MarkAsTemplate']);
+    await assert.rejects(create(), /MarkAsTemplate/);
+    await world.simulator.attachVolume(name);
+    await assert.rejects(create(), /has been given .*kubevols.*: detach that/);
+    assert.match(keptOf(await destroy())[`template ${name}`]!, /has been given/);
+    await world.simulator.destroy(name);
+  });
+});
