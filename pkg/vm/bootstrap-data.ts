@@ -3,6 +3,9 @@ import { Problem } from './problem.ts';
 
 export const maxEncodedBytes = 64 * 1024;
 
+/** Ignition reads a value of any size, as OpenShift's installer relies on. The whole VMX file holds 1 MiB. */
+const maxIgnitionBytes = 960 * 1024;
+
 const keysByFormat = new Map([
   ['cloud-config', 'guestinfo.userdata'],
   ['ignition', 'guestinfo.ignition.config.data'],
@@ -32,9 +35,10 @@ export function bootstrapSettings(
   const plain = data.toString('base64');
   if (plain.length <= maxEncodedBytes) return { [key]: plain, [`${key}.encoding`]: 'base64' };
   const packed = gzipSync(data).toString('base64');
-  if (packed.length <= maxEncodedBytes) return { [key]: packed, [`${key}.encoding`]: 'gzip+base64' };
+  const limit = format === 'ignition' ? maxIgnitionBytes : maxEncodedBytes;
+  if (packed.length <= limit) return { [key]: packed, [`${key}.encoding`]: 'gzip+base64' };
   throw invalid(
-    `is ${packed.length} bytes when compressed and encoded, and guestinfo holds ${maxEncodedBytes}: ` +
+    `is ${packed.length} bytes when compressed and encoded, and guestinfo holds ${limit}: ` +
       'move large files into the template, or have the node fetch them',
   );
 }

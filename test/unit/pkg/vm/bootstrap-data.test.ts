@@ -33,6 +33,13 @@ describe('bootstrapSettings', () => {
     );
   });
 
+  it('lets Ignition data fill most of the VMX file', () => {
+    const noise = (outputLength: number) => createHash('shake256', { outputLength }).digest();
+    const packed = settings(noise(700_000), 'ignition')['guestinfo.ignition.config.data']!;
+    assert.deepEqual(gunzipSync(Buffer.from(packed, 'base64')), noise(700_000));
+    assert.throws(() => settings(noise(740_000), 'ignition'), { message: /guestinfo holds 983040/ });
+  });
+
   it('says what is wrong with the Secret', () => {
     const noise = createHash('shake256', { outputLength: 50_000 }).digest();
     const reason = 'InvalidBootstrapData';
