@@ -58,9 +58,9 @@ export async function managerCredentials(
 }
 
 /** `namespace` is that of --namespace, else the context's. */
-export async function withClusterReader<T>(
-  flags: ClusterFlags,
-  work: (reader: KubeReader, namespace: string) => Promise<T>,
+export async function withClusterClient<T>(
+  flags: Pick<ClusterFlags, 'kubeconfig' | 'context' | 'namespace'>,
+  work: (client: KubeClient, namespace: string) => Promise<T>,
 ): Promise<T> {
   const { loadKubeConfig } = await import('../kube/kubeconfig.ts');
   const config = loadKubeConfig(flags.kubeconfig, flags.context);
@@ -68,10 +68,17 @@ export async function withClusterReader<T>(
   try {
     const namespace =
       flags.namespace || config.getContextObject(config.currentContext)?.namespace || 'default';
-    return await work(clusterReader(client), namespace);
+    return await work(client, namespace);
   } finally {
     await client.close();
   }
+}
+
+export function withClusterReader<T>(
+  flags: ClusterFlags,
+  work: (reader: KubeReader, namespace: string) => Promise<T>,
+): Promise<T> {
+  return withClusterClient(flags, (client, namespace) => work(clusterReader(client), namespace));
 }
 
 /** Logs out of every vCenter at the end. */

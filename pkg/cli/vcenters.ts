@@ -1,4 +1,4 @@
-// Read-only connections to vCenter, for a command that runs once.
+// Connections to vCenter, for a command that runs once.
 import { readFile } from 'node:fs/promises';
 import { Problem } from '../vm/problem.ts';
 import { originOf } from '../vsphere/address.ts';
@@ -13,7 +13,7 @@ const callTimeoutMs = 30_000;
 const readTimeoutMs = 5 * 60_000;
 
 export interface VCenter {
-  /** It refuses to change anything. */
+  /** It refuses to change anything, unless its VCenters may act. */
   connection: Connection;
   /**
    * Calls `look` again until all that it reads has arrived. Reads that run side by side share their calls,
@@ -33,14 +33,18 @@ function read<T>(connection: Connection, look: (view: InventoryView) => T): Prom
 }
 
 export class VCenters {
-  readonly #pool = new ConnectionPool({
-    log: { info() {}, warn() {} },
-    mayAct: () => false,
-    timeoutMs: callTimeoutMs,
-    cloneConcurrency: 1,
-    taskConcurrency: 1,
-  });
+  readonly #pool: ConnectionPool;
   #users = 0;
+
+  constructor({ mayAct = false } = {}) {
+    this.#pool = new ConnectionPool({
+      log: { info() {}, warn() {} },
+      mayAct: () => mayAct,
+      timeoutMs: callTimeoutMs,
+      cloneConcurrency: 1,
+      taskConcurrency: 1,
+    });
+  }
 
   /** Throws what the manager would put in a condition. Equal targets share a session, and a failed login. */
   async connect(target: Target): Promise<VCenter> {

@@ -6,6 +6,7 @@ import {
   withClusterReader,
   withManagement,
 } from '../management-cluster.ts';
+import type { Manifest } from '../manifest.ts';
 import { readManifests } from '../manifest-files.ts';
 import { credentialsFromEnvironment } from '../vcenters.ts';
 import type { Check, Finding, Outcome } from './check.ts';
@@ -101,9 +102,9 @@ async function diagnoseStored(
   const identityOf = (object: KubeObject): string => `${object.kind} ${keyOf(object)}`;
   const manifests = new Map(stored.map(({ object, manifest }) => [identityOf(object), manifest]));
   const locate: Parameters<typeof reportOf>[1] = (object, field) =>
-    manifests.get(identityOf(object))?.placeOf(field) ??
+    manifests.get(identityOf(object))?.placeOf?.(field) ??
     // Else it is the VSphereCluster that a topology implies.
-    manifests.get(identityOf({ ...object, kind: 'Cluster' }))?.placeOf('spec.topology.variables');
+    manifests.get(identityOf({ ...object, kind: 'Cluster' }))?.placeOf?.('spec.topology.variables');
   const errors = stored.flatMap(({ object, errors: found }) =>
     found.map((error): Finding => ({ severity: 'failure', object, reason: 'Invalid', ...error })),
   );
@@ -127,6 +128,22 @@ async function diagnoseFiles(paths: readonly string[], flags: DoctorFlags): Prom
     return diagnoseStored(storeManifests(manifests, flags.namespace ?? 'default'), flags);
   return withClusterReader(flags, (reader, namespace) =>
     diagnoseStored(storeManifests(manifests, namespace), flags, reader),
+  );
+}
+
+/** Objects that a command has made, as they would be in `cluster`. */
+export function diagnoseObjects(
+  objects: readonly Manifest['object'][],
+  flags: DoctorFlags,
+  cluster: KubeReader,
+): Promise<Report> {
+  return diagnoseStored(
+    storeManifests(
+      objects.map((object) => ({ object })),
+      'default',
+    ),
+    flags,
+    cluster,
   );
 }
 

@@ -14,8 +14,11 @@ import type { Manifest } from '../manifest.ts';
 import { schemaErrors, withoutNulls } from './schema-errors.ts';
 import { listAt, textAt } from './values.ts';
 
+/** What is not from a file has no place. */
+type Written = Pick<Manifest, 'object'> & Partial<Manifest>;
+
 export interface Stored {
-  manifest: Manifest;
+  manifest: Written;
   object: KubeObject;
   /** With any, the object cannot be examined further. */
   errors: FieldError[];
@@ -88,7 +91,7 @@ function serverPlaceholders(cluster: KubeObject): FieldError[] {
   );
 }
 
-function store(manifest: Manifest, namespace: string): Stored {
+function store(manifest: Written, namespace: string): Stored {
   const written = withoutNulls(manifest.object);
   const { kind, metadata } = written;
   const isClusterScoped =
@@ -124,6 +127,6 @@ function store(manifest: Manifest, namespace: string): Stored {
 }
 
 /** `namespace` is for objects that name none. */
-export function storeManifests(manifests: readonly Manifest[], namespace: string): Stored[] {
+export function storeManifests(manifests: readonly Written[], namespace: string): Stored[] {
   return manifests.map((manifest) => store(manifest, namespace));
 }

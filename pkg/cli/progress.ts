@@ -1,0 +1,16 @@
+// For commands that take a while.
+import { printable } from './output.ts';
+
+/** On standard error. Nobody may be reading it any more, which must not end the run. */
+export function say(line: string): void {
+  if (process.stderr.listenerCount('error') === 0) process.stderr.on('error', () => {});
+  process.stderr.write(`${printable(line)}\n`);
+}
+
+/** Aborts on SIGINT or SIGTERM. The same signal again ends the process at once. */
+export function interruption(): AbortSignal {
+  const interrupted = new AbortController();
+  for (const name of ['SIGINT', 'SIGTERM'])
+    process.once(name, () => interrupted.abort(new Error(`stopped by ${name}`)));
+  return interrupted.signal;
+}

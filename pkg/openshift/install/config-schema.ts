@@ -1,0 +1,118 @@
+// The parts of install-config.yaml that machines depend on. The pull secret is not one, and is never read.
+import { z } from 'zod';
+import { freeText, inventoryPath, objectName, partial, text } from '../fields.ts';
+import { address, amount, cidr, dataDisk, tagId } from '../provider-spec.ts';
+
+/** For OpenShift alone: named, so that they are not taken for misspellings. */
+function ignored(...names: string[]): Record<string, z.ZodOptional> {
+  return Object.fromEntries(names.map((name) => [name, z.unknown().optional()]));
+}
+
+const server = z.union(
+  [z.hostname(), z.ipv6()],
+  'is not a host name or an IP address: give it without https:// and a port',
+);
+const account = { user: freeText.optional(), password: freeText.optional() };
+
+const vcenter = z.object({
+  server,
+  port: z.int().min(1).max(65_535).optional(),
+  ...account,
+  componentCredentials: partial({ machineManagement: z.object(account).optional() }).optional(),
+  datacenters: z.array(text).optional(),
+});
+
+const topology = z.object({
+  datacenter: inventoryPath.optional(),
+  computeCluster: inventoryPath.optional(),
+  datastore: inventoryPath.optional(),
+  networks: z.array(text).max(10, 'has too many: give at most 10').optional(),
+  resourcePool: inventoryPath.optional(),
+  folder: inventoryPath.optional(),
+  template: inventoryPath.optional(),
+  hostGroup: text.optional(),
+  tagIDs: z
+    .array(z.string().regex(tagId, 'is not the id of a tag: write urn:vmomi:InventoryServiceTag:UUID:GLOBAL'))
+    .max(10, 'has too many: give at most 10')
+    .optional(),
+});
+
+const failureDomain = z.object({
+  name: text,
+  region: text,
+  zone: text,
+  server: server.optional(),
+  regionType: z.enum(['Datacenter', 'ComputeCluster']).optional(),
+  zoneType: z.enum(['ComputeCluster', 'HostGroup']).optional(),
+  topology,
+});
+
+const host = z.object({
+  role: z.enum(['bootstrap', 'control-plane', 'compute']),
+  failureDomain: text.optional(),
+  networkDevice: z.object({
+    ipAddrs: z.array(cidr).min(1, 'is empty: give an address such as 192.0.2.10/24'),
+    gateway: address.optional(),
+    nameservers: z.array(address).optional(),
+  }),
+});
+
+const poolPlatform = z.object({
+  cpus: amount.optional(),
+  coresPerSocket: amount.optional(),
+  memoryMB: amount.optional(),
+  osDisk: z.object({ diskSizeGB: amount.optional() }).optional(),
+  dataDisks: z.array(dataDisk).max(29, 'has too many: give at most 29').optional(),
+  zones: z.array(text).optional(),
+});
+
+interface Pool {
+  replicas?: number;
+  platform?: { vsphere?: WrittenPool };
+}
+
+function pool(name: string, least: number): z.ZodType<Pool> {
+  return partial({
+    name: z.literal(name, `is not a pool that OpenShift has here: write ${name}`).optional(),
+    replicas: z
+      .int()
+      .min(least, `is too few: give at least ${least}`)
+      .max(2000, 'is more than OpenShift supports: give at most 2000')
+      .optional(),
+    platform: partial({ vsphere: poolPlatform.optional() }).optional(),
+  });
+}
+
+const vsphere = z.object({
+  ...ignored('apiVIP', 'apiVIPs', 'ingressVIP', 'ingressVIPs', 'loadBalancer', 'nodeNetworking'),
+  ...ignored('clusterOSImage', 'credentialType', 'dnsRecordsType'),
+  vcenters: z.array(vcenter).optional(),
+  failureDomains: z.array(failureDomain).optional(),
+  hosts: z.array(host).optional(),
+  defaultMachinePlatform: poolPlatform.optional(),
+  diskType: z.enum(['thin', 'thick', 'eagerZeroedThick']).optional(),
+  // The deprecated flat form.
+  vCenter: server.optional(),
+  username: freeText.optional(),
+  password: freeText.optional(),
+  datacenter: inventoryPath.optional(),
+  cluster: inventoryPath.optional(),
+  defaultDatastore: inventoryPath.optional(),
+  network: text.optional(),
+  resourcePool: inventoryPath.optional(),
+  folder: inventoryPath.optional(),
+});
+
+export const configSchema = partial({
+  baseDomain: text.regex(z.regexes.hostname, 'is not a domain name: give one such as example.com'),
+  metadata: partial({ name: objectName }),
+  controlPlane: pool('master', 1).optional(),
+  compute: z.array(pool('worker', 0)).max(1, 'has more than one pool: keep the one named worker').optional(),
+  platform: partial({ vsphere }),
+});
+
+export type WrittenConfig = z.infer<typeof configSchema>;
+export type WrittenPlatform = z.infer<typeof vsphere>;
+export type WrittenDomain = z.infer<typeof failureDomain>;
+export type WrittenPool = z.infer<typeof poolPlatform>;
+export type Host = z.infer<typeof host>;

@@ -1,0 +1,167 @@
+// The vCenters and failure domains of install-config.yaml, with the flat form folded in as the installer does.
+import { errorIf } from '../../../api/admission/rule.ts';
+import type { FieldError } from '../../../api/field-error.ts';
+import { listOf } from '../../../api/list-of.ts';
+import { cleanPath } from '../fields.ts';
+import type { FailureDomain, VCenter } from '../infrastructure.ts';
+import type { WrittenDomain, WrittenPlatform } from './config-schema.ts';
+
+export interface Account extends VCenter {
+  username: string;
+  password: string;
+}
+
+export interface Domain extends Omit<FailureDomain, 'zoneAffinity'> {
+  hostGroup?: string;
+  tagIDs?: string[];
+}
+
+/** With errors, the value has gaps. */
+export interface Checked<T> {
+  value: T;
+  errors: FieldError[];
+}
+
+export const platformField = 'platform.vsphere';
+
+function missing(value: unknown, field: string, fix: string): FieldError[] {
+  return errorIf(value === undefined, field, `is missing: ${fix}`);
+}
+
+export function repeats(names: readonly string[], fieldAt: (index: number) => string): FieldError[] {
+  return names.flatMap((name, index) =>
+    errorIf(names.indexOf(name) < index, fieldAt(index), 'repeats an earlier one: change or remove it'),
+  );
+}
+
+export function together<T>(all: Checked<T>[], more: FieldError[] = []): Checked<T[]> {
+  return { value: all.map(({ value }) => value), errors: [...all.flatMap(({ errors }) => errors), ...more] };
+}
+
+function accountOf(
+  { server, port, username, password }: Partial<Account>,
+  field: string,
+  keys: { server: string; username: string },
+): Checked<Account> {
+  return {
+    value: { server: server?.toLowerCase() ?? '', port, username: username ?? '', password: password ?? '' },
+    errors: [
+      ...missing(server, `${field}.${keys.server}`, "give vCenter's server, user and password"),
+      ...(server ? missing(username, `${field}.${keys.username}`, "give vCenter's user name") : []),
+      ...(server ? missing(password, `${field}.password`, "give that user's password") : []),
+    ],
+  };
+}
+
+export function accountsOf({ vcenters, vCenter, username, password }: WrittenPlatform): Checked<Account[]> {
+  if (!vcenters) {
+    const keys = { server: 'vcenters', username: 'username' };
+    return together([accountOf({ server: vCenter, username, password }, platformField, keys)]);
+  }
+  const field = (index: number): string => `${platformField}.vcenters[${index}]`;
+  const accounts = vcenters.map((vcenter, index) => {
+    const own = vcenter.componentCredentials?.machineManagement;
+    const login = own ?? vcenter;
+    return accountOf(
+      { ...vcenter, username: login.user, password: login.password },
+      own ? `${field(index)}.componentCredentials.machineManagement` : field(index),
+      { server: 'server', username: 'user' },
+    );
+  });
+  const servers = accounts.map(({ value }) => value.server);
+  return together(
+    accounts,
+    repeats(servers, (index) => `${field(index)}.server`),
+  );
+}
+
+const flatNames = {
+  datacenter: ['datacenter', 'name the datacenter'],
+  computeCluster: ['cluster', 'name the compute cluster'],
+  datastore: ['defaultDatastore', 'name the datastore'],
+  networks: ['network', 'name the port group'],
+} as const;
+
+/** `field` is absent for the domain that stands for the flat form. */
+function domainOf(
+  { regionType, zoneType, topology: own, ...domain }: WrittenDomain,
+  flat: WrittenPlatform,
+  servers: readonly string[],
+  field?: string,
+): Checked<Domain> {
+  const given = {
+    datacenter: own.datacenter ?? flat.datacenter,
+    computeCluster: own.computeCluster ?? flat.cluster,
+    datastore: own.datastore ?? flat.defaultDatastore,
+    networks: own.networks ?? (flat.network === undefined ? undefined : [flat.network]),
+  };
+  const { datacenter = '', networks = [] } = given;
+  const whole = (root: string, name: string | undefined): string | undefined =>
+    name === undefined || name.startsWith('/') ? name : cleanPath(`/${datacenter}/${root}/${name}`);
+  const server = domain.server?.toLowerCase() ?? servers[0] ?? '';
+  const isHostGroup = zoneType === 'HostGroup';
+  return {
+    value: {
+      ...domain,
+      server,
+      regionAffinity: regionType && { type: regionType },
+      hostGroup: own.hostGroup,
+      tagIDs: own.tagIDs,
+      topology: {
+        datacenter,
+        computeCluster: whole('host', given.computeCluster) ?? '',
+        datastore: whole('datastore', given.datastore) ?? '',
+        networks,
+        resourcePool: own.resourcePool,
+        folder: whole('vm', own.folder),
+        template: own.template,
+      },
+    },
+    errors: [
+      ...Object.entries(flatNames).flatMap(([key, [flatName, fix]]) =>
+        missing(
+          given[key as keyof typeof given],
+          field ? `${field}.topology.${key}` : `${platformField}.${flatName}`,
+          fix,
+        ),
+      ),
+      ...errorIf(
+        domain.server === undefined && field !== undefined && servers.length > 1,
+        `${field}.server`,
+        `is missing: name one of ${listOf(servers)}`,
+      ),
+      ...errorIf(
+        !servers.includes(server) && !servers.includes(''),
+        `${field}.server`,
+        `is not among the vcenters: add it there, or name one of ${listOf(servers)}`,
+      ),
+      ...errorIf(
+        isHostGroup !== (own.hostGroup !== undefined),
+        `${field}.topology.hostGroup`,
+        'goes with the zoneType HostGroup: give both or neither',
+      ),
+      ...errorIf(
+        regionType !== undefined && isHostGroup !== (regionType === 'ComputeCluster'),
+        `${field}.regionType`,
+        `does not go with the zoneType: write ${isHostGroup ? 'ComputeCluster' : 'Datacenter'}`,
+      ),
+    ],
+  };
+}
+
+export function domainsOf(platform: WrittenPlatform, accounts: readonly Account[]): Checked<Domain[]> {
+  const { failureDomains, resourcePool, folder } = platform;
+  const servers = accounts.map(({ server }) => server);
+  if (!failureDomains) {
+    const names = { name: 'generated-failure-domain', region: 'generated-region', zone: 'generated-zone' };
+    return together([domainOf({ ...names, topology: { resourcePool, folder } }, platform, servers)]);
+  }
+  const field = (index: number): string => `${platformField}.failureDomains[${index}]`;
+  return together(
+    failureDomains.map((domain, index) => domainOf(domain, platform, servers, field(index))),
+    repeats(
+      failureDomains.map(({ name }) => name),
+      (index) => `${field(index)}.name`,
+    ),
+  );
+}
