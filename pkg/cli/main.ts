@@ -4,8 +4,10 @@ import { Command } from 'commander';
 import { addConvertCommand } from './convert/command.ts';
 import { addZonesCommand } from './discover/command.ts';
 import { addDoctorCommand } from './doctor/command.ts';
+import { addInstallCommand } from './install/command.ts';
 import { addManagerFlags, flagsWithoutEffect, type ManagerFlags } from './manager-flags.ts';
 import { addManifestsCommand } from './manifests-command.ts';
+import { addMigrateCommand } from './migrate/command.ts';
 import { addPlacementCommands } from './placement/commands.ts';
 import { addPrivilegesCommand } from './privileges/command.ts';
 import { addStorageClassCommand } from './storage-class.ts';
@@ -44,5 +46,7 @@ addPlacementCommands(program);
 addZonesCommand(program);
 addStorageClassCommand(program);
 addConvertCommand(program);
+addMigrateCommand(program);
+addInstallCommand(program);
 
 await program.parseAsync();
