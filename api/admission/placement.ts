@@ -1,6 +1,6 @@
 import { type VSpherePlacement, vspherePlacements } from '../v1beta2/vsphere-placement.ts';
 import { type Admission, judge } from './admission.ts';
-import { antiAffinityErrors } from './anti-affinity.ts';
+import { antiAffinityErrors, checkMachineApiPlace } from './anti-affinity.ts';
 import { errorIf, type Rule, whenChanged } from './rule.ts';
 import { checkSelector } from './selector.ts';
 import { checkZoneSelection, warnOfZoneSelection } from './zone-selection.ts';
@@ -20,6 +20,7 @@ export const placementAdmission: Admission<VSpherePlacement> = {
         keepsCluster,
         whenChanged(({ spec }) => checkSelector(spec.machineSelector, 'spec.machineSelector')),
         whenChanged(({ spec }) => antiAffinityErrors(spec.antiAffinity)),
+        whenChanged(checkMachineApiPlace),
         whenChanged(({ spec }) => checkZoneSelection(spec, 'spec')),
       ],
       warnings: [whenChanged(({ spec }) => warnOfZoneSelection(spec, 'spec'))],

@@ -34,6 +34,12 @@ export const antiAffinitySpec = z
       .describe(
         'Name of a DRS anti-affinity rule, made by hand for these machines, that the provider is to edit and in the end delete.',
       ),
+    machineAPI: z
+      .enum(['Local', 'Remote'])
+      .optional()
+      .describe(
+        "Also selects the Machines of OpenShift's Machine API: with Local those of this cluster, for which no Cluster need exist; with Remote those that the Cluster's kubeconfig Secret leads to.",
+      ),
   })
   .describe('Keeps the selected machines on different ESXi hosts.');
 
@@ -70,5 +76,6 @@ export const antiAffinityStatus = z
 
 export type MechanismName = (typeof mechanismNames)[number];
 export type AntiAffinitySpec = z.infer<typeof antiAffinitySpec>;
+export type MachineApiPlace = NonNullable<AntiAffinitySpec['machineAPI']>;
 export type AntiAffinityStatus = z.infer<typeof antiAffinityStatus>;
 export type GroupStatus = z.infer<typeof group>;

@@ -120,6 +120,12 @@ spec:
                       type: string
                       minLength: 1
                       maxLength: 256
+                    machineAPI:
+                      description: "Also selects the Machines of OpenShift's Machine API: with Local those of this cluster, for which no Cluster need exist; with Remote those that the Cluster's kubeconfig Secret leads to."
+                      type: string
+                      enum:
+                        - Local
+                        - Remote
                   description: Keeps the selected machines on different ESXi hosts.
                 zoneSets:
                   description: "Only zones whose label infrastructure.cluster.x-k8s.io/zone-set has one of these values. Default: every zone."

@@ -8,7 +8,7 @@ import type { HostChooser } from '../vm/host-chooser.ts';
 import { ClusterKeeper } from './cluster-keeper.ts';
 import { isListed } from './go-modules.ts';
 import { type Group, Groups } from './groups.ts';
-import { clusterKeysOf, isPlacement, type Owner, ownerIdOf } from './owners.ts';
+import { clusterKeysOf, isPlacement, type Owner, ownerIdOf, standsAlone } from './owners.ts';
 import { registerMetrics } from './metrics.ts';
 import type { Hold } from './power-gate.ts';
 import { hasEntries } from './records.ts';
@@ -43,7 +43,9 @@ export class AntiAffinity {
     const keeper = this.#keepers.get(key);
     const holder = [
       owner,
-      ...(isPlacement(owner) ? [] : this.#shared.relations.placementsOfCluster(key)),
+      ...(isPlacement(owner)
+        ? []
+        : this.#shared.relations.placementsOfCluster(key).filter((one) => !standsAlone(one))),
     ].find((one) => hasEntries(one) || keeper?.sites.isBusyFor(one));
     if (!holder) return undefined;
     const cause = keeper?.reportOn(holder)?.conditions.find(({ status }) => status !== 'True')?.message;

@@ -7,6 +7,7 @@ import type { VSpherePlacement } from '../../api/v1beta2/vsphere-placement.ts';
 import type { VSphereVM } from '../../api/v1beta2/vsphere-vm.ts';
 import { matchesSelector } from '../../pkg/kube/selector.ts';
 import type { Wish } from '../../pkg/rules/site.ts';
+import type { Why } from '../conditions.ts';
 import type { Shared } from '../feature.ts';
 import { isInShard, isPaused, ownerKey } from '../relations.ts';
 import { holdsRecords, isPlacement, mayWork, mistakeIn, type Owner, ownerIdOf } from './owners.ts';
@@ -35,6 +36,12 @@ export function isControlPlane({ metadata }: VSphereVM): boolean {
 
 export function modeOf({ spec }: VSpherePlacement): Wish['mode'] | 'None' {
   return spec.antiAffinity?.mode ?? 'Preferred';
+}
+
+/** What a placement says of a machine that follows another. */
+export function overlap(machine: string, winner: VSpherePlacement): Why {
+  const message = `${machine} follows VSpherePlacement ${winner.metadata.name}, which also selects it: narrow one spec.machineSelector`;
+  return { reason: 'PlacementOverlap', message };
 }
 
 /** The groups of one cluster, as the caches have them now. */
@@ -71,6 +78,10 @@ export class Groups {
       );
   }
 
+  get namespace(): string {
+    return this.key.slice(0, this.key.indexOf('/'));
+  }
+
   get clusterName(): string {
     return this.key.slice(this.key.indexOf('/') + 1);
   }
@@ -98,14 +109,20 @@ export class Groups {
   /** The placements that select it. The first one counts. */
   claimantsOf(vm: VSphereVM): VSpherePlacement[] {
     if (this.#claimants.length === 0) return [];
-    const { metadata } = this.#machineOf(vm) ?? vm;
-    return this.#claimants.filter(({ spec }) => matchesSelector(spec.machineSelector, metadata.labels));
+    return this.claimantsByLabels((this.#machineOf(vm) ?? vm).metadata.labels);
+  }
+
+  claimantsByLabels(machineLabels: Record<string, string> | undefined): VSpherePlacement[] {
+    return this.#claimants.filter(({ spec }) => matchesSelector(spec.machineSelector, machineLabels));
   }
 
   groupOf(vm: VSphereVM): Group | undefined {
     if (vm.metadata.deletionTimestamp) return undefined;
     const [placement] = this.claimantsOf(vm);
-    if (!placement) return this.#defaultGroupOf(vm);
+    return placement ? this.groupOfPlacement(placement) : this.#defaultGroupOf(vm);
+  }
+
+  groupOfPlacement(placement: VSpherePlacement): Group | undefined {
     const mode = modeOf(placement);
     if (mode === 'None') return undefined;
     const { mechanism = 'Auto', adoptRule } = placement.spec.antiAffinity ?? {};

@@ -71,12 +71,13 @@ export class Links {
 
   async #targetOf(route: Route, cluster: VSphereCluster | undefined): Promise<Target | Error> {
     // Without one, the manager's own credentials would be tried.
-    if (!cluster)
+    if (!cluster && route.identityName === undefined)
       return new Problem(
         'ClusterNotFound',
         `Cluster ${this.#key} has no VSphereCluster to take credentials from`,
       );
-    return this.#shared.access.targetOf(cluster, route).catch((error: unknown) => {
+    const [namespace] = this.#key.split('/');
+    return this.#shared.access.targetOf(cluster, route, namespace).catch((error: unknown) => {
       if (isForUsers(error)) return error;
       throw error;
     });

@@ -1,4 +1,5 @@
 // The objects that ask for anti-affinity: placements, and VSphereClusters for what is on by default.
+import { checkMachineApiPlace } from '../../api/admission/anti-affinity.ts';
 import type { Cluster } from '../../api/cluster-api.ts';
 import { annotations, finalizers } from '../../api/names.ts';
 import { controlPlaneAnnotation } from '../../api/v1beta2/anti-affinity.ts';
@@ -36,17 +37,24 @@ export function holdsRecords(owner: Owner): boolean {
   return owner.metadata.finalizers?.includes(finalizer) === true;
 }
 
+/** A placement for the Machine API of this very cluster needs no Cluster, and outlives one. */
+export function standsAlone(owner: Owner): boolean {
+  return isPlacement(owner) && owner.spec.antiAffinity?.machineAPI === 'Local';
+}
+
 /** With its Cluster gone, only what is being deleted for good goes on. */
 export function mayWork(owner: Owner, cluster: Cluster | undefined): boolean {
   const { deletionTimestamp, annotations: marks } = owner.metadata;
   if (!holdsRecords(owner) || isPaused(owner, cluster) || marks?.[annotations.deleteForMove] !== undefined)
     return false;
-  return cluster !== undefined || deletionTimestamp !== undefined;
+  return cluster !== undefined || deletionTimestamp !== undefined || standsAlone(owner);
 }
 
 /** What makes it unclear which machines are meant. */
 export function mistakeIn(owner: Owner): Why | undefined {
   if (isPlacement(owner)) {
+    const [error] = checkMachineApiPlace(owner);
+    if (error) return { reason: 'InvalidConfiguration', message: `${error.field}: ${error.message}` };
     try {
       matchesSelector(owner.spec.machineSelector);
       return undefined;

@@ -56,6 +56,15 @@ export function hasEntries(owner: Owner): boolean {
   }
 }
 
+/** Whether it needs this identity to remove what it has made. */
+export function logsInBy(owner: Owner, identityName: string): boolean {
+  try {
+    return entriesOf(owner).some(({ route }) => route.identityName === identityName);
+  } catch {
+    return true;
+  }
+}
+
 export function newEntry(
   owner: Owner,
   clusterName: string,

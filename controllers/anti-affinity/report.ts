@@ -5,7 +5,7 @@ import type { EventDetails } from '../../pkg/kube/events.ts';
 import { truncate } from '../../pkg/kube/text.ts';
 import { fails, holds, type Why } from '../conditions.ts';
 import type { Findings } from './findings.ts';
-import { type Groups, modeOf } from './groups.ts';
+import { type Groups, modeOf, overlap } from './groups.ts';
 import { isPlacement, type Owner } from './owners.ts';
 
 export interface AntiAffinityReport {
@@ -30,9 +30,7 @@ function overlapsOf(groups: Groups, owner: Owner): Why[] {
   if (!isPlacement(owner)) return [];
   return groups.vms.flatMap((vm) => {
     const [winner, ...others] = groups.claimantsOf(vm);
-    if (!winner || !others.includes(owner)) return [];
-    const message = `${groups.nameOf(vm)} follows VSpherePlacement ${winner.metadata.name}, which also selects it: narrow one spec.machineSelector`;
-    return [{ reason: 'PlacementOverlap', message }];
+    return winner && others.includes(owner) ? overlap(groups.nameOf(vm), winner) : [];
   });
 }
 

@@ -4,45 +4,25 @@ import type { Site } from '../../pkg/rules/site.ts';
 import { computeCluster } from '../../pkg/vsphere/clusters/compute-cluster.ts';
 import type { Shared } from '../feature.ts';
 import { Operations, remainingMs } from '../vm/operations.ts';
+import { type Candidate, ownCandidates } from './candidates.ts';
 import { clearanceOf, findingsOf } from './findings.ts';
 import { isListed, type Listed, outlastsItsVms, readListed, unrecordedModules } from './go-modules.ts';
 import type { Groups } from './groups.ts';
 import { isPlacement, mistakeIn, type Owner, ownerIdOf } from './owners.ts';
-import { Links, routeOf } from './links.ts';
+import { Links } from './links.ts';
+import { MachineApi } from './machine-api.ts';
 import { Pass } from './pass.ts';
 import type { PowerGate } from './power-gate.ts';
 import { entriesOf, type Entry, newEntry } from './records.ts';
 import { SiteWorker, type WorkerOptions } from './site-worker.ts';
 import { doubtFrom, type Sighting, survey } from './survey.ts';
 
-type Entries = Map<Owner, Entry[]>;
-
-/** Those of the owners that may be worked on. An owner with a mistake is left just as it is. */
-function activeEntries(groups: Groups, pass: Pass): Entries {
-  const entries: Entries = new Map();
-  for (const owner of groups.owners.filter(groups.mayWorkOn)) {
-    try {
-      const mistake = owner.metadata.deletionTimestamp ? undefined : mistakeIn(owner);
-      pass.fault(owner, mistake);
-      // Of two modules for one site, the one that Go CAPV would use is kept.
-      const isUnlisted = ({ id }: Entry): number => Number(!isListed(groups.vsphereCluster, id));
-      if (!mistake)
-        entries.set(
-          owner,
-          entriesOf(owner).sort((a, b) => isUnlisted(a) - isUnlisted(b)),
-        );
-    } catch (error) {
-      pass.of(owner).doubts.push(doubtFrom(error));
-    }
-  }
-  return entries;
-}
-
 export class Sites {
   readonly #shared: Shared;
   readonly #options: WorkerOptions;
   readonly #gate: PowerGate;
   readonly #links: Links;
+  readonly #machineApi: MachineApi;
   readonly #workers = new Map<string, SiteWorker>();
   readonly #takeover: Operations;
 
@@ -51,6 +31,7 @@ export class Sites {
     this.#options = options;
     this.#gate = gate;
     this.#links = new Links(shared, clusterKey, options.wake);
+    this.#machineApi = new MachineApi(shared, options.wake);
     this.#takeover = new Operations(options.wake, options.log);
   }
 
@@ -64,13 +45,10 @@ export class Sites {
   /** Opens the connections that `run` will need, and closes the others. */
   async connect(groups: Groups): Promise<void> {
     const cluster = groups.vsphereCluster;
-    const entries = activeEntries(groups, new Pass());
-    const vms = groups.vms.filter((vm) => {
-      const owner = vm.spec.biosUUID ? groups.groupOf(vm)?.owner : undefined;
-      return owner && entries.has(owner);
-    });
+    await this.#machineApi.connect(groups);
+    const { entries, candidates } = this.#active(groups, new Pass());
     const routes = [
-      ...vms.map((vm) => routeOf(vm, cluster)),
+      ...candidates.map(({ route }) => route),
       ...[...entries.values()].flat().map(({ route }) => route),
       ...(cluster && entries.has(cluster) && groups.hasGoModules ? [{ server: cluster.spec.server }] : []),
     ];
@@ -79,7 +57,7 @@ export class Sites {
 
   run(groups: Groups): Pass {
     const pass = new Pass();
-    const entries = activeEntries(groups, pass);
+    const { entries, candidates } = this.#active(groups, pass);
     const ours = [...entries.values()].flat();
     const cluster = groups.vsphereCluster;
     const unrecorded =
@@ -89,9 +67,8 @@ export class Sites {
       entries.delete(cluster);
       this.#takeOver(cluster, unrecorded, pass);
     }
-    const { sites, doubts, lenient } = survey(groups, entries, {
+    const { sites, doubts, lenient } = survey(candidates, entries, {
       links: this.#links,
-      relations: this.#shared.relations,
       isStuck: (vm) => this.#gate.isStuck(vm),
     });
     for (const [key, sighting] of [...sites].filter(([, { scope }]) => !doubts.has(scope))) {
@@ -108,6 +85,31 @@ export class Sites {
     for (const [key, worker] of this.#workers)
       if (!sites.has(key) && !worker.isBusy && doubts.size === 0) this.#workers.delete(key);
     return pass;
+  }
+
+  /** The records and machines of the owners that may be worked on. One with a mistake is left just as it is. */
+  #active(groups: Groups, pass: Pass): { entries: Map<Owner, Entry[]>; candidates: Candidate[] } {
+    const entries = new Map<Owner, Entry[]>();
+    const candidates = ownCandidates(groups, this.#shared.relations);
+    // Of two modules for one site, the one that Go CAPV would use is kept.
+    const isUnlisted = ({ id }: Entry): number => Number(!isListed(groups.vsphereCluster, id));
+    for (const owner of groups.owners.filter(groups.mayWorkOn)) {
+      try {
+        const mistake = owner.metadata.deletionTimestamp ? undefined : mistakeIn(owner);
+        pass.fault(owner, mistake);
+        if (mistake) continue;
+        const selected = this.#machineApi.selectedBy(groups, owner);
+        entries.set(
+          owner,
+          entriesOf(owner).sort((a, b) => isUnlisted(a) - isUnlisted(b)),
+        );
+        candidates.push(...selected.candidates);
+        for (const overlap of selected.overlaps) pass.fault(owner, overlap);
+      } catch (error) {
+        pass.of(owner).doubts.push(doubtFrom(error));
+      }
+    }
+    return { entries, candidates: candidates.filter(({ group }) => entries.has(group.owner)) };
   }
 
   #workerOf(key: string): SiteWorker {
@@ -161,10 +163,13 @@ export class Sites {
     pass.of(owner).findings.push(findingsOf(site, outcome, { name: group.name, server: route.server }, ours));
     pass.retryIn(outcome.retryInMs);
 
-    const earlier = members.filter(({ object }) => this.#gate.isAdmitted(object)).map(({ vm }) => vm);
+    const earlier = members
+      .filter(({ object }) => object && this.#gate.isAdmitted(object))
+      .map(({ vm }) => vm);
     const verdicts = clearanceOf(site, outcome, new Set(earlier));
     const { mechanism, held } = outcome.plan;
     for (const { vm, object, isRunning } of members) {
+      if (!object) continue;
       const verdict = verdicts.get(vm);
       if (verdict) pass.verdicts.set(object, verdict);
       if (isRunning) pass.running.add(object);

@@ -4,12 +4,11 @@ import type { Member } from '../../pkg/rules/site.ts';
 import { NotCached } from '../../pkg/vsphere/inventory/view.ts';
 import type { Ref } from '../../pkg/vsphere/soap/schema.ts';
 import { isForUsers, type Why } from '../conditions.ts';
-import type { Relations } from '../relations.ts';
-import { type Group, groupIdOf, type Groups, isControlPlane } from './groups.ts';
+import type { Candidate } from './candidates.ts';
+import { type Group, groupIdOf } from './groups.ts';
 import type { Owner } from './owners.ts';
-import { type Links, routeOf, serverIdOf } from './links.ts';
+import { type Links, serverIdOf } from './links.ts';
 import type { Entry, Route } from './records.ts';
-import { whereabouts } from './whereabouts.ts';
 
 export interface Sighting {
   owner: Owner;
@@ -18,7 +17,7 @@ export interface Sighting {
   route: Route;
   entries: Entry[];
   /** Absent when only records are left. */
-  live?: { group: Group; computeCluster: Ref; members: (Member & { object: VSphereVM })[] };
+  live?: { group: Group; computeCluster: Ref; members: (Member & { object?: VSphereVM })[] };
 }
 
 /** Why a part of vCenter cannot be judged now. `pending` needs no word: the answer is on its way. */
@@ -39,9 +38,9 @@ export function doubtFrom(error: unknown): Doubt {
 }
 
 export function survey(
-  groups: Groups,
+  candidates: readonly Candidate[],
   entries: ReadonlyMap<Owner, readonly Entry[]>,
-  { links, relations, isStuck }: { links: Links; relations: Relations; isStuck: (vm: VSphereVM) => boolean },
+  { links, isStuck }: { links: Links; isStuck: (vm: VSphereVM) => boolean },
 ): Survey {
   const sites: Survey['sites'] = new Map();
   const doubts: Survey['doubts'] = new Map();
@@ -53,20 +52,24 @@ export function survey(
     return site;
   };
 
-  for (const object of groups.vms.toSorted((a, b) => (a.metadata.name < b.metadata.name ? -1 : 1))) {
-    const group = object.spec.biosUUID ? groups.groupOf(object) : undefined;
-    if (!group || !entries.has(group.owner)) continue;
-    const route = routeOf(object, groups.vsphereCluster);
+  for (const candidate of candidates.toSorted((a, b) => (a.name < b.name ? -1 : 1))) {
+    const { name, group, route, isCritical, object } = candidate;
+    if (!entries.has(group.owner)) continue;
     const scope = `${group.id} ${serverIdOf(route.server)}`;
-    if (group.wish.mode === 'Preferred') lenient.set(object, scope);
+    if (object && group.wish.mode === 'Preferred') lenient.set(object, scope);
     try {
-      const found = whereabouts(links.get(route).view, relations, object);
+      const found = candidate.locate(links.get(route).view);
       if (!found) continue;
       const { computeCluster, ...vm } = found;
       const site = siteAt(group.owner, scope, route, computeCluster.value);
       site.live ??= { group, computeCluster, members: [] };
-      const traits = { isCritical: isControlPlane(object), isStuck: isStuck(object) };
-      site.live.members.push({ ...vm, ...traits, name: groups.nameOf(object), object });
+      site.live.members.push({
+        ...vm,
+        name,
+        isCritical,
+        isStuck: Boolean(object && isStuck(object)),
+        object,
+      });
     } catch (error) {
       doubts.set(scope, { owner: group.owner, doubt: doubtFrom(error) });
     }

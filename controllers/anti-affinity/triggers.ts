@@ -4,6 +4,7 @@ import type { Cache } from '../../pkg/kube/cache.ts';
 import { keyOf, type KubeObject } from '../../pkg/kube/objects.ts';
 import type { Queue, Shared } from '../feature.ts';
 import { besides, clusterKeyOf } from '../relations.ts';
+import { clusterOfKubeconfig } from '../workload-cluster.ts';
 import { isControlPlane } from './groups.ts';
 import { clusterKeysOf, type Owner } from './owners.ts';
 
@@ -28,6 +29,10 @@ export function connectTriggers({ caches, featureGates, relations }: Shared, que
   on(caches.clusters, (cluster) => [keyOf(cluster)]);
   on(caches.vsphereClusters, keysOfOwner);
   on(caches.placements, keysOfOwner);
+  // A zone may lend its identity for Machine API's machines.
+  on(caches.zones, () =>
+    caches.placements.list().flatMap((one) => (one.spec.antiAffinity?.machineAPI ? keysOfOwner(one) : [])),
+  );
   on(caches.vms, (vm) => (isControlPlane(vm) ? [clusterKeyOf(vm)] : ifAnyMayBeGrouped(clusterKeyOf(vm))));
   on(caches.vsphereMachines, (machine) => ifAnyMayBeGrouped(clusterKeyOf(machine)));
   on(caches.machines, (machine) => ifAnyMayBeGrouped(besides(machine, machine.spec.clusterName)));
@@ -47,6 +52,8 @@ export function connectTriggers({ caches, featureGates, relations }: Shared, que
   });
   caches.secrets.onChange((next, previous) => {
     const secret = next ?? previous;
+    const cluster = secret && clusterOfKubeconfig(secret);
+    if (cluster && relations.placementsOfCluster(cluster).length > 0) queue.enqueue(cluster);
     const users = secret ? relations.clustersUsingSecret(keyOf(secret)) : [];
     for (const key of users.flatMap(keysOfOwner)) queue.enqueue(key);
   });

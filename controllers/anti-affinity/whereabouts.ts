@@ -1,4 +1,4 @@
-// Where a VSphereVM's VM is now, from the watched inventory.
+// Where a machine's VM is now, from the watched inventory.
 import type { VSphereVM } from '../../api/v1beta2/vsphere-vm.ts';
 import { identify } from '../../pkg/vm/ownership.ts';
 import { Problem } from '../../pkg/vm/problem.ts';
@@ -26,8 +26,12 @@ function ownVm(view: InventoryView, relations: Relations, object: VSphereVM): Vm
     refs.map((ref) => view.vm(ref)),
   );
   if (ownership.kind === 'owned') return ownership.vm;
-  // While its storage is out a VM shows no UUID, and is still the one that the status names.
-  const last = view.get<'VirtualMachine'>(object.status?.vmRef?.replace(/^VirtualMachine:/, '') ?? '');
+  return unreadableVm(view, object.status?.vmRef?.replace(/^VirtualMachine:/, ''));
+}
+
+/** While its storage is out a VM shows no UUID, and is still the one that was last found. */
+export function unreadableVm(view: InventoryView, lastFound: string | undefined): Vm | undefined {
+  const last = view.get<'VirtualMachine'>(lastFound ?? '');
   return last && !last.properties['config.instanceUuid'] ? view.vm(last.ref) : undefined;
 }
 
@@ -37,16 +41,24 @@ export function whereabouts(
   relations: Relations,
   object: VSphereVM,
 ): Whereabouts | undefined {
+  return locateIn(view, object.spec.datacenter, () => ownVm(view, relations, object));
+}
+
+export function locateIn(
+  view: InventoryView,
+  datacenter: string | undefined,
+  find: () => Vm | undefined,
+): Whereabouts | undefined {
   let doubt: Error | undefined;
   try {
-    finderFor(view, object.spec);
+    finderFor(view, { datacenter });
   } catch (error) {
     if (!isForUsers(error)) throw error;
     // The datacenter may have a new name, and then its contents may not be watched.
     view.followTree();
     doubt = error;
   }
-  const vm = ownVm(view, relations, object);
+  const vm = find();
   const computeCluster = vm?.host && view.get<'HostSystem'>(vm.host.value)?.properties.parent;
   if (vm?.host && computeCluster)
     return {

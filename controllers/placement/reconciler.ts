@@ -1,8 +1,10 @@
 // A VSpherePlacement's finalizer, owner and status. Other controllers do what it asks for.
+import { isDeepStrictEqual } from 'node:util';
 import { clusters } from '../../api/cluster-api.ts';
 import { finalizers } from '../../api/names.ts';
 import { type VSpherePlacement, vspherePlacements } from '../../api/v1beta2/vsphere-placement.ts';
 import type { AntiAffinity } from '../anti-affinity/feature.ts';
+import { standsAlone } from '../anti-affinity/owners.ts';
 import { conditionTypes, fails, withReady } from '../conditions.ts';
 import type { Shared } from '../feature.ts';
 import { combined, type Reconciler } from '../lifecycle.ts';
@@ -27,18 +29,19 @@ export function placementReconciler(dependencies: PlacementDependencies): Reconc
 
     async apply(placement) {
       const cluster = clusterOf(placement);
-      if (!cluster) {
+      const isBound = !standsAlone(placement);
+      // Choosing zones takes a Cluster in any case.
+      if (!cluster && (isBound || !placer.reportOf(placement))) {
         const message = `there is no Cluster ${placement.spec.clusterName} in this namespace: create it, or make a placement with the right spec.clusterName`;
         return { conditions: [fails(conditionTypes.ready, { reason: 'ClusterNotFound', message })] };
       }
       // So that it moves, and goes, with its cluster.
       const { ownerReferences = [] } = placement.metadata;
-      if (!ownerReferences.some(({ uid }) => uid === cluster.metadata.uid)) {
-        const others = ownerReferences.filter(({ kind }) => kind !== clusters.kind);
-        await writer.update(placement, {
-          metadata: { ownerReferences: [...others, referenceTo(clusters, cluster)] },
-        });
-      }
+      const others = ownerReferences.filter(({ kind }) => kind !== clusters.kind);
+      const owners = cluster && isBound ? [...others, referenceTo(clusters, cluster)] : others;
+      const uidsOf = (references: typeof owners): Set<string> => new Set(references.map(({ uid }) => uid));
+      if (!isDeepStrictEqual(uidsOf(owners), uidsOf(ownerReferences)))
+        await writer.update(placement, { metadata: { ownerReferences: owners } });
       const apart = antiAffinity.reportOn(placement);
       const zoned = placer.reportOf(placement);
       const report = combined<VSpherePlacement>(apart ?? {}, zoned ?? {});

@@ -10,6 +10,8 @@ describe('admission of anti-affinity', () => {
     [{ mode: 'None', mechanism: 'Auto' }, []],
     [{ mode: 'None', mechanism: 'DRSRule', adoptRule: 'r' }, ['mechanism', 'adoptRule']],
     [{ mechanism: 'ClusterModule', adoptRule: 'r' }, ['adoptRule']],
+    [{ machineAPI: 'Local', mechanism: 'ClusterModule' }, []],
+    [{ machineAPI: 'Remote', mode: 'Required', mechanism: 'HostChoice' }, ['mode', 'mechanism']],
   ];
   for (const [spec, fields] of cases) {
     it(`${fields.length > 0 ? 'refuses' : 'takes'} ${JSON.stringify(spec)}`, () => {

@@ -1,0 +1,142 @@
+// The machines of one cluster that OpenShift's Machine API manages, for the placements that ask for them.
+import { LRUCache } from 'lru-cache';
+import type { MachineApiPlace } from '../../api/v1beta2/anti-affinity.ts';
+import type { VSpherePlacement } from '../../api/v1beta2/vsphere-placement.ts';
+import { isMaster, type MapiMachine } from '../../pkg/openshift/machine-api.ts';
+import { readProviderSpec } from '../../pkg/openshift/provider-spec.ts';
+import { Problem } from '../../pkg/vm/problem.ts';
+import { type InventoryView, NotCached } from '../../pkg/vsphere/inventory/view.ts';
+import type { Vm } from '../../pkg/vsphere/vm.ts';
+import { isForUsers, type Why } from '../conditions.ts';
+import type { Shared } from '../feature.ts';
+import type { Candidate } from './candidates.ts';
+import { type Groups, overlap } from './groups.ts';
+import { serverIdOf } from './links.ts';
+import { MachineApiWatch } from './machine-api-watch.ts';
+import { isPlacement, type Owner } from './owners.ts';
+import type { Route } from './records.ts';
+import { locateIn, unreadableVm } from './whereabouts.ts';
+
+/** Machine API sets it once the VM has been started, so a rule never stands in the way of its first power-on. */
+function biosUuidOf({ spec }: MapiMachine): string | undefined {
+  return /^vsphere:\/\/(.+)$/.exec(spec.providerID ?? '')?.[1]?.toLowerCase();
+}
+
+/** Machine API names a vCenter without its port. */
+function isSameHost(a: string, b: string): boolean {
+  const hostOf = (server: string): string => serverIdOf(server).replace(/:\d+$/, '');
+  return hostOf(a) === hostOf(b);
+}
+
+export class MachineApi {
+  readonly #shared: Shared;
+  readonly #wake: () => void;
+  readonly #watches = new Map<MachineApiPlace, MachineApiWatch>();
+  /** The VM that each Machine had when it was last found, by its BIOS UUID. */
+  readonly #refs = new LRUCache<string, string>({ max: 10_000 });
+
+  constructor(shared: Shared, wake: () => void) {
+    this.#shared = shared;
+    this.#wake = wake;
+  }
+
+  /** Opens the watches that `selectedBy` will need, and closes the others. */
+  async connect({ placements, namespace, clusterName: name }: Groups): Promise<void> {
+    const wanted = new Set(
+      placements.flatMap(({ metadata, spec }) =>
+        metadata.deletionTimestamp ? [] : (spec.antiAffinity?.machineAPI ?? []),
+      ),
+    );
+    for (const [place, watch] of this.#watches) {
+      if (wanted.has(place)) continue;
+      watch.close();
+      this.#watches.delete(place);
+    }
+    for (const place of wanted) {
+      const watch =
+        this.#watches.get(place) ?? new MachineApiWatch(this.#shared, { namespace, name }, place, this.#wake);
+      this.#watches.set(place, watch);
+      await watch.open();
+    }
+  }
+
+  /** Throws NotCached, or why it is not known which machines are meant or how to reach them. */
+  selectedBy(groups: Groups, owner: Owner): { candidates: Candidate[]; overlaps: Why[] } {
+    const selected = { candidates: [] as Candidate[], overlaps: [] as Why[] };
+    const place = isPlacement(owner) ? owner.spec.antiAffinity?.machineAPI : undefined;
+    if (!place || !isPlacement(owner) || owner.metadata.deletionTimestamp) return selected;
+    const watch = this.#watches.get(place);
+    if (!watch) throw new NotCached();
+    // During a hand-over a VM has a Machine on both sides.
+    const ours = new Set(
+      groups.vms.filter((vm) => groups.groupOf(vm)).map(({ spec }) => spec.biosUUID?.toLowerCase()),
+    );
+    const group = groups.groupOfPlacement(owner);
+
+    for (const machine of watch.machines) {
+      const { name, labels, deletionTimestamp } = machine.metadata;
+      const uuid = biosUuidOf(machine);
+      if (!uuid || deletionTimestamp || ours.has(uuid)) continue;
+      const [winner, ...others] = groups
+        .claimantsByLabels(labels)
+        .filter(({ spec }) => spec.antiAffinity?.machineAPI === place);
+      if (winner && others.includes(owner)) selected.overlaps.push(overlap(name, winner));
+      if (winner !== owner || !group) continue;
+      const { server = '', datacenter } =
+        readProviderSpec(machine.spec.providerSpec.value).value?.workspace ?? {};
+      selected.candidates.push({
+        name,
+        group,
+        route: this.#routeTo(server, groups, owner, name),
+        isCritical: isMaster(machine.metadata),
+        locate: (view) => locateIn(view, datacenter, () => this.#vmOf(view, machine, uuid)),
+      });
+    }
+    return selected;
+  }
+
+  /** Only to a vCenter that objects of this cluster name: a Machine of another cluster must not attract a password. */
+  #routeTo(host: string, groups: Groups, { spec }: VSpherePlacement, machine: string): Route {
+    const { caches } = this.#shared;
+    const byIdentity: Route[] = [
+      ...caches.identities
+        .list()
+        .flatMap((identity) =>
+          (identity.spec.servers ?? []).map((server) => ({ server, identityName: identity.metadata.name })),
+        ),
+      ...caches.zones.list().map(({ spec: { server = '', identityName } }) => ({ server, identityName })),
+    ].filter(({ server, identityName }) => isSameHost(server, host) && this.#mayUse(identityName, groups));
+    const server = groups.vsphereCluster?.spec.server;
+    const byCluster = server !== undefined && isSameHost(server, host) ? [{ server }] : [];
+    // A Local placement outlives the VSphereCluster.
+    const [route] =
+      spec.antiAffinity?.machineAPI === 'Local'
+        ? [...byIdentity, ...byCluster]
+        : [...byCluster, ...byIdentity];
+    if (route) return route;
+    throw new Problem(
+      'CredentialsNotFound',
+      `Machine ${machine} has the workspace.server ${JSON.stringify(host)}: list that vCenter in spec.servers of a VSphereClusterIdentity that namespace ${groups.namespace} may use`,
+    );
+  }
+
+  #mayUse(identityName: string | undefined, { namespace }: Groups): boolean {
+    try {
+      return (
+        identityName !== undefined && Boolean(this.#shared.access.allowedIdentity(identityName, namespace))
+      );
+    } catch (error) {
+      if (isForUsers(error)) return false;
+      throw error;
+    }
+  }
+
+  #vmOf(view: InventoryView, { metadata: { name, uid } }: MapiMachine, uuid: string): Vm | undefined {
+    // A copy may have kept the BIOS UUID. Machine API goes by the instance UUID, and then by the name.
+    const twins = view.withUuid(uuid).map((ref) => view.vm(ref));
+    const vm =
+      twins.find(({ instanceUuid }) => instanceUuid === uid) ?? twins.find((twin) => twin.name === name);
+    if (vm) this.#refs.set(uuid, vm.ref.value);
+    return vm ?? unreadableVm(view, this.#refs.get(uuid));
+  }
+}
