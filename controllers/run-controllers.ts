@@ -19,6 +19,7 @@ import { identityReconciler } from './identity.ts';
 import { MachineReconciler } from './machine/reconciler.ts';
 import { machineTemplateReconciler } from './machine-template.ts';
 import { nodesFeature } from './nodes/feature.ts';
+import { openShiftDomainsFeature } from './openshift/feature.ts';
 import { placementFeature } from './placement/feature.ts';
 import { placementReconciler } from './placement/reconciler.ts';
 import { SecretKeeper } from './secret-keeper.ts';
@@ -37,6 +38,7 @@ function addControllers(shared: Shared): void {
     vms: writerOf(vsphereVMs, caches.vms),
   };
   const zones = zonesFeature(shared);
+  openShiftDomainsFeature(shared, zones);
   const placer = placementFeature(shared, zones);
   const antiAffinity = new AntiAffinity(shared);
   const identity = identityReconciler({ ...shared, keeper: keeperOf(caches.managerSecrets) });

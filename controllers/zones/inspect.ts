@@ -2,6 +2,7 @@
 import { listOf } from '../../api/list-of.ts';
 import type { VSphereDeploymentZone } from '../../api/v1beta2/vsphere-deployment-zone.ts';
 import type { Topology, VSphereFailureDomain } from '../../api/v1beta2/vsphere-failure-domain.ts';
+import { zoneMarks } from '../../pkg/openshift/zones.ts';
 import { Problem } from '../../pkg/vm/problem.ts';
 import type { Connection } from '../../pkg/vsphere/connection.ts';
 import type { InventoryView } from '../../pkg/vsphere/inventory/view.ts';
@@ -95,6 +96,8 @@ function checkTag(
   role: 'region' | 'zone',
 ): void {
   const { tagCategory: category, name, type, autoConfigure } = domain.spec[role];
+  const isAskedFor = autoConfigure || zone.spec.createMissing?.tags;
+  if (zone.metadata.annotations?.[zoneMarks.untagged] === 'true' && !isAskedFor) return;
   const carriers = carriersOf(type, site);
   const refs = carriers.map(({ ref }) => ref);
   const attached = tags.attachedTo(view, refs);
@@ -102,7 +105,7 @@ function checkTag(
     tag.category === category && tag.name === name;
   const bare = carriers.filter(({ ref }) => !attached.get(ref.value)?.some(isIt));
 
-  if (autoConfigure || zone.spec.createMissing?.tags) {
+  if (isAskedFor) {
     work.attach.push(...bare.map(({ ref: object }) => ({ kind: 'tag' as const, category, name, object })));
     const ours = madeFor(zone).items.filter((item) => item.kind === 'tag');
     const hasLeft = ({ object }: Attachment): boolean =>

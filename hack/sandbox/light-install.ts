@@ -1,7 +1,7 @@
 // Installs Cluster API's kinds and our components without clusterctl, which takes a few seconds less.
 import { readFile } from 'node:fs/promises';
 import { parseAllDocuments } from 'yaml';
-import { renderComponents } from '../../pkg/cli/manifests.ts';
+import { renderComponents, substitute } from '../../pkg/cli/manifests.ts';
 import type { KubeClient } from '../../pkg/kube/client.ts';
 import { clusterApiRelease } from './cluster-api-release.ts';
 import { waitFor } from './processes.ts';
@@ -53,13 +53,4 @@ async function coreCrds(): Promise<CustomResourceDefinition[]> {
       metadata,
       spec: { ...spec, conversion: undefined, versions: spec.versions.filter(({ storage }) => storage) },
     }));
-}
-
-/** The forms of clusterctl's variables that our components use: ${NAME} and ${NAME:=default}. */
-function substitute(text: string, variables: Record<string, string>): string {
-  return text.replaceAll(/\$\{(\w+)(?::=([^}]*))?\}/g, (_, name: string, fallback: string | undefined) => {
-    const value = variables[name] ?? fallback;
-    if (value === undefined) throw new Error(`the components need the variable ${name}`);
-    return value;
-  });
 }

@@ -4,6 +4,7 @@ import { admissions, webhookPath } from '../../api/admission/admissions.ts';
 import { judgeZoneReference, zoneReferrers } from '../../api/admission/zone-reference.ts';
 import type { Machine, MachineGroup } from '../../api/cluster-api.ts';
 import { convert } from '../../api/conversion/convert.ts';
+import { failureDomainWebhook } from '../../controllers/openshift/set-webhook.ts';
 import { type AdmissionHandler, mutating, validating } from '../kube/admission.ts';
 import { CertificateSource } from '../kube/certificates.ts';
 import type { KubeClient } from '../kube/client.ts';
@@ -13,6 +14,7 @@ import type { RunningServer } from '../kube/http-server.ts';
 import type { Logger } from '../kube/log.ts';
 import { tlsSettings } from '../kube/tls-settings.ts';
 import { startWebhookServer } from '../kube/webhook-server.ts';
+import { mapiMachineSets } from '../openshift/machine-api.ts';
 import type { ManagerFlags } from './manager-flags.ts';
 
 export interface ServerDependencies {
@@ -38,6 +40,7 @@ function admissionRoutes(flags: ManagerFlags, reader: KubeClient): Record<string
       judgeZoneReference(next, previous, { reader, path, refusesUnknown }),
     );
   }
+  routes[webhookPath('mutate', mapiMachineSets)] = failureDomainWebhook(reader, refusesUnknown);
   return routes;
 }
 

@@ -1,0 +1,68 @@
+// In an OpenShift cluster, makes its failure domains ours. Idle until OpenShift's kinds are served.
+import { Cache } from '../../pkg/kube/cache.ts';
+import type { EventDetails } from '../../pkg/kube/events.ts';
+import { infrastructures, readInfrastructure } from '../../pkg/openshift/infrastructure.ts';
+import { mapiMachineSets, mapiNamespace } from '../../pkg/openshift/machine-api.ts';
+import { describeErrors } from '../../pkg/openshift/named-domain.ts';
+import type { Shared } from '../feature.ts';
+import type { Zones } from '../zones/feature.ts';
+import { IdentitySync } from './identity-sync.ts';
+import { keepNamedSets } from './named-sets.ts';
+import { untilServed } from './served.ts';
+import { syncZones } from './zone-sync.ts';
+
+const key = 'cluster';
+
+export function openShiftDomainsFeature(shared: Shared, { users }: Zones): void {
+  const { caches, client, controllers, events, log, selfManagedNamespace, signal } = shared;
+  if (selfManagedNamespace === undefined) return;
+  const infrastructure = new Cache(client, infrastructures, { log });
+  const sets = new Cache(client, mapiMachineSets, { log, namespace: mapiNamespace });
+  const identities = new IdentitySync(shared, selfManagedNamespace);
+  let told: string[] = [];
+
+  async function sync(object: unknown): Promise<EventDetails[]> {
+    const { value: platform, errors } = readInfrastructure(object);
+    if (platform)
+      return [...(await identities.sync(platform)), ...(await syncZones(shared, users, platform))];
+    return [
+      {
+        type: 'Warning',
+        reason: 'InvalidConfiguration',
+        message: `Zones stay as they are: ${describeErrors(errors)}`,
+      },
+    ];
+  }
+
+  const queue = controllers.add('infrastructure', infrastructure, async () => {
+    const object = infrastructure.get(key);
+    // Names and folders are made from the infraId.
+    if (!object?.status?.infrastructureName) return {};
+    const warnings = await sync(object);
+    for (const warning of warnings) if (!told.includes(warning.message)) events.record(object, warning);
+    told = warnings.map(({ message }) => message);
+    return {};
+  });
+  const wake = (): void => queue.enqueue(key);
+  const { zones, failureDomains, machines, vms, placements } = caches;
+  for (const cache of [infrastructure, zones, failureDomains, caches.identities, ...identities.sources])
+    cache.onChange(wake);
+  // What is no longer OpenShift's stays until its last user has gone.
+  for (const cache of [machines, vms, placements])
+    cache.onChange((next) => {
+      if (!next) wake();
+    });
+  keepNamedSets(shared, infrastructure, sets);
+
+  /** In this order, so that no cache holds anything before those that it is judged by are whole. */
+  async function start(): Promise<void> {
+    await untilServed(shared, infrastructures);
+    for (const stage of [identities.sources, [infrastructure]]) {
+      for (const cache of stage) void cache.run(signal);
+      await Promise.all(stage.map((cache) => cache.synced));
+    }
+    await untilServed(shared, mapiMachineSets);
+    await sets.run(signal);
+  }
+  void start();
+}

@@ -1,0 +1,143 @@
+// Keeps an identity for each vCenter of the cluster, with OpenShift's own account and trust.
+import { checkCaBundle } from '../../api/admission/trust.ts';
+import {
+  vsphereClusterIdentities,
+  type VSphereClusterIdentity,
+} from '../../api/v1beta2/vsphere-cluster-identity.ts';
+import { Cache } from '../../pkg/kube/cache.ts';
+import { type Secret, secrets } from '../../pkg/kube/core.ts';
+import type { EventDetails } from '../../pkg/kube/events.ts';
+import type { KubeObject, Resource } from '../../pkg/kube/objects.ts';
+import { addressOf, type Platform } from '../../pkg/openshift/infrastructure.ts';
+import { mapiNamespace } from '../../pkg/openshift/machine-api.ts';
+import { defaultSecrets } from '../../pkg/openshift/provider-spec.ts';
+import { vCenterIdentityName } from '../../pkg/openshift/zones.ts';
+import { logsInBy } from '../anti-affinity/records.ts';
+import type { Shared } from '../feature.ts';
+import { isSynced, Synced, syncedLabel } from './synced.ts';
+
+interface ConfigMap extends KubeObject {
+  data?: Record<string, string>;
+}
+
+const configMaps: Resource<ConfigMap> = { ...secrets, kind: 'ConfigMap', plural: 'configmaps' };
+
+/** The first that has a vCenter counts: Machine API's account may have fewer privileges than the cluster's. */
+const accounts = [
+  { namespace: mapiNamespace, name: defaultSecrets.credentials },
+  { namespace: 'kube-system', name: 'vsphere-creds' },
+];
+/** Where the installer puts additionalTrustBundle. */
+const trust = { namespace: 'openshift-config', name: 'user-ca-bundle', key: 'ca-bundle.crt' };
+
+/** A Secret's data by the vCenter's host, in lower case. Of two for one host, the later counts. */
+function loginsIn({ data = {} }: Secret): [string, Record<string, string>][] {
+  return Object.entries(data).flatMap(([key, username]) => {
+    const host = /^(.+)\.username$/.exec(key)?.[1];
+    const password = data[`${host}.password`];
+    return host && password ? [[host.toLowerCase(), { username, password }]] : [];
+  });
+}
+
+export class IdentitySync {
+  /** Whoever runs these has `sync` called when they change. */
+  readonly sources: Cache<KubeObject>[];
+  readonly #shared: Shared;
+  readonly #namespaces: string[];
+  readonly #accounts: Cache<Secret>[];
+  readonly #trust: Cache<ConfigMap>;
+  readonly #copies: Cache<Secret>;
+
+  constructor(shared: Shared, selfManagedNamespace: string) {
+    const { client, log, managerNamespace } = shared;
+    this.#shared = shared;
+    this.#namespaces = [...new Set([mapiNamespace, selfManagedNamespace])];
+    const only = <T extends KubeObject>(
+      resource: Resource<T>,
+      { namespace, name }: { namespace: string; name: string },
+    ): Cache<T> => new Cache(client, resource, { log, namespace, fieldSelector: `metadata.name=${name}` });
+    this.#accounts = accounts.map((account) => only(secrets, account));
+    this.#trust = only(configMaps, trust);
+    this.#copies = new Cache(client, secrets, {
+      log,
+      namespace: managerNamespace,
+      labelSelector: { matchLabels: { [syncedLabel]: 'true' } },
+    });
+    this.sources = [...this.#accounts, this.#trust, this.#copies] as Cache<KubeObject>[];
+  }
+
+  /** Returns what the administrator should hear of. */
+  async sync(platform: Platform): Promise<EventDetails[]> {
+    const { caches, managerNamespace: namespace } = this.#shared;
+    const identities = new Synced(this.#shared, vsphereClusterIdentities, caches.identities);
+    const copies = new Synced(this.#shared, secrets, this.#copies);
+    const warnings: EventDetails[] = [];
+    const warn = (reason: string, message: string): void =>
+      void warnings.push({ type: 'Warning', reason, message });
+
+    const logins = new Map(this.#accounts.toReversed().flatMap((cache) => cache.list().flatMap(loginsIn)));
+    const listed = [...platform.vcenters, ...platform.failureDomains].map(({ server }) =>
+      server.toLowerCase(),
+    );
+    // Old and user-provisioned clusters may list none.
+    const hosts = new Set(listed.length > 0 ? listed : logins.keys());
+    const caBundle = this.#trust.list()[0]?.data?.[trust.key] || undefined;
+    const [flaw] = checkCaBundle(caBundle, `ConfigMap ${trust.namespace}/${trust.name}`);
+    if (flaw) warn('InvalidConfiguration', `${flaw.field} ${flaw.message}`);
+
+    for (const host of hosts) {
+      const name = vCenterIdentityName(host, platform.infraId);
+      const present = caches.identities.get(name);
+      if (present && !isSynced(present)) continue;
+      const data = logins.get(host);
+      if (!data) {
+        const message = `There is no account for vCenter ${host}: add ${host}.username and ${host}.password to Secret kube-system/vsphere-creds`;
+        warn('CredentialsNotFound', message);
+        continue;
+      }
+      const secret = caches.managerSecrets.get(`${namespace}/${name}`);
+      if (!secret || isSynced(secret))
+        await copies.ensure({ metadata: { namespace, name }, data }, (each) => ({ data: each.data }));
+      const wanted = this.#identity(
+        name,
+        addressOf(host, platform),
+        flaw ? present?.spec.caBundle : caBundle,
+      );
+      await identities.ensure(wanted, ({ spec }) => ({
+        spec: { secretName: spec.secretName, servers: spec.servers, caBundle: spec.caBundle },
+      }));
+    }
+
+    // An identity takes its Secret along.
+    const names = [...hosts].map((host) => vCenterIdentityName(host, platform.infraId));
+    if (hosts.size > 0)
+      await identities.removeUnless(({ metadata: { name } }) => names.includes(name) || this.#isInUse(name));
+    return warnings;
+  }
+
+  #identity(name: string, server: string, caBundle: string | undefined): VSphereClusterIdentity {
+    const namespaces = {
+      key: 'kubernetes.io/metadata.name',
+      operator: 'In' as const,
+      values: this.#namespaces,
+    };
+    return {
+      metadata: { name },
+      spec: {
+        secretName: name,
+        servers: [server],
+        caBundle,
+        allowedNamespaces: { selector: { matchExpressions: [namespaces] } },
+      },
+    };
+  }
+
+  #isInUse(name: string): boolean {
+    const { caches, relations } = this.#shared;
+    return (
+      relations.clustersUsingIdentity(name).length > 0 ||
+      [...caches.zones.list(), ...caches.vms.list()].some(({ spec }) => spec.identityName === name) ||
+      caches.placements.list().some((placement) => logsInBy(placement, name))
+    );
+  }
+}

@@ -1,0 +1,43 @@
+// Writes the objects that stand for something of OpenShift's. Only those with our label are ever changed.
+import { infrastructureGroup } from '../../api/names.ts';
+import type { Cache } from '../../pkg/kube/cache.ts';
+import { mergePatchBetween } from '../../pkg/kube/merge-patch.ts';
+import { keyOf, type KubeObject, type Resource } from '../../pkg/kube/objects.ts';
+import type { Shared } from '../feature.ts';
+import type { Writer } from '../writer.ts';
+
+/** Whoever removes it takes the object over. */
+export const syncedLabel = `openshift.${infrastructureGroup}/synced`;
+
+export function isSynced({ metadata }: KubeObject): boolean {
+  return metadata.labels?.[syncedLabel] === 'true';
+}
+
+export class Synced<T extends KubeObject> {
+  readonly #cache: Cache<T>;
+  readonly #writer: Writer<T>;
+
+  constructor({ writerOf }: Shared, resource: Resource<T>, cache: Cache<T>) {
+    this.#cache = cache;
+    this.#writer = writerOf(resource, cache);
+  }
+
+  /** Creates it, or brings to it the part that `followed` gives; the rest is the user's. False if it is not ours. */
+  async ensure(wanted: T, followed: (object: T) => object): Promise<boolean> {
+    const present = this.#cache.get(keyOf(wanted));
+    if (!present) {
+      const labels = { ...wanted.metadata.labels, [syncedLabel]: 'true' };
+      await this.#writer.create({ ...wanted, metadata: { ...wanted.metadata, labels } });
+      return true;
+    }
+    if (!isSynced(present)) return false;
+    const patch = mergePatchBetween(followed(present), followed(wanted));
+    if (patch) await this.#writer.update(present, patch);
+    return true;
+  }
+
+  async removeUnless(isNeeded: (object: T) => boolean): Promise<void> {
+    for (const object of this.#cache.list().filter(isSynced))
+      if (!object.metadata.deletionTimestamp && !isNeeded(object)) await this.#writer.delete(object);
+  }
+}
