@@ -4,6 +4,7 @@ import type { ControllerOptions } from '../../pkg/kube/controller.ts';
 import { isConflict } from '../../pkg/kube/errors.ts';
 import type { EventRecorder } from '../../pkg/kube/events.ts';
 import type { Shared } from '../feature.ts';
+import { clusterKeyOf } from '../relations.ts';
 import { nodes } from '../workload-cluster.ts';
 import { approveIfOurs } from './approver.ts';
 import { type Member, membersOf } from './members.ts';
@@ -37,11 +38,14 @@ export function nodesReconciler(
   approves: (cluster: Cluster) => boolean,
 ): ControllerOptions['reconcile'] {
   const { caches, events } = shared;
+  // Every change of a machine brings a run, which must cost a cluster that uses none of this nothing.
+  const withNodeSpec = caches.vsphereMachines.index((each) => each.spec.node && clusterKeyOf(each));
   return async (key) => {
     const cluster = caches.clusters.get(key);
-    const members = cluster ? membersOf(shared, cluster) : [];
-    const isApproving = cluster !== undefined && members.length > 0 && approves(cluster);
-    if (!cluster || !(isApproving || members.some(({ vsphereMachine }) => vsphereMachine.spec.node))) {
+    const isApproving = cluster !== undefined && approves(cluster);
+    const members =
+      cluster && (isApproving || withNodeSpec(key).length > 0) ? membersOf(shared, cluster) : [];
+    if (!cluster || members.length === 0) {
       await workloads.close(key);
       return {};
     }

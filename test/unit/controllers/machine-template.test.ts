@@ -9,6 +9,7 @@ const least = { cpu: '2', memory: '2048Mi' };
 describe("a machine template's status", () => {
   const capacities: [Partial<CloneSpec>, object][] = [
     [{}, least],
+    [{ guestProfile: 'RHCOS', numCPUs: 4 }, { cpu: '4' }],
     [
       { numCPUs: 16, numCoresPerSocket: 4, memoryMiB: 1500 },
       { cpu: '16', memory: '1500Mi' },

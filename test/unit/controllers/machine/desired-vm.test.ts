@@ -57,6 +57,16 @@ describe('desiredSpec', () => {
   const placed = specOf({ zone: zoneWith({}) });
   const cloned = { spec: { ...placed, biosUUID: 'bios' } };
 
+  it("keeps a machine's VM group unless its zone has one, and gives the VM nothing of the Node's", () => {
+    const own = { vmGroup: 'own', node: { labels: { a: 'b' } } };
+    const withoutHosts = specOf(
+      { zone: { ...zoneWith({}), topology: { ...topology, hosts: undefined } } },
+      own,
+    );
+    assert.deepEqual([withoutHosts.vmGroup, 'node' in withoutHosts], ['own', false]);
+    assert.equal(specOf({ zone: zoneWith({}) }, own).vmGroup, 'v');
+  });
+
   it('takes from a zone all but the hardware', () => {
     const { template, failureDomain, vmGroup, hostGroup, thumbprint } = placed;
     assert.deepEqual(
