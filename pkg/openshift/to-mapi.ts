@@ -148,7 +148,7 @@ class WayBack {
       );
     this.#addWithProviderSpec(
       object,
-      mapiSetOf(set, found.spec),
+      mapiSetOf(set, found.spec, found.domainName),
       ['spec', 'template', 'spec'],
       found,
       set.spec.clusterName,

@@ -32,6 +32,10 @@ export function zoneNameOf(domainName: string): string {
   return nameFrom(domainName);
 }
 
+export function domainNameOf({ zone: { metadata } }: ZonePair): string {
+  return metadata.annotations?.[zoneMarks.domain] ?? metadata.name;
+}
+
 /** Its Secret has the same name. */
 export function vCenterIdentityName(server: string, infraId = 'openshift'): string {
   return nameFrom(`${infraId}-${server.toLowerCase()}`);

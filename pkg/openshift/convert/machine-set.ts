@@ -10,7 +10,7 @@ import { withFailureDomain } from '../failure-domains.ts';
 import { nameFrom } from '../fields.ts';
 import { mapiLabels } from '../machine-api.ts';
 import { typeOf } from '../objects.ts';
-import { zoneMarks } from '../zones.ts';
+import { domainNameOf, zoneMarks } from '../zones.ts';
 import { keeping, valueAt, withValueAt } from './kept.ts';
 import { capiTemplateOf, idleMetadata, machineTemplateOf, planMachine } from './machine-plan.ts';
 import type { MachineSource } from './machine.ts';
@@ -148,9 +148,6 @@ export function convertMachineSet(
       },
     },
   };
-  outcome.add(
-    object,
-    machineTemplate,
-    keeping(set, original, mapiSetOf(set, placedIn(plan.vsphere, plan.zone))),
-  );
+  const returned = mapiSetOf(set, placedIn(plan.vsphere, plan.zone), plan.zone && domainNameOf(plan.zone));
+  outcome.add(object, machineTemplate, keeping(set, original, returned));
 }

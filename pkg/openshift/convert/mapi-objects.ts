@@ -11,7 +11,7 @@ import {
   type MapiMachineTemplate,
 } from '../machine-api.ts';
 import { compact, type Typed, typeOf } from '../objects.ts';
-import { zoneMarks, zoneNameOf } from '../zones.ts';
+import { zoneMarks } from '../zones.ts';
 import type { CapiMachine, CapiSet, CapiTemplate } from './capi-schemas.ts';
 import { type Metadata, ownMetadata } from './common-schemas.ts';
 import { providerSpecOf } from './mapi-spec.ts';
@@ -69,7 +69,12 @@ export function mapiMachineOf(machine: CapiMachine, vsphere: VSphereMachineSpec)
   });
 }
 
-export function mapiSetOf({ metadata, spec }: CapiSet, vsphere: VSphereMachineSpec): Typed<MapiMachineSet> {
+/** `domainName` is what OpenShift calls the set's zone. */
+export function mapiSetOf(
+  { metadata, spec }: CapiSet,
+  vsphere: VSphereMachineSpec,
+  domainName: string | undefined,
+): Typed<MapiMachineSet> {
   const template = templateOf(spec.template, vsphere);
   const selector = mapiSelectorOf(spec.selector);
   // Cluster API's own labels may be all that told this set's Machines from the others.
@@ -80,13 +85,9 @@ export function mapiSetOf({ metadata, spec }: CapiSet, vsphere: VSphereMachineSp
     [mapiLabels.machineSet]: nameFrom(metadata.name),
   };
   const own = mapiMetadataOf(metadata);
-  // The annotation would undo a move to another zone.
-  const { [zoneMarks.domain]: domain } = metadata.annotations ?? {};
-  const { failureDomain } = spec.template.spec;
-  const named = domain !== undefined && {
-    [zoneMarks.domain]:
-      failureDomain === undefined || failureDomain === zoneNameOf(domain) ? domain : failureDomain,
-  };
+  // An annotation that names the old domain would undo a move to another zone.
+  const domain = metadata.annotations?.[zoneMarks.domain];
+  const named = domain !== undefined && { [zoneMarks.domain]: domainName ?? domain };
   return compact({
     ...typeOf(mapiMachineSets),
     metadata: {

@@ -18,8 +18,9 @@ import type { Outcome } from '../conversion.ts';
 import { partial, text } from '../fields.ts';
 import { infrastructures, readInfrastructure } from '../infrastructure.ts';
 import { isA } from '../objects.ts';
-import { type ZonePair, zonesOf } from '../zones.ts';
+import { domainNameOf, type ZonePair, zonesOf } from '../zones.ts';
 import { type CapiMachine, vsphereMachineSchema, vsphereTemplateSchema } from './capi-schemas.ts';
+import { metadata } from './common-schemas.ts';
 import { placedIn } from './vsphere-spec.ts';
 
 type Reference = CapiMachine['spec'];
@@ -31,12 +32,14 @@ export interface Infrastructure {
   /** Where the spec is. */
   field: string;
   spec: VSphereMachineSpec;
+  /** What OpenShift calls the zone that the spec was filled in from. */
+  domainName?: string;
 }
 
 const onlySpec = <T extends z.ZodType>(spec: T): z.ZodObject<{ spec: T }> => partial({ spec });
 const clusterSchema = onlySpec(partial({ infrastructureRef: partial({ name: text }).optional() }).optional());
 const vsphereClusterSchema = onlySpec(vsphereClusterSpec);
-const zoneSchema = onlySpec(vsphereDeploymentZoneSchema.shape.spec);
+const zoneSchema = partial({ metadata, spec: vsphereDeploymentZoneSchema.shape.spec });
 const domainSchema = onlySpec(vsphereFailureDomainSchema.shape.spec);
 const vmSchema = onlySpec(vsphereVMSchema.shape.spec);
 
@@ -49,8 +52,8 @@ export class Surroundings {
   constructor(objects: readonly ApiObject[], outcome: Outcome) {
     this.#outcome = outcome;
     for (const object of objects) {
-      const { apiVersion, kind, metadata } = object;
-      this.#byName.set([apiVersion, kind, metadata.namespace, metadata.name].join(' '), object);
+      const { namespace, name } = object.metadata;
+      this.#byName.set([object.apiVersion, object.kind, namespace, name].join(' '), object);
     }
     this.#openShiftZones = objects
       .filter((object) => isA(infrastructures, object))
@@ -89,7 +92,7 @@ export class Surroundings {
     return spec && { object, field: 'spec.template.spec', spec };
   }
 
-  #zone(name: string): Pick<ZonePair, 'zone' | 'domain'> | undefined {
+  #zone(name: string): ZonePair | undefined {
     const zone = this.#read(zoneSchema, this.#find(vsphereDeploymentZones, undefined, name));
     const domain =
       zone && this.#read(domainSchema, this.#find(vsphereFailureDomains, undefined, zone.spec.failureDomain));
@@ -154,7 +157,7 @@ export class Surroundings {
     }
     if (!reference.failureDomain) return { ...found, spec: own };
     const pair = this.#zone(reference.failureDomain);
-    if (pair) return { ...found, spec: placedIn(own, pair) };
+    if (pair) return { ...found, spec: placedIn(own, pair), domainName: domainNameOf(pair) };
     const message = `zone ${reference.failureDomain} is not in the input: add the VSphereDeploymentZone and its VSphereFailureDomain, or give --infrastructure`;
     this.#outcome.refuse(owner, `${field}.failureDomain`, message);
     return undefined;
