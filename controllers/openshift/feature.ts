@@ -1,7 +1,11 @@
 // In an OpenShift cluster, makes its failure domains ours. Idle until OpenShift's kinds are served.
 import { Cache } from '../../pkg/kube/cache.ts';
 import type { EventDetails } from '../../pkg/kube/events.ts';
-import { infrastructures, readInfrastructure } from '../../pkg/openshift/infrastructure.ts';
+import {
+  type Infrastructure,
+  infrastructures,
+  readInfrastructure,
+} from '../../pkg/openshift/infrastructure.ts';
 import { mapiMachineSets, mapiNamespace } from '../../pkg/openshift/machine-api.ts';
 import { describeErrors } from '../../pkg/openshift/named-domain.ts';
 import type { Shared } from '../feature.ts';
@@ -21,16 +25,17 @@ export function openShiftDomainsFeature(shared: Shared, { users }: Zones): void 
   const identities = new IdentitySync(shared, selfManagedNamespace);
   let told: string[] = [];
 
-  async function sync(object: unknown): Promise<EventDetails[]> {
+  async function sync(object: Infrastructure): Promise<EventDetails[]> {
     const { value: platform, errors } = readInfrastructure(object);
     if (platform)
       return [...(await identities.sync(platform)), ...(await syncZones(shared, users, platform))];
+    // Nothing needs a user-provisioned cluster's domain to be whole, and anti-affinity needs only the identities.
+    const vsphere = { vcenters: object.spec?.platformSpec?.vsphere?.vcenters };
+    const { value: rest } = readInfrastructure({ ...object, spec: { platformSpec: { vsphere } } });
+    const message = `Zones stay as they are: ${describeErrors(errors)}`;
     return [
-      {
-        type: 'Warning',
-        reason: 'InvalidConfiguration',
-        message: `Zones stay as they are: ${describeErrors(errors)}`,
-      },
+      { type: 'Warning', reason: 'InvalidConfiguration', message },
+      ...(rest ? await identities.sync(rest) : []),
     ];
   }
 

@@ -3,7 +3,8 @@ import { vsphereClusterIdentities } from '../../../api/v1beta2/vsphere-cluster-i
 import { vsphereDeploymentZones } from '../../../api/v1beta2/vsphere-deployment-zone.ts';
 import { vsphereFailureDomains } from '../../../api/v1beta2/vsphere-failure-domain.ts';
 import { createCluster, createMachine, deleteMachine } from '../../../hack/sandbox/fixtures.ts';
-import { MACHINE_API_NAMESPACE } from '../../../hack/sandbox/openshift/resources.ts';
+import { infrastructures, MACHINE_API_NAMESPACE } from '../../../hack/sandbox/openshift/resources.ts';
+import { failureDomain } from '../../../hack/sandbox/openshift/openshift.ts';
 import { createZone } from '../../../hack/sandbox/zones.ts';
 import { secrets } from '../../../pkg/kube/core.ts';
 import { becomes } from '../anti-affinity/scene.ts';
@@ -87,5 +88,30 @@ export function zoneSyncSteps(scene: Scene): void {
     const copy = { namespace: 'capv-system', name };
     await world.until(secrets, copy, ({ data }) => decoded(data!['password']!) === 'renewed');
     assert.equal((await world.client.get(vsphereClusterIdentities, { name }))?.spec.thumbprint, thumbprint);
+  });
+}
+
+/** Last: it replaces the Infrastructure object, whose vCenters cannot be edited. */
+export function userProvisionedSteps(scene: Scene): void {
+  const { world } = scene;
+
+  it("gets identities from the cluster's credentials, though its domain is not whole", async () => {
+    const metadata = { name: 'cluster' };
+    const { status } = (await world.client.get(infrastructures, metadata))!;
+    const zones = async () => (await world.client.list(vsphereDeploymentZones)).items.map((one) => one.spec);
+    const before = await zones();
+    await world.client.delete(infrastructures, metadata);
+    const failureDomains = [failureDomain(world.simulator, 'generated', { topology: { networks: [''] } })];
+    const platformSpec = { type: 'VSphere', vsphere: { failureDomains } };
+    await world.client.create(infrastructures, { metadata, spec: { platformSpec } });
+    const account = { 'VC.invalid.username': btoa('u'), 'VC.invalid.password': btoa('p') };
+    await world.client.patch(secrets, { namespace: 'kube-system', name: 'vsphere-creds' }, { data: account });
+    await world.client.patchStatus(infrastructures, metadata, { status });
+
+    const identity = { name: `${scene.openshift.infraId}-vc.invalid` };
+    const { spec } = await world.until(vsphereClusterIdentities, identity, (one) => one.status?.ready);
+    assert.deepEqual(spec.servers, ['vc.invalid']);
+    assert.match(await scene.event('InvalidConfiguration'), /Zones stay as they are: .*networks/);
+    assert.deepEqual(await zones(), before);
   });
 }
