@@ -7,3 +7,7 @@ export function fieldBelow(parent: string, step: string | number): string {
 export function stepsOf(field: string): string[] {
   return Array.from(field.matchAll(/\[([^\]]*)\]|[^.[\]]+/g), ([step, bracketed]) => bracketed ?? step);
 }
+
+export function valueAt(root: unknown, field: string): unknown {
+  return stepsOf(field).reduce((value, step) => (value as Record<string, unknown> | undefined)?.[step], root);
+}

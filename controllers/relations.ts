@@ -46,6 +46,10 @@ export function isPaused(object: KubeObject, cluster: Cluster | undefined): bool
   return cluster?.spec?.paused === true || object.metadata.annotations?.[annotations.paused] !== undefined;
 }
 
+export function isControlPlane({ metadata }: KubeObject): boolean {
+  return metadata.labels?.[labels.controlPlane] !== undefined;
+}
+
 export function isInShard({ metadata }: KubeObject, watchFilter: string | undefined): boolean {
   return !watchFilter || metadata.labels?.[labels.watchFilter] === watchFilter;
 }

@@ -1,5 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { FieldError } from '../field-error.ts';
+import { valueAt } from '../field-path.ts';
 
 /** `previous` is undefined on create. */
 export type Rule<T> = (next: T, previous: T | undefined) => FieldError[];
@@ -36,9 +37,4 @@ export function whenChanged<T>(check: (object: T) => FieldError[]): Rule<T> {
 export function changedKeys<T extends object>(next: T, previous: T): (keyof T & string)[] {
   const keys = Object.keys({ ...previous, ...next }) as (keyof T & string)[];
   return keys.filter((key) => !isDeepStrictEqual(next[key], previous[key]));
-}
-
-function valueAt(root: unknown, field: string): unknown {
-  const steps = field.match(/[^.[\]]+/g) ?? [];
-  return [...steps].reduce((value, step) => (value as Record<string, unknown> | undefined)?.[step], root);
 }

@@ -1,8 +1,8 @@
 // The machines that belong in a group and have a VM, whoever manages them.
 import type { VSphereVM } from '../../api/v1beta2/vsphere-vm.ts';
 import type { InventoryView } from '../../pkg/vsphere/inventory/view.ts';
-import type { Relations } from '../relations.ts';
-import { type Group, type Groups, isControlPlane } from './groups.ts';
+import { isControlPlane, type Relations } from '../relations.ts';
+import { type Group, type Groups } from './groups.ts';
 import { routeOf } from './links.ts';
 import type { Route } from './records.ts';
 import { type Whereabouts, whereabouts } from './whereabouts.ts';

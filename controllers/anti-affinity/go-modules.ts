@@ -2,10 +2,10 @@
 import type { VSphereCluster, VSphereClusterSpec } from '../../api/v1beta2/vsphere-cluster.ts';
 import { Problem } from '../../pkg/vm/problem.ts';
 import type { ClusterModules } from '../../pkg/vsphere/cluster-modules.ts';
+import { isSameServer } from '../access.ts';
 import type { Caches } from '../caches.ts';
 import { besides } from '../relations.ts';
 import { controlPlaneGroup, deploymentPrefix, type Groups } from './groups.ts';
-import { isSameServer } from './links.ts';
 import { type Entry, newEntry } from './records.ts';
 
 export type Listed = NonNullable<VSphereClusterSpec['clusterModules']>[number];

@@ -1,6 +1,5 @@
 // Which machines of a cluster are to be kept apart, and who asks for it. A machine is in one group at most.
 import type { Cluster, Machine } from '../../api/cluster-api.ts';
-import { labels } from '../../api/names.ts';
 import { controlPlaneAnnotation } from '../../api/v1beta2/anti-affinity.ts';
 import type { VSphereCluster } from '../../api/v1beta2/vsphere-cluster.ts';
 import type { VSpherePlacement } from '../../api/v1beta2/vsphere-placement.ts';
@@ -9,7 +8,7 @@ import { matchesSelector } from '../../pkg/kube/selector.ts';
 import type { Wish } from '../../pkg/rules/site.ts';
 import type { Why } from '../conditions.ts';
 import type { Shared } from '../feature.ts';
-import { isInShard, isPaused, ownerKey } from '../relations.ts';
+import { isControlPlane, isInShard, isPaused, ownerKey } from '../relations.ts';
 import { holdsRecords, isPlacement, mayWork, mistakeIn, type Owner, ownerIdOf } from './owners.ts';
 
 export interface Group {
@@ -28,10 +27,6 @@ const strictness = ['Required', 'Preferred', 'None'];
 
 export function groupIdOf(owner: Owner, name: string): string {
   return `${ownerIdOf(owner)} ${name}`;
-}
-
-export function isControlPlane({ metadata }: VSphereVM): boolean {
-  return metadata.labels?.[labels.controlPlane] !== undefined;
 }
 
 export function modeOf({ spec }: VSpherePlacement): Wish['mode'] | 'None' {

@@ -30,10 +30,6 @@ export function serverIdOf(server: string): string {
   }
 }
 
-export function isSameServer(a: string, b: string): boolean {
-  return serverIdOf(a) === serverIdOf(b);
-}
-
 function idOf({ server, thumbprint, identityName }: Route): string {
   return JSON.stringify([server, thumbprint, identityName]);
 }

@@ -2,11 +2,12 @@
 import type { VSphereVM } from '../../api/v1beta2/vsphere-vm.ts';
 import { emptiestHost, type Peer } from '../../pkg/rules/host-choice.ts';
 import type { Ref } from '../../pkg/vsphere/soap/schema.ts';
+import { isSameServer } from '../access.ts';
 import { isForUsers, type Why } from '../conditions.ts';
-import type { Relations } from '../relations.ts';
+import { isControlPlane, type Relations } from '../relations.ts';
 import type { Run } from '../vm/run.ts';
-import { type Group, type Groups, isControlPlane } from './groups.ts';
-import { isSameServer, routeOf } from './links.ts';
+import { type Group, type Groups } from './groups.ts';
+import { routeOf } from './links.ts';
 import { whereabouts } from './whereabouts.ts';
 
 /** All by the VSphereVM's UID. */

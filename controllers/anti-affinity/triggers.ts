@@ -3,9 +3,8 @@ import { isDeepStrictEqual } from 'node:util';
 import type { Cache } from '../../pkg/kube/cache.ts';
 import { keyOf, type KubeObject } from '../../pkg/kube/objects.ts';
 import type { Queue, Shared } from '../feature.ts';
-import { besides, clusterKeyOf } from '../relations.ts';
+import { besides, clusterKeyOf, isControlPlane } from '../relations.ts';
 import { clusterOfKubeconfig } from '../workload-cluster.ts';
-import { isControlPlane } from './groups.ts';
 import { clusterKeysOf, type Owner } from './owners.ts';
 
 /** Status changes far more often than the rest, and concerns no group. */

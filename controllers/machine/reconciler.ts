@@ -18,7 +18,14 @@ import type { Reconciler, Report } from '../lifecycle.ts';
 import type { Placer } from '../placement/placer.ts';
 import { decisionAnnotation, type DecisionRecord, recordOf } from '../placement/record.ts';
 import { lackOfRoom } from '../placement/refusal.ts';
-import { besides, clusterKeyOf, isPaused, referenceTo, type Relations } from '../relations.ts';
+import {
+  besides,
+  clusterKeyOf,
+  isControlPlane,
+  isPaused,
+  referenceTo,
+  type Relations,
+} from '../relations.ts';
 import type { Writer } from '../writer.ts';
 import { beingChecked } from '../zones/directory.ts';
 import type { Zones } from '../zones/feature.ts';
@@ -53,7 +60,7 @@ function obstacle(machine: Machine, cluster: Cluster, vsphereCluster: VSphereClu
     return { reason: 'WaitingForClusterInfrastructureReady', message };
   }
   if (machine.spec.bootstrap.dataSecretName !== undefined) return undefined;
-  return machine.metadata.labels?.[labels.controlPlane] === undefined && !controlPlaneInitialized
+  return !isControlPlane(machine) && !controlPlaneInitialized
     ? { reason: 'WaitingForControlPlaneInitialized', message: 'Waiting for the control plane to come up' }
     : { reason: 'WaitingForBootstrapData', message: "Waiting for the Machine's bootstrap data" };
 }

@@ -1,6 +1,5 @@
 // What a machine asks of a zone.
 import type { Machine } from '../../api/cluster-api.ts';
-import { labels } from '../../api/names.ts';
 import { toMHz } from '../../api/quantity.ts';
 import type { CloneSpec } from '../../api/v1beta2/clone-spec.ts';
 import type { VSphereCluster } from '../../api/v1beta2/vsphere-cluster.ts';
@@ -9,15 +8,12 @@ import type { Need, Size } from '../../pkg/placement/snapshot.ts';
 import { Problem } from '../../pkg/vm/problem.ts';
 import { sizeOf } from '../../pkg/vm/size.ts';
 import { desiredSpec } from '../machine/desired-vm.ts';
+import { isControlPlane } from '../relations.ts';
 import type { SizedTarget } from './targets.ts';
 import type { ZoneReading } from './zone-reading.ts';
 
 export interface SizedNeed extends Need {
   targetIn(zone: string): SizedTarget | string;
-}
-
-export function isControlPlane({ metadata }: Machine): boolean {
-  return metadata.labels?.[labels.controlPlane] !== undefined;
 }
 
 export function sizeFor(spec: Partial<CloneSpec>): Size {

@@ -1,7 +1,7 @@
-import { labels } from '../../api/names.ts';
 import type { VSphereVM } from '../../api/v1beta2/vsphere-vm.ts';
 import type { InventoryView } from '../../pkg/vsphere/inventory/view.ts';
 import { isForUsers } from '../conditions.ts';
+import { isControlPlane } from '../relations.ts';
 import { finderFor } from '../vm/resolve.ts';
 import type { Member } from './observe.ts';
 
@@ -22,7 +22,7 @@ export function membersOf(view: InventoryView, vms: readonly VSphereVM[]): Membe
   }
   return vms.flatMap((vm) => {
     const value = servingVmId(vm);
-    const controlPlane = vm.metadata.labels?.[labels.controlPlane] !== undefined;
+    const controlPlane = isControlPlane(vm);
     return value ? { name: vm.metadata.name, controlPlane, vm: { type: 'VirtualMachine', value } } : [];
   });
 }

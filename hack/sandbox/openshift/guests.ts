@@ -1,6 +1,5 @@
 // Stands in for RHCOS and the kubelet in the VMs of an OpenShift cluster, whoever made them.
 import type { SigningRequest } from '../../../controllers/nodes/certificate-request.ts';
-import type { KubeClient } from '../../../pkg/kube/client.ts';
 import { marks } from '../../../pkg/vm/marks.ts';
 import { isReachable } from '../../../pkg/vm/addresses.ts';
 import type { ControlPlane } from '../control-plane.ts';
@@ -15,11 +14,11 @@ import { type Loop, repeat } from './repeat.ts';
  * is approved, and then asks for a serving one. Machine API's join at once: OpenShift's approver does not run here.
  */
 export function startRhcosGuests(
-  client: KubeClient,
+  controlPlane: ControlPlane,
   simulators: readonly Simulator[],
   prefix: string,
-  controlPlane?: ControlPlane,
 ): Loop {
+  const { client } = controlPlane;
   /** Node names by BIOS UUID. */
   const running = new Map<string, string>();
   const requests = new Map<string, SigningRequest>();
@@ -30,10 +29,9 @@ export function startRhcosGuests(
     if (!hostname) throw new Error('it has no guestinfo.hostname');
     if (!vm.extraConfig['guestinfo.ignition.config.data']) throw new Error('it has no Ignition data');
     if (vm.addresses.length === 0) throw new Error('it has no address');
-    const kubelet =
-      controlPlane && vm.extraConfig[marks.owner]
-        ? (kubelets ??= await prepareKubelets(controlPlane))
-        : undefined;
+    const kubelet = vm.extraConfig[marks.owner]
+      ? (kubelets ??= await prepareKubelets(controlPlane))
+      : undefined;
     if (kubelet) {
       const request = requests.get(vm.biosUuid) ?? (await kubelet.requestClient(hostname));
       requests.set(vm.biosUuid, request);

@@ -97,7 +97,7 @@ export function startOpenShift(
     const loops =
       machineApi === 'webhooks'
         ? []
-        : [startRhcosGuests(client, simulators, `${infraId}-`, controlPlane), startAddressPool(client)];
+        : [startRhcosGuests(controlPlane, simulators, `${infraId}-`), startAddressPool(client)];
     workspace.onClose(() => Promise.all(loops.map((loop) => loop.stop())));
 
     return {

@@ -160,7 +160,7 @@ describe('OpenShift nodes', function () {
       node: { labels: { tier: 'a' }, annotations: { note: 'b' }, taints },
     });
     await grant('ocp-new-claim-0-0', '192.0.2.5', '192.0.2.1');
-    const guests = startRhcosGuests(world.client, [simulator], 'ocp-', world.controlPlane);
+    const guests = startRhcosGuests(world.controlPlane, [simulator], 'ocp-');
     try {
       const node = await world.until(nodes, machine, ({ spec }) => spec?.taints?.length);
       assert.deepEqual(
