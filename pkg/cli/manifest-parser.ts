@@ -39,6 +39,7 @@ const syntaxFixes: Partial<Record<ErrorCode, string>> = {
 const pastedText = [
   ['${', 'fill in its ${PLACEHOLDER}'],
   ['```', 'remove the ``` lines around it'],
+  ['// ', 'remove its // comment'],
   ['\u00A0', 'replace its no-break spaces with plain ones'],
 ] as const;
 

@@ -8,6 +8,7 @@ import { convertInfrastructure, convertSecret, type Home } from './convert/clust
 import type { Metadata } from './convert/common-schemas.ts';
 import { convertControlPlane } from './convert/control-plane.ts';
 import { convertHealthCheck } from './convert/health-check.ts';
+import { leaveOut } from './convert/leftovers.ts';
 import { convertMachineSet, indexMachines } from './convert/machine-set.ts';
 import { convertMachine, refuseSharedVms } from './convert/machine.ts';
 import {
@@ -166,11 +167,7 @@ export function toCapi(objects: readonly ApiObject[], options: ToCapiOptions = {
     if (isSecret(object)) convertSecret(object, home, setting);
     else if (isAboutAddresses(object)) passAddresses(object, options.namespace, outcome);
     else if (!converted.some((resource) => isA(resource, object)))
-      outcome.note(
-        object,
-        '',
-        `a ${object.kind} of ${object.apiVersion} has no counterpart in Cluster API, and is left out`,
-      );
+      leaveOut(object, converted, `Cluster API has no counterpart of this ${object.kind}`, outcome);
   }
   return outcome.result();
 }

@@ -19,6 +19,7 @@ import {
 import { mapiControlPlaneOf } from './convert/control-plane.ts';
 import { healthChecks, mapiHealthCheckOf } from './convert/health-check.ts';
 import { type Kept, keptAnnotation, keptOn, restored, valueAt, withValueAt } from './convert/kept.ts';
+import { leaveOut } from './convert/leftovers.ts';
 import { mapiMachineOf, mapiSetOf } from './convert/mapi-objects.ts';
 import { hostOf, inexpressibleIn } from './convert/mapi-spec.ts';
 import { annotationErrors } from './convert/marks.ts';
@@ -38,6 +39,8 @@ export interface ToMapiOptions {
   /** Default: the one that an object came from, else its own. */
   namespace?: string;
 }
+
+const converted = [machines, machineSets, machineDeployments, healthChecks];
 
 /** OpenShift's Infrastructure says the same, and a conversion never replaces it. */
 const ofTheCluster = [
@@ -230,6 +233,6 @@ export function toMapi(objects: readonly ApiObject[], options: ToMapiOptions = {
     else if (!ofTheCluster.some(is)) others.push(object);
   }
   for (const object of others.filter((each) => !surroundings.isUsed(each)))
-    outcome.note(object, '', `no Machine or set of the input uses this ${object.kind}, and it is left out`);
+    leaveOut(object, converted, `no Machine or set of the input uses this ${object.kind}`, outcome);
   return outcome.result();
 }

@@ -1,4 +1,5 @@
 // IP pools, claims and addresses are the same on both sides.
+import { isFields } from '../../../api/conversion/fit.ts';
 import { ipAddressClaims, ipAddresses } from '../../../api/ipam.ts';
 import { unfilledPlaceholders } from '../../../api/placeholders.ts';
 import type { ApiObject } from '../../../api/resource.ts';
@@ -10,6 +11,17 @@ import { metadata, ownMetadata } from './common-schemas.ts';
 
 export function isAboutAddresses(object: ApiObject): boolean {
   return isA(ipAddressClaims, object) || isA(ipAddresses, object) || Boolean(object.kind?.endsWith('IPPool'));
+}
+
+/** Unlike compact it drops nothing, since an empty field of a pool may have a meaning. */
+function withSortedKeys<T>(value: T): T {
+  if (Array.isArray(value)) return value.map(withSortedKeys) as T;
+  if (!isFields(value)) return value;
+  return Object.fromEntries(
+    Object.keys(value)
+      .toSorted()
+      .map((key) => [key, withSortedKeys(value[key])]),
+  ) as T;
 }
 
 /** Without owners, by which a new machine would not adopt a claim. */
@@ -26,5 +38,5 @@ export function passAddresses(object: ApiObject, namespace: string | undefined, 
       'kubectl apply does not write it: where the claim is new, bind it to its address yourself',
     );
   const own = compact({ ...ownMetadata(read), ...place, finalizers: read.finalizers });
-  outcome.add(object, { ...(object as Typed), metadata: own });
+  outcome.add(object, withSortedKeys({ ...(object as Typed), metadata: own }));
 }

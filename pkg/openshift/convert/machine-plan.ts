@@ -42,7 +42,7 @@ export function idleMetadata(metadata: Template['metadata'] = {}, field: string)
   );
 }
 
-export function notesOn({ spec, isTemplate }: Subject): FieldError[] {
+function notesOn({ spec, isTemplate }: Subject): FieldError[] {
   const { cloneMode, snapshot, diskGiB } = spec.providerSpec.value;
   const isLinked = cloneMode === 'linkedClone';
   const value = 'providerSpec.value';

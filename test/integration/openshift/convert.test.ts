@@ -1,13 +1,20 @@
 import assert from 'node:assert/strict';
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { clusters, machines, machineSets } from '../../../api/cluster-api.ts';
+import type { Resource } from '../../../api/resource.ts';
+import { vsphereMachines } from '../../../api/v1beta2/vsphere-machine.ts';
+import { vsphereVMs } from '../../../api/v1beta2/vsphere-vm.ts';
 import { PROJECT_ROOT } from '../../../hack/sandbox/command.ts';
+import { createWorkerSet, runningMachines } from '../../../hack/sandbox/openshift/fixtures.ts';
 import { type OpenShift, startOpenShift } from '../../../hack/sandbox/openshift/openshift.ts';
+import { waitFor } from '../../../hack/sandbox/processes.ts';
 import { type FullSandbox, startSandbox } from '../../../hack/sandbox/sandbox.ts';
 import type { ConvertFlags } from '../../../pkg/cli/convert/command.ts';
 import { convertManifests } from '../../../pkg/cli/convert/run.ts';
 import { parseManifests } from '../../../pkg/cli/manifest-parser.ts';
 import { find, fixture, fixturePath } from '../../unit/pkg/openshift/fixture.ts';
+import { conditionOf } from '../controllers/world.ts';
 import { runCommand } from '../doctor/support.ts';
 
 const samples = join(PROJECT_ROOT, '../shared/samples/openshift');
@@ -67,7 +74,7 @@ describe('capv-ts convert', function () {
     let openshift: OpenShift;
     before(async () => {
       sandbox = await startSandbox({ profile: 'full' });
-      openshift = await startOpenShift(sandbox, { machineApi: 'webhooks' });
+      openshift = await startOpenShift(sandbox);
     });
     after(async () => {
       await openshift?.stop();
@@ -126,6 +133,38 @@ describe('capv-ts convert', function () {
         fixture().filter(({ apiVersion }) => apiVersion.startsWith('machine.')),
       );
       await admit(back);
+    });
+
+    it('can be applied beside the Machine API that it came from, and touches no VM', async () => {
+      await createWorkerSet(openshift, 'live', { replicas: 1 });
+      const [running] = await runningMachines(openshift, 1);
+      const dump = await sandbox.kubectl([
+        'get',
+        'infrastructures,machinesets.machine.openshift.io,machines.machine.openshift.io,secrets',
+        '--namespace=openshift-machine-api',
+        '--output=json',
+      ]);
+      const output = convert(dump, { thumbprint: sandbox.simulator.thumbprint });
+      const earlier = (await sandbox.simulator.stats()).mutations;
+      await sandbox.kubectl(['apply', '--filename=-'], listOf(output));
+
+      const shows = (resource: Resource<any>, type: string) =>
+        waitFor(`${resource.kind} to be ${type}`, async () => {
+          const object = await sandbox.client.get(resource, find(output, resource.kind).metadata);
+          return conditionOf(object, type)?.status === 'True';
+        });
+      await shows(clusters, 'InfrastructureReady');
+      await Promise.all(
+        [machineSets, machines, vsphereMachines, vsphereVMs].map((each) => shows(each, 'Paused')),
+      );
+      assert.deepEqual((await sandbox.simulator.stats()).mutations, earlier);
+      const { items } = await sandbox.client.list(machines, {
+        labelSelector: { matchLabels: { 'cluster.x-k8s.io/cluster-name': openshift.infraId } },
+      });
+      assert.deepEqual(
+        items.map(({ metadata }) => metadata.name),
+        [running!.metadata.name],
+      );
     });
 
     it("would hear of it if OpenShift's webhook refused", async () => {

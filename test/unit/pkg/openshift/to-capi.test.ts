@@ -1,6 +1,8 @@
 import assert from 'node:assert/strict';
+import { readFileSync } from 'node:fs';
+import { parseManifests } from '../../../../pkg/cli/manifest-parser.ts';
 import { toCapi } from '../../../../pkg/openshift/to-capi.ts';
-import { assertRefused, find, fixture, lines, objectsOf } from './fixture.ts';
+import { assertRefused, find, fixture, fixturePath, lines, objectsOf } from './fixture.ts';
 
 const paused = 'cluster.x-k8s.io/paused';
 const workerSet = (all: any[]) => find(all, 'MachineSet', 'worker');
@@ -150,6 +152,14 @@ describe('converting to Cluster API', () => {
     assert.equal(text([...fixture().toReversed(), ...fixture()]), text(fixture()));
   });
 
+  it('reads a key that is written twice with one value, as kubectl does', () => {
+    const text = readFileSync(fixturePath, 'utf8').replace(/^ +snapshot: base\n/m, '$&$&');
+    assert.deepEqual(
+      parseManifests('twice', text).map(({ object }) => object),
+      fixture(),
+    );
+  });
+
   it('fills in a set that only names its failure domain', () => {
     const result = edited((input) => {
       workerSet(input).metadata.annotations = {
@@ -211,6 +221,11 @@ describe('converting to Cluster API', () => {
       'a number with a unit',
       (input) => (valueOf(input).memoryMiB = '16Gi'),
       /memoryMiB: must be a whole number/,
+    ],
+    [
+      'a kind in other letter case',
+      (input) => (workerSet(input).kind = 'Machineset'),
+      /kind: is misspelt: write MachineSet/,
     ],
     ['one CPU', (input) => (valueOf(input).numCPUs = 1), /numCPUs: .*at least 2/],
     ['two spellings that differ', (input) => (valueOf(input).NUMCPUS = 8), /numCPUs: is written twice/],
