@@ -7,6 +7,10 @@ import { fieldsOf } from '../../../api/conversion/fit.ts';
 import { convertibleKinds } from '../../../api/conversion/kinds.ts';
 import type { FieldError } from '../../../api/field-error.ts';
 import { infrastructureGroup } from '../../../api/names.ts';
+import {
+  externalControlPlanes,
+  externalControlPlaneSchema,
+} from '../../../api/v1beta2/external-control-plane.ts';
 import { vspherePlacements, vspherePlacementSchema } from '../../../api/v1beta2/vsphere-placement.ts';
 import { apiVersionOf, type KubeObject, type Resource } from '../../kube/objects.ts';
 import { unfilledPlaceholders } from '../../../api/placeholders.ts';
@@ -27,6 +31,7 @@ export interface Stored {
 const ourKinds: readonly { resource: Resource<KubeObject>; v1beta2: z.ZodObject; v1beta1?: z.ZodObject }[] = [
   ...convertibleKinds,
   { resource: vspherePlacements, v1beta2: vspherePlacementSchema },
+  { resource: externalControlPlanes, v1beta2: externalControlPlaneSchema },
 ];
 
 export function groupOf({ apiVersion = '' }: KubeObject): string {
@@ -100,7 +105,7 @@ function store(manifest: Written, namespace: string): Stored {
     ...written,
     metadata: { ...metadata, namespace: isClusterScoped ? undefined : metadata.namespace || namespace },
   };
-  const isOurs = groupOf(object) === infrastructureGroup && /^vsphere/i.test(kind);
+  const isOurs = groupOf(object) === infrastructureGroup && /^(vsphere|externalcontrolplane$)/i.test(kind);
   const stored = isOurs
     ? storeOurs(object)
     : kind === 'Secret'

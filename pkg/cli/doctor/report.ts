@@ -95,7 +95,7 @@ function placeOf({ object, field, file, line }: ReportedFinding): string[] {
 }
 
 /** Objects that share a finding are listed under it once. */
-function findingLines(findings: readonly ReportedFinding[], paint: Paint): string[] {
+export function findingLines(findings: readonly ReportedFinding[], paint: Paint): string[] {
   const groups = new Map<string, { heading: string; places: Set<string> }>();
   for (const finding of findings) {
     const { severity, reason, message } = finding;

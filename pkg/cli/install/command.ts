@@ -1,6 +1,7 @@
-import { type Command, InvalidArgumentError } from 'commander';
+import { type Command, InvalidArgumentError, Option } from 'commander';
 import { isThumbprint } from '../../../api/thumbprint.ts';
 import { infraIdPattern } from '../../openshift/install/infra-id.ts';
+import { durationMs } from '../go-values.ts';
 import { finish, outputOption } from '../output.ts';
 
 export interface TrustFlags {
@@ -18,6 +19,25 @@ export interface RenderFlags extends PlaceFlags {
   infraId: string;
   showSecrets?: boolean;
   output: string;
+}
+
+export interface RunFlags {
+  dir: string;
+  kubeconfig?: string;
+  context?: string;
+  timeout: number;
+}
+
+export interface CreateFlags extends RunFlags, PlaceFlags {
+  installConfig?: string;
+  ova?: string;
+  ovaSha256?: string;
+}
+
+export interface DestroyFlags extends RunFlags, TrustFlags {
+  installConfig?: string;
+  deleteVolumes?: boolean;
+  yes?: boolean;
 }
 
 function matching(pattern: RegExp, wanted: string): (text: string) => string {
@@ -50,6 +70,30 @@ function addPlaceFlags(command: Command): Command {
     .option('--manager-namespace <name>', 'where identities keep their Secrets', name, 'capv-system');
 }
 
+function addRunFlags(command: Command): Command {
+  return command
+    .requiredOption('--dir <folder>', 'the folder in which openshift-install made the Ignition files')
+    .option('--kubeconfig <file>', 'the management cluster (default: KUBECONFIG, else ~/.kube/config)')
+    .option('--context <name>', 'a context of the kubeconfig (default: the current one)')
+    .addOption(
+      new Option('--timeout <duration>', 'how long to wait without progress')
+        .argParser(durationMs)
+        .default(3_600_000, '1h'),
+    );
+}
+
+function addVCenterFlags(command: Command): Command {
+  return command
+    .option(
+      '--install-config <file>',
+      'a copy of install-config.yaml (default: the one that --dir remembers)',
+    )
+    .option(
+      '--insecure-skip-tls-verify',
+      'accept any certificate from a vCenter that has no thumbprint or CA',
+    );
+}
+
 function example(text: string): ['after', string] {
   return ['after', `\nExample:\n  capv-ts install ${text}`];
 }
@@ -58,7 +102,7 @@ export function addInstallCommand(program: Command): void {
   const install = program
     .command('install')
     .description("make, hand over and destroy an OpenShift cluster's machines, from install-config.yaml")
-    .addHelpText(...example('render install-config.yaml --infra-id ocp-x7k2p'));
+    .addHelpText(...example('create --dir ocp --ova rhcos-vmware.x86_64.ova'));
 
   addPlaceFlags(install.command('render'))
     .description('print the Cluster API objects for an install-config.yaml, offline')
@@ -74,4 +118,27 @@ export function addInstallCommand(program: Command): void {
     .action((file: string, flags: RenderFlags) =>
       finish(async () => (await import('./render.ts')).runRender(file, flags)),
     );
+
+  addPlaceFlags(addVCenterFlags(addRunFlags(install.command('create'))))
+    .description('check, prepare vCenter, create the machines and follow them; safe to run again')
+    .option('--ova <file>', 'RHCOS, for the failure domains that name no template')
+    .option(
+      '--ova-sha256 <hex>',
+      'the checksum that it must have',
+      matching(/^[\da-f]{64}$/i, '32 bytes in hex'),
+    )
+    .addHelpText(...example('create --dir ocp --ova rhcos-vmware.x86_64.ova --ca-file vcenter.pem'))
+    .action((flags: CreateFlags) => finish(async () => (await import('./create.ts')).runCreate(flags)));
+
+  addRunFlags(install.command('finish'))
+    .description('once bootstrapping is complete, remove its machine and release the masters to Machine API')
+    .addHelpText(...example('finish --dir ocp'))
+    .action((flags: RunFlags) => finish(async () => (await import('./finish.ts')).runFinish(flags)));
+
+  addTrustFlags(addVCenterFlags(addRunFlags(install.command('destroy'))))
+    .description('list what belongs to the installation, ask, and remove it')
+    .option('--delete-volumes', "also delete the cluster's persistent volumes, with their data")
+    .option('--yes', 'do not ask')
+    .addHelpText(...example('destroy --dir ocp --ca-file vcenter.pem'))
+    .action((flags: DestroyFlags) => finish(async () => (await import('./destroy.ts')).runDestroy(flags)));
 }

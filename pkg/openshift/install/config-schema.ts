@@ -108,6 +108,7 @@ export const configSchema = partial({
   metadata: partial({ name: objectName }),
   controlPlane: pool('master', 1).optional(),
   compute: z.array(pool('worker', 0)).max(1, 'has more than one pool: keep the one named worker').optional(),
+  arbiter: z.never('is not supported, and would get no machine: remove it').optional(),
   platform: partial({ vsphere }),
 });
 

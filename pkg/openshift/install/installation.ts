@@ -42,11 +42,11 @@ export function scopedName({ infraId }: Installation, name: string): string {
   return nameFrom(`${infraId}-${name}`);
 }
 
-export function ignitionSecretName({ infraId }: Installation, role: Role): string {
+export function ignitionSecretName({ infraId }: Pick<Installation, 'infraId'>, role: Role): string {
   return `${infraId}-${role}`;
 }
 
-export function placementName({ infraId }: Installation): string {
+export function placementName({ infraId }: Pick<Installation, 'infraId'>): string {
   return `${infraId}-masters`;
 }
 

@@ -116,6 +116,7 @@ describe('install-config.yaml', () => {
     ['controlPlane.platform.vsphere.cpus', /at least 2/, {}, masters({ cpus: 1 })],
     ['controlPlane.platform.vsphere.dataDisks[1].name', /repeats/, {}, masters({ dataDisks: [disk, disk] })],
     ['controlPlane.replicas', /at least 1/, {}, { controlPlane: { replicas: 0 } }],
+    ['arbiter', /not supported/, {}, { arbiter: { replicas: 1 } }],
     ['compute[0].name', /write worker/, {}, { compute: [{ name: 'infra' }] }],
     ['*.hosts', /has 0 with the role compute: give 3/, { hosts }],
     ['*.hosts[0].failureDomain', /one of a/, { hosts: hosts.with(0, host('bootstrap', 9, 'd')) }, noWorkers],
