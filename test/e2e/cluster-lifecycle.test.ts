@@ -7,6 +7,7 @@ import { resourceOf } from '../../hack/sandbox/resources.ts';
 import { type FullSandbox, startSandbox } from '../../hack/sandbox/sandbox.ts';
 import { deleteWorkload, isControlPlane, type ObservedMachine, settle } from '../../hack/sandbox/settle.ts';
 import type { SimulatedVm } from '../../hack/sandbox/simulator.ts';
+import { oldestApiVersion } from '../../hack/sandbox/simulator/versions.ts';
 import { upgrade } from '../../hack/sandbox/swap.ts';
 import { list, nextVersionIn, scaleWorkers, skipAfterFailure } from './support.ts';
 
@@ -64,7 +65,11 @@ describe('a cluster through clusterctl', function () {
   }
 
   before(async () => {
-    sandbox = await startSandbox({ profile: 'full', manager: { flags: ['--v=10'] } });
+    sandbox = await startSandbox({
+      profile: 'full',
+      simulator: { apiVersion: oldestApiVersion },
+      manager: { flags: ['--v=10'] },
+    });
     bystanders = await sandbox.simulator.vms();
     filesAtStart = await sandbox.simulator.datastoreFiles();
   });

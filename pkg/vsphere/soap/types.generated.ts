@@ -11,7 +11,6 @@ export type DrsBehavior = 'manual' | 'partiallyAutomated' | 'fullyAutomated';
 export type HostLockdownMode = 'lockdownDisabled' | 'lockdownNormal' | 'lockdownStrict';
 export type HostPowerOperationType = 'powerOn' | 'powerOff';
 export type HostSystemConnectionState = 'connected' | 'notResponding' | 'disconnected';
-export type HostSystemPowerState = 'poweredOn' | 'poweredOff' | 'standBy' | 'unknown';
 export type HttpNfcLeaseState = 'initializing' | 'ready' | 'done' | 'error';
 export type LatencySensitivitySensitivityLevel = 'low' | 'normal' | 'medium' | 'high' | 'custom';
 export type ManagedEntityStatus = 'gray' | 'green' | 'yellow' | 'red';
@@ -570,13 +569,13 @@ export interface Properties {
   DistributedVirtualPortgroup: { key?: string; 'config.distributedVirtualSwitch'?: Ref; 'config.logicalSwitchUuid'?: string; 'config.segmentId'?: string };
   DistributedVirtualSwitch: { name?: string; parent?: Ref; uuid?: string };
   Folder: { name?: string; parent?: Ref; childEntity?: Ref[] };
-  HostSystem: { name?: string; parent?: Ref; datastore?: Ref[]; network?: Ref[]; 'runtime.connectionState'?: HostSystemConnectionState; 'runtime.inMaintenanceMode'?: boolean; 'runtime.powerState'?: HostSystemPowerState; 'summary.hardware.cpuMhz'?: number; 'summary.hardware.numCpuCores'?: number; 'summary.hardware.numCpuThreads'?: number; 'summary.hardware.memorySize'?: bigint; 'summary.quickStats.overallCpuUsage'?: number; 'summary.quickStats.overallMemoryUsage'?: number };
+  HostSystem: { name?: string; parent?: Ref; datastore?: Ref[]; network?: Ref[]; 'runtime.connectionState'?: HostSystemConnectionState; 'runtime.inMaintenanceMode'?: boolean; 'summary.hardware.cpuMhz'?: number; 'summary.hardware.numCpuCores'?: number; 'summary.hardware.numCpuThreads'?: number; 'summary.hardware.memorySize'?: bigint; 'summary.quickStats.overallCpuUsage'?: number; 'summary.quickStats.overallMemoryUsage'?: number };
   HttpNfcLease: { state?: HttpNfcLeaseState; info?: HttpNfcLeaseInfo; error?: LocalizedMethodFault };
   Network: { name?: string; parent?: Ref };
   OpaqueNetwork: { summary?: AnyNetworkSummary };
   ResourcePool: { name?: string; parent?: Ref; owner?: Ref };
-  StoragePod: { name?: string; parent?: Ref; 'podStorageDrsEntry.storageDrsConfig.podConfig.enabled'?: boolean };
+  StoragePod: { 'podStorageDrsEntry.storageDrsConfig.podConfig.enabled'?: boolean };
   Task: { 'info.state'?: TaskInfoState; 'info.descriptionId'?: string; 'info.entity'?: Ref; 'info.queueTime'?: Date; 'info.error'?: LocalizedMethodFault; 'info.result'?: unknown };
-  VirtualMachine: { name?: string; parent?: Ref; snapshot?: VirtualMachineSnapshotInfo; datastore?: Ref[]; resourcePool?: Ref; 'config.annotation'?: string; 'config.instanceUuid'?: string; 'config.uuid'?: string; 'config.template'?: boolean; 'config.version'?: string; 'config.changeVersion'?: string; 'config.extraConfig'?: AnyOptionValue[]; 'config.hardware.device'?: AnyVirtualDevice[]; 'runtime.powerState'?: VirtualMachinePowerState; 'runtime.connectionState'?: VirtualMachineConnectionState; 'runtime.host'?: Ref; 'guest.net'?: GuestNicInfo[]; 'guest.toolsRunningStatus'?: string };
+  VirtualMachine: { name?: string; parent?: Ref; snapshot?: VirtualMachineSnapshotInfo; 'config.annotation'?: string; 'config.instanceUuid'?: string; 'config.uuid'?: string; 'config.template'?: boolean; 'config.version'?: string; 'config.changeVersion'?: string; 'config.extraConfig'?: AnyOptionValue[]; 'config.hardware.device'?: AnyVirtualDevice[]; 'runtime.powerState'?: VirtualMachinePowerState; 'runtime.connectionState'?: VirtualMachineConnectionState; 'runtime.host'?: Ref; 'guest.net'?: GuestNicInfo[]; 'guest.toolsRunningStatus'?: string };
   VirtualMachineSnapshot: { 'config.hardware.device'?: AnyVirtualDevice[] };
 }

@@ -3,8 +3,6 @@ import { VSphereError } from '../errors.ts';
 
 /** The release that the generated types describe. */
 const newestKnown = '9.1.0.0';
-/** The types do not tell what older releases lack. */
-export const oldestVersion = '7.0.0.0';
 
 export function compareVersions(a: string, b: string): number {
   const [left, right] = [a.split('.'), b.split('.')];

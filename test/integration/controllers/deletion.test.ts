@@ -9,10 +9,11 @@ import {
   deleteMachine,
 } from '../../../hack/sandbox/fixtures.ts';
 import { waitFor } from '../../../hack/sandbox/processes.ts';
+import { oldestApiVersion } from '../../../hack/sandbox/simulator/versions.ts';
 import { useWorld } from './world.ts';
 
 describe('deleting a machine', function () {
-  const world = useWorld(this);
+  const world = useWorld(this, { simulator: { apiVersion: oldestApiVersion } });
   let cluster: ClusterFixture;
   before(async () => {
     cluster = await createCluster(world);

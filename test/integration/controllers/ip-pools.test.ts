@@ -9,6 +9,7 @@ import {
   createMachine,
   deleteMachine,
 } from '../../../hack/sandbox/fixtures.ts';
+import { oldestApiVersion } from '../../../hack/sandbox/simulator/versions.ts';
 import { metadataOf, useWorld } from './world.ts';
 
 const pool = (name: string) => ({ apiGroup: 'ipam.cluster.x-k8s.io', kind: 'InClusterIPPool', name });
@@ -17,7 +18,7 @@ const networkOf = (...devices: string[][]) => ({
 });
 
 describe('addresses from IP pools', function () {
-  const world = useWorld(this);
+  const world = useWorld(this, { simulator: { apiVersion: oldestApiVersion } });
   let cluster: ClusterFixture;
   before(async () => {
     cluster = await createCluster(world);

@@ -6,10 +6,11 @@ import { vsphereMachines } from '../../../api/v1beta2/vsphere-machine.ts';
 import { vsphereVMs } from '../../../api/v1beta2/vsphere-vm.ts';
 import { type ClusterFixture, createCluster, createMachine } from '../../../hack/sandbox/fixtures.ts';
 import { waitFor } from '../../../hack/sandbox/processes.ts';
+import { oldestApiVersion } from '../../../hack/sandbox/simulator/versions.ts';
 import { conditionOf, useWorld } from './world.ts';
 
 describe('looking after a VM', function () {
-  const world = useWorld(this);
+  const world = useWorld(this, { simulator: { apiVersion: oldestApiVersion } });
   let cluster: ClusterFixture;
   before(async () => {
     await world.simulator.denyPrivileges(['Sessions.ValidateSession', 'Sessions.TerminateSession']);
@@ -45,6 +46,19 @@ describe('looking after a VM', function () {
     await world.client.patch(vsphereMachines, kept, { spec });
     await world.reports(kept, 'Blanked', 'BootstrapDataBlanked', vsphereVMs);
     assert.deepEqual(await payloadsOf(kept), []);
+  });
+
+  it('says that a field needs a newer vCenter, and builds no VM until it is taken out', async () => {
+    const machine = await createMachine(world, cluster, {
+      spec: { ftEncryptionMode: 'ftEncryptionRequired' },
+    });
+    assert.match(
+      await world.reports(machine, 'InvalidConfiguration'),
+      /ftEncryptionMode needs vSphere 7.0.2.0, but this vCenter speaks 7.0.0.0: leave it unset/,
+    );
+    assert.deepEqual(await world.mutationsOf(machine), []);
+    await world.client.patch(vsphereMachines, machine, { spec: { ftEncryptionMode: null } });
+    await world.ready(machine);
   });
 
   it('attaches tags by name, names one that is missing, and attaches it once it exists', async () => {

@@ -111,5 +111,28 @@ describe('simulator: request checks', () => {
         /needs API version/,
       );
     });
+
+    it('knows no newer method, type or property', async () => {
+      const vm = await vmRef(old, 'foreign-vm');
+      assert.match(await old.send('ConnectNvmeControllerEx_Task', vm), /needs API version 7.0.3.0/);
+      const value = '<value xsi:type="VirtualMachineVirtualDeviceGroups"/>';
+      assert.match(
+        await old.send(
+          'ReconfigVM_Task',
+          vm,
+          `<spec><extraConfig xsi:type="OptionValue"><key>a</key>${value}</extraConfig></spec>`,
+        ),
+        /needs API version 8/,
+      );
+      const read = (path: string) =>
+        old.send(
+          'RetrievePropertiesEx',
+          ref('PropertyCollector', 'propertyCollector'),
+          `<specSet><propSet><type>VirtualMachine</type><pathSet>${path}</pathSet></propSet>` +
+            `<objectSet><obj type="VirtualMachine">${vm.id}</obj></objectSet></specSet><options/>`,
+        );
+      assert.match(await read('config.ftEncryptionMode'), /needs API version 7.0.2.0/);
+      assert.equal(faultOf(await read('config.migrateEncryption')), undefined);
+    });
   });
 });

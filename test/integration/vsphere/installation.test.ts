@@ -16,16 +16,16 @@ import { findRemains } from '../../../pkg/cli/install/vcenter/remains.ts';
 import { type Outcome, removeRest, removeVms } from '../../../pkg/cli/install/vcenter/removal.ts';
 import { ensureTag } from '../../../pkg/cli/install/vcenter/tag.ts';
 import { ensureTemplate, type Template } from '../../../pkg/cli/install/vcenter/template.ts';
+import { roleFor } from '../../../pkg/cli/privileges/table.ts';
 import type { VCenter } from '../../../pkg/cli/vcenters.ts';
 import { NoAnswer } from '../../../pkg/vsphere/errors.ts';
 import { type Ova, readOva } from '../../../pkg/vsphere/ova/archive.ts';
 import type { ImportOptions } from '../../../pkg/vsphere/ova/import.ts';
-import { oldestVersion } from '../../../pkg/vsphere/soap/version.ts';
 import { useVCenter } from './support.ts';
 
 describe("an installation's folder, tag and template", function () {
   this.timeout(60_000);
-  const world = useVCenter({ apiVersion: oldestVersion });
+  const world = useVCenter();
   const [infraId, name, path] = ['prod-x1', 'prod-x1-rhcos-a', '/DC0/vm/teams/prod-x1'];
   const files = ovaFiles({ withIso: true });
   const named = (value?: string) => ({ field: 'topology', value });
@@ -40,12 +40,17 @@ describe("an installation's folder, tag and template", function () {
     return readOva(file);
   }
 
-  async function create(changes: Partial<Template> = {}, options: ImportOptions = {}, on = vcenter) {
+  async function create(
+    changes: Partial<Template> = {},
+    options: ImportOptions = {},
+    on = vcenter,
+    id = infraId,
+  ) {
     const { datacenter, cluster, datastore, portGroup } = world.simulator.inventory;
-    const installation = await ensureTag(on, infraId);
+    const installation = await ensureTag(on, id);
     const folder = await ensureFolder(on, installation, {
       datacenter: named(datacenter),
-      folder: named(path),
+      folder: named(id === infraId ? path : `/DC0/vm/${id}`),
     });
     const places = {
       datacenter: named(datacenter),
@@ -62,10 +67,10 @@ describe("an installation's folder, tag and template", function () {
     );
   }
 
-  async function destroy(volumes = false) {
+  async function destroy(volumes = false, id = infraId) {
     const outcomes: Outcome[] = [];
-    await removeVms(vcenter, infraId, (outcome) => outcomes.push(outcome));
-    await removeRest(vcenter, infraId, { volumes }, (outcome) => outcomes.push(outcome));
+    await removeVms(vcenter, id, (outcome) => outcomes.push(outcome));
+    await removeRest(vcenter, id, { volumes }, (outcome) => outcomes.push(outcome));
     return outcomes;
   }
 
@@ -116,6 +121,12 @@ describe("an installation's folder, tag and template", function () {
     return dying;
   }
 
+  async function grantOnlyOwnRole() {
+    const role = roleFor(['base', 'install', 'install-import', 'install-volumes']);
+    const all = await world.simulator.call<string[]>('privileges');
+    await world.simulator.denyPrivileges(all.filter((id) => !role.includes(id) && !id.startsWith('System.')));
+  }
+
   before(async () => {
     directory = await mkdtemp(join(tmpdir(), 'capv-ova-'));
     ova = await ovaOf(files);
@@ -134,6 +145,7 @@ describe("an installation's folder, tag and template", function () {
   after(() => rm(directory, { recursive: true }));
 
   it('are made once, and a second run changes nothing', async () => {
+    await grantOnlyOwnRole();
     const progress: number[][] = [];
     assert.equal(
       await create({ diskType: 'eagerZeroedThick' }, { onProgress: (...each) => progress.push(each) }),
@@ -172,29 +184,56 @@ describe("an installation's folder, tag and template", function () {
     assert.deepEqual((await world.simulator.stats()).mutations, []);
   });
 
-  for (const next of ['create', 'destroy']) {
-    it(`are all found by the next ${next} after a kill at any step`, async () => {
-      let step = 0;
-      for (; ; step++) {
-        const dying = dyingAt(step);
-        await create({}, {}, dying).catch((error) => assert.match(error.message, /killed/));
-        if (!dying.died) break;
-        if (next === 'create') {
-          // vCenter gives a dead run's lease up only once the new run waits for that.
-          await create({}, { onNotice: () => void expireLeases(world.simulator) });
-          const templates = (await world.simulator.vms()).filter((vm) => vm.path.startsWith(path));
-          assert.deepEqual(
-            [templates.map((vm) => vm.template), await tagged()],
-            [[true], whole],
-            `step ${step}`,
-          );
-        } else await expireLeases(world.simulator);
-        await destroy();
-        assert.deepEqual(await inventory(), untouched, `step ${step}`);
-      }
-      assert.equal(step, 16);
-    });
-  }
+  it('are all found by the next create or destroy after a kill at any step', async () => {
+    const steps = Array.from({ length: 13 }, (_, step) => step);
+    const runs = steps.flatMap((step) =>
+      ['again', 'undone'].map((next) => ({ id: `${next}-${step}`, dying: dyingAt(step) })),
+    );
+    await Promise.all(
+      runs.map(({ id, dying }) =>
+        create({}, {}, dying, id).catch((error) => assert.match(error.message, /killed/)),
+      ),
+    );
+    assert.deepEqual(
+      runs.filter(({ dying }) => !dying.died).map(({ id }) => id),
+      ['again-12', 'undone-12'],
+    );
+    await expireLeases(world.simulator);
+
+    const again = steps.map((step) => `again-${step}`).sort();
+    await Promise.all(again.map((id) => create({}, {}, vcenter, id)));
+    await Promise.all(steps.map((step) => destroy(false, `undone-${step}`)));
+    const vms = (await world.simulator.vms()).filter((vm) => vm.name === name);
+    assert.deepEqual(
+      vms.map((vm) => `${vm.path.split('/')[3]} ${vm.template}`).sort(),
+      again.map((id) => `${id} true`),
+    );
+    assert.deepEqual(
+      (await tagged()).map(String).sort(),
+      again.map((id) => `${id},${id},${name}`),
+    );
+    await Promise.all(again.map((id) => destroy(false, id)));
+    for (const { id } of runs)
+      await assert.rejects(world.simulator.rename(`/DC0/vm/${id}`, 'left'), /matches 0/);
+  });
+
+  it('wait for the lease of a killed run to time out', async () => {
+    await assert.rejects(create({}, {}, dyingAt(12)), /killed/);
+    assert.equal((await lastLease()).state, 'ready');
+    await world.simulator.resetStats();
+    const notices: string[] = [];
+    const stop = new AbortController();
+    const stopped = create(
+      {},
+      { signal: stop.signal, onNotice: () => setImmediate(() => stop.abort(new Error('stop'))) },
+    );
+    await assert.rejects(stopped, /^Error: stop/);
+    const next = create({}, { onNotice: (text) => notices.push(text) });
+    await waitFor('the notice', () => notices.length > 0);
+    assert.deepEqual((await world.simulator.stats()).mutations, []);
+    await expireLeases(world.simulator);
+    assert.deepEqual([await next, await tagged()], ['imported', whole]);
+  });
 
   it('renew the lease of a slow upload, and abort it at a signal', async () => {
     await Promise.all([setLeaseTimeout(world.simulator, 2), setUploads(world.simulator, 'hold')]);
@@ -229,6 +268,10 @@ describe("an installation's folder, tag and template", function () {
       ova: await ovaOf({ ...files, 'coreos.ovf': foreign }),
     });
     await simulator.setDatastore('elsewhere', { mountedBy: [] });
+    await world.until((view) => {
+      view.followTree();
+      return view.all('Datastore').length > 1;
+    });
     await fails(/no host of .* has both topology "elsewhere" and/, { datastore: named('elsewhere') });
     await simulator.inject({ match: 'ImportVApp', effect: 'failTask', fault: 'NoDiskSpace', times: 1 });
     await fails(/ImportVApp failed: .*NoDiskSpace/);
@@ -279,6 +322,7 @@ describe("an installation's folder, tag and template", function () {
 
   it('go with their VMs, and leave the volumes unless asked', async () => {
     const { simulator } = world;
+    await grantOnlyOwnRole();
     const vms = ['master', 'worker', 'backed-up'];
     const { tagId } = await ensureTag(vcenter, infraId);
     await create();

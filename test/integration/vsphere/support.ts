@@ -2,6 +2,7 @@ import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { type Simulator, startSimulator } from '../../../hack/sandbox/simulator.ts';
+import { oldestApiVersion } from '../../../hack/sandbox/simulator/versions.ts';
 import { toolPath } from '../../../hack/sandbox/tools.ts';
 import type { Connection } from '../../../pkg/vsphere/connection.ts';
 import { Finder } from '../../../pkg/vsphere/inventory/finder.ts';
@@ -19,8 +20,8 @@ export interface VCenter {
   until<T>(read: (view: InventoryView) => T | undefined | false): Promise<T>;
 }
 
-/** One simulator and one connection for the tests of a `describe`. */
-export function useVCenter(options: { apiVersion?: string } = {}): VCenter {
+/** One simulator, at the oldest API version, and one connection for the tests of a `describe`. */
+export function useVCenter(): VCenter {
   const vCenter = {} as VCenter;
   const log = { info() {}, warn() {} };
   const limits = { timeoutMs: 30_000, cloneConcurrency: 8, taskConcurrency: 8 };
@@ -31,7 +32,11 @@ export function useVCenter(options: { apiVersion?: string } = {}): VCenter {
     // The simulator may have to be built first.
     this.timeout(300_000);
     directory = await mkdtemp(join(tmpdir(), 'capv-vsphere-'));
-    const simulator = await startSimulator({ binary: await toolPath('simulator'), directory, ...options });
+    const simulator = await startSimulator({
+      binary: await toolPath('simulator'),
+      directory,
+      apiVersion: oldestApiVersion,
+    });
     const { server, username, password, inventory } = simulator;
     const connect = (thumbprint: string) =>
       pool.use(

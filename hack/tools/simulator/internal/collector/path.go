@@ -28,7 +28,7 @@ func propertiesOf(kind reflect.Type) map[string][]int {
 }
 
 // checkPath follows a path through the declared types: no arrays, no fields of subtypes.
-func checkPath(kind reflect.Type, path string) *vim.Fault {
+func checkPath(kind reflect.Type, path, version string) *vim.Fault {
 	for name := range strings.SplitSeq(path, ".") {
 		if kind.Kind() == reflect.Interface && kind.NumMethod() == 1 {
 			kind = kind.Method(0).Type.Out(0) // BaseFoo has one method, GetFoo() *Foo
@@ -39,7 +39,11 @@ func checkPath(kind reflect.Type, path string) *vim.Fault {
 		if kind.Kind() != reflect.Struct || kind == reflect.TypeFor[vim.Ref]() || propertiesOf(kind)[name] == nil {
 			return vim.Faultf(&types.InvalidProperty{Name: path}, "The property path %q is not valid", path)
 		}
-		kind = kind.FieldByIndex(propertiesOf(kind)[name]).Type
+		field := kind.FieldByIndex(propertiesOf(kind)[name])
+		if since := field.Tag.Get("vim"); vim.IsNewer(since, version) {
+			return vim.Faultf(&types.InvalidProperty{Name: path}, "The property path %q needs API version %s", path, since)
+		}
+		kind = field.Type
 	}
 	return nil
 }

@@ -19,7 +19,7 @@ type query struct {
 func (s *Session) compile(spec types.PropertyFilterSpec) (*query, *vim.Fault) {
 	q := &query{spec, map[string]*types.TraversalSpec{}, map[reflect.Type][]string{}}
 	for _, properties := range spec.PropSet {
-		if fault := checkPaths(properties.Type, properties.PathSet...); fault != nil {
+		if fault := s.checkPaths(properties.Type, properties.PathSet...); fault != nil {
 			return nil, fault
 		}
 	}
@@ -32,7 +32,7 @@ func (s *Session) compile(spec types.PropertyFilterSpec) (*query, *vim.Fault) {
 	}
 	for i := 0; i < len(selections); i++ {
 		if traversal, ok := selections[i].(*types.TraversalSpec); ok {
-			if fault := checkPaths(traversal.Type, traversal.Path); fault != nil {
+			if fault := s.checkPaths(traversal.Type, traversal.Path); fault != nil {
 				return nil, fault
 			}
 			q.named[traversal.Name] = traversal
@@ -47,13 +47,13 @@ func (s *Session) compile(spec types.PropertyFilterSpec) (*query, *vim.Fault) {
 	return q, nil
 }
 
-func checkPaths(typeName string, paths ...string) *vim.Fault {
+func (s *Session) checkPaths(typeName string, paths ...string) *vim.Fault {
 	kind, ok := vim.ManagedType(typeName)
 	if !ok {
 		return vim.Faultf(&types.InvalidType{Argument: typeName}, "%q is not a managed object type", typeName)
 	}
 	for _, path := range paths {
-		if fault := checkPath(kind, path); fault != nil {
+		if fault := checkPath(kind, path, s.version); fault != nil {
 			return fault
 		}
 	}

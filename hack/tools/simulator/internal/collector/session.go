@@ -25,6 +25,7 @@ type Inventory interface {
 // Session holds the views, collectors and unread pages of one login.
 type Session struct {
 	inventory Inventory
+	version   string
 	id        string
 	serial    int
 	// manager is the SessionManager as this login sees it, with its currentSession.
@@ -35,10 +36,11 @@ type Session struct {
 	pages      map[string]remainder
 }
 
-func NewSession(inventory Inventory, defaultCollector vim.Ref, manager *mo.SessionManager) *Session {
+func NewSession(inventory Inventory, version string, defaultCollector vim.Ref, manager *mo.SessionManager) *Session {
 	return &Session{
 		manager:    manager,
 		inventory:  inventory,
+		version:    version,
 		id:         uuid.NewString(),
 		containers: map[vim.Ref]*containerView{},
 		lists:      map[vim.Ref]*mo.ListView{},

@@ -32,7 +32,7 @@ func (s *Server) trackSOAPSession(reply *httptest.ResponseRecorder, e *exchange)
 		now := time.Now().UTC()
 		user := &types.UserSession{Key: reply.Result().Cookies()[0].Value, UserName: Username, LoginTime: now, LastActiveTime: now}
 		manager := &mo.SessionManager{Self: *s.vc.Content.SessionManager, CurrentSession: user}
-		session := collector.NewSession(s.vc, s.vc.Content.PropertyCollector, manager)
+		session := collector.NewSession(s.vc, s.vc.APIVersion, s.vc.Content.PropertyCollector, manager)
 		s.soapSessions[user.Key] = session
 		s.vc.Observers[session] = true
 	case e.name == "Login":

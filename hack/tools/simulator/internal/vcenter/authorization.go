@@ -14,6 +14,7 @@ import (
 var allPrivileges = object.AuthorizationRoleList(esx.RoleList).ByName("Admin").Privilege
 
 func init() {
+	onControl("privileges", func(*VCenter, struct{}) (any, error) { return allPrivileges, nil })
 	const manager = "AuthorizationManager"
 	onSOAP(manager, func(v *VCenter, call Call, request *types.HasPrivilegeOnEntities) (any, *vim.Fault) {
 		return v.checkPrivileges(request.Entity, request.PrivId, request.SessionId == call.Session)

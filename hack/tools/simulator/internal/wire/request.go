@@ -8,8 +8,6 @@ import (
 	"fmt"
 	"reflect"
 	"regexp"
-	"slices"
-	"strconv"
 	"strings"
 
 	"capv-ts/hack/tools/simulator/internal/vim"
@@ -105,7 +103,7 @@ func (r *Request) Decode(service Service, action, serverVersion string) (any, er
 		return nil, fmt.Errorf("the SOAPAction header is %q, expected %s/<version>", action, service)
 	}
 	version := match[2]
-	if isNewer(version, serverVersion) {
+	if vim.IsNewer(version, serverVersion) {
 		version = serverVersion
 	}
 	kind, ok := service.typeNamed(r.Method)
@@ -120,16 +118,4 @@ func (r *Request) Decode(service Service, action, serverVersion string) (any, er
 		return nil, err
 	}
 	return method.Body, nil
-}
-
-func isNewer(version, than string) bool {
-	return slices.Compare(versionNumbers(version), versionNumbers(than)) > 0
-}
-
-func versionNumbers(version string) []int {
-	numbers := make([]int, 4)
-	for i, part := range strings.SplitN(version, ".", len(numbers)) {
-		numbers[i], _ = strconv.Atoi(part)
-	}
-	return numbers
 }

@@ -68,6 +68,9 @@ func (s Service) checkElement(e *element, declared reflect.Type, path, version s
 		return fmt.Errorf("%s: the element is not in the namespace %s", path, s)
 	}
 	kind, err := s.actualType(e, declared)
+	if err == nil && s == Vim25 && vim.IsNewer(vim.FirstVersion(kind.Name()), version) {
+		err = fmt.Errorf("%s needs API version %s, the call uses %s", kind.Name(), vim.FirstVersion(kind.Name()), version)
+	}
 	if err == nil && kind.Kind() == reflect.Struct && kind != xsdTypes["dateTime"] && kind != reflect.TypeFor[vim.Ref]() {
 		return s.checkSequence(e, fieldsOf(kind), path, version)
 	}
@@ -119,7 +122,7 @@ func (s Service) checkSequence(e *element, fields []field, path, version string)
 			return fmt.Errorf("%s: out of order, it belongs before %s", childPath, fields[last].name)
 		case seen[index] && !fields[index].repeated:
 			return fmt.Errorf("%s: may appear only once", childPath)
-		case isNewer(fields[index].since, version):
+		case vim.IsNewer(fields[index].since, version):
 			return fmt.Errorf("%s: needs API version %s, the call uses %s", childPath, fields[index].since, version)
 		}
 		if err := s.checkElement(child, fields[index].kind, childPath, version); err != nil {
@@ -128,7 +131,7 @@ func (s Service) checkSequence(e *element, fields []field, path, version string)
 		seen[index], last = true, index
 	}
 	for index, field := range fields {
-		if field.required && !seen[index] && !isNewer(field.since, version) {
+		if field.required && !seen[index] && !vim.IsNewer(field.since, version) {
 			return fmt.Errorf("%s.%s: required element is missing", path, field.name)
 		}
 	}
