@@ -1,7 +1,9 @@
 // The Cluster and what it refers to. Nothing of Machine API's is touched until they are seen to work.
 import { type Cluster, clusters } from '../../../api/cluster-api.ts';
 import { externalControlPlanes } from '../../../api/v1beta2/external-control-plane.ts';
+import { vsphereDeploymentZones } from '../../../api/v1beta2/vsphere-deployment-zone.ts';
 import type { KubeClient } from '../../kube/client.ts';
+import { findCondition } from '../../kube/conditions.ts';
 import type { Placed } from '../../openshift/migration/copies.ts';
 import { type Finding, findingsOn } from '../../openshift/migration/finding.ts';
 import { isTrue } from '../../openshift/migration/pauses.ts';
@@ -48,9 +50,18 @@ function awaitCluster(cluster: Cluster): Action[] {
   return isTrue(cluster, 'RemoteConnectionProbe') ? [] : [wait(`Cluster ${name} to reach the Nodes`)];
 }
 
+/** A set whose zone is not ready could make no machine. */
+async function awaitZone(client: KubeClient, name: string | undefined): Promise<Action[]> {
+  const zone = name === undefined ? undefined : await client.get(vsphereDeploymentZones, { name });
+  if (!zone || zone.status?.ready) return [];
+  const cause = findCondition(zone.status?.conditions, 'Ready')?.message;
+  return [wait(`VSphereDeploymentZone ${name} to be ready${cause ? ` (${cause})` : ''}`)];
+}
+
 export async function pendingFoundation(
   client: KubeClient,
   shared: readonly Placed[],
+  zone: string | undefined,
 ): Promise<Pending | undefined> {
   const absent = await absentOf(client, shared);
   const wanted = clusterIn(shared);
@@ -58,6 +69,7 @@ export async function pendingFoundation(
   const actions: Action[] = [
     ...absent.map(([resource, object]) => ({ verb: 'create' as const, resource, object })),
     ...(cluster ? awaitCluster(cluster) : []),
+    ...(await awaitZone(client, zone)),
   ];
   return actions.length > 0 ? { title: foundationTitle, actions } : undefined;
 }

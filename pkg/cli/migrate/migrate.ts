@@ -1,8 +1,10 @@
 // Takes units through their phases, under the lock.
 import type { KubeClient } from '../../kube/client.ts';
+import { mapiNamespace } from '../../openshift/machine-api.ts';
 import { courseFrom, type Direction, firstPending } from '../../openshift/migration/course.ts';
-import { configMapOf, configMaps, type Journal } from '../../openshift/migration/journal.ts';
-import { titleOf } from '../../openshift/migration/unit.ts';
+import { type ConfigMap, configMapOf, configMaps, type Journal } from '../../openshift/migration/journal.ts';
+import type { Write } from '../../openshift/migration/step.ts';
+import { recordNameOf, titleOf, type Unit } from '../../openshift/migration/unit.ts';
 import { VCenters } from '../vcenters.ts';
 import { Executor } from './executor.ts';
 import { pendingFoundation } from './foundation.ts';
@@ -10,7 +12,8 @@ import { type LockTerms, withLock } from './lock.ts';
 import { blockersOf, makePlan, type Plan, type Start } from './plan.ts';
 import { readSituation } from './read.ts';
 import { findingLine } from './report.ts';
-import { type Means, readScene, review } from './review.ts';
+import { review } from './review.ts';
+import { type Means, readScene } from './scene.ts';
 import type { TrustFlags } from './vm-finder.ts';
 
 export interface MigrationOptions {
@@ -28,35 +31,36 @@ export interface MigrationOptions {
 
 type Run = MigrationOptions & Means & { executor: Executor };
 
+function journalWrite(stored: ConfigMap | undefined, wanted: Journal | undefined): Write | undefined {
+  const resource = configMaps;
+  if (!wanted) return stored && { verb: 'delete', resource, object: stored };
+  const object = configMapOf(wanted);
+  const { data, binaryData } = object;
+  return stored
+    ? { verb: 'patch', resource, object: stored, patch: { data, binaryData } }
+    : { verb: 'create', resource, object };
+}
+
 /** The write fails unless the stored journal is where this run believes it to be. */
 async function record(
   { client, executor }: Run,
+  unit: Unit,
   from: Journal | undefined,
   to: Journal | undefined,
 ): Promise<void> {
-  const wanted = configMapOf((to ?? from) as Journal);
-  const object = await client.get(configMaps, wanted.metadata);
-  const { metadata: _metadata, ...patch } = wanted;
-  const resource = configMaps;
-  const isWritten =
-    object?.data?.['phase'] === from?.phase &&
-    (await executor.write(
-      object
-        ? to
-          ? { verb: 'patch', resource, object, patch }
-          : { verb: 'delete', resource, object }
-        : { verb: 'create', resource, object: wanted },
-    ));
-  if (!isWritten)
-    throw new Error(`something else has changed the journal in ConfigMap ${wanted.metadata.name}`);
+  const name = recordNameOf(unit);
+  const stored = await client.get(configMaps, { namespace: mapiNamespace, name });
+  const write = stored?.data?.['phase'] === from?.phase && journalWrite(stored, to);
+  if (!write || !(await executor.write(write)))
+    throw new Error(`something else has changed the journal in ConfigMap ${name}`);
 }
 
-async function move(run: Run, { unit, shared, journal: first }: Start): Promise<void> {
+async function move(run: Run, { unit, shared, zone, journal: first }: Start): Promise<void> {
   const { client, direction, executor, say } = run;
   let journal = first;
   if (!journal && direction === 'apply') {
     say(`${titleOf(unit)}: Preparing`);
-    await executor.settle(() => pendingFoundation(client, shared));
+    await executor.settle(() => pendingFoundation(client, shared, zone));
   }
   for (const leg of courseFrom(journal?.phase ?? 'MachineAPI', direction)) {
     const current = journal;
@@ -78,7 +82,7 @@ async function move(run: Run, { unit, shared, journal: first }: Start): Promise<
     }
     journal =
       leg.next === 'MachineAPI' ? undefined : { ...current, ...reviewed?.contents, unit, phase: leg.next };
-    await record(run, current, journal);
+    await record(run, unit, current, journal);
   }
 }
 
@@ -89,7 +93,15 @@ export async function migrate(options: MigrationOptions): Promise<Plan> {
     return await withLock(options, async (proceed) => {
       const run = { ...options, vcenters, executor: new Executor({ ...options, proceed }) };
       const { plan, starts } = await makePlan(run, options.direction, options.names);
-      if (blockersOf(plan).length === 0) for (const start of starts) await move(run, start);
+      if (blockersOf(plan).length > 0) return plan;
+      try {
+        for (const start of starts) await move(run, start);
+      } catch (error) {
+        options.say(
+          'Not finished: capv-ts migrate status shows how far it came, and the same command goes on from there',
+        );
+        throw error;
+      }
       return plan;
     });
   } finally {

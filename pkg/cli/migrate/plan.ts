@@ -8,7 +8,8 @@ import { mastersOf, selectUnits } from '../../openshift/migration/selection.ts';
 import { titleOf, type Unit } from '../../openshift/migration/unit.ts';
 import type { Match } from '../../openshift/migration/vm-match.ts';
 import { foundationTitle } from './foundation.ts';
-import { type Means, readScene, review, type Scene } from './review.ts';
+import { review } from './review.ts';
+import { type Means, readScene, type Scene } from './scene.ts';
 
 export interface UnitPlan extends Unit {
   phase: Position;
@@ -33,6 +34,8 @@ export interface Start {
   unit: Unit;
   journal?: Journal;
   shared: Placed[];
+  /** Where its set will make machines. */
+  zone?: string;
 }
 
 export function blockersOf({ blockers, units }: Plan): Finding[] {
@@ -77,7 +80,8 @@ async function planUnit(scene: Scene, direction: Direction, unit: Unit): Promise
       ]),
     notes: reviewed?.notes ?? [],
   } satisfies UnitPlan;
-  return [plan, { unit, journal, shared: reviewed?.shared ?? [] }];
+  const zone = reviewed?.contents.copies?.set?.spec.template.spec.failureDomain;
+  return [plan, { unit, journal, shared: reviewed?.shared ?? [], zone }];
 }
 
 export async function makePlan(

@@ -1,5 +1,6 @@
 // Reads the cluster from the API server itself: no step is decided from a cache.
 import type { ApiObject, Resource } from '../../../api/resource.ts';
+import { nodes } from '../../../controllers/workload-cluster.ts';
 import type { KubeClient } from '../../kube/client.ts';
 import { isNotFound, KubeError } from '../../kube/errors.ts';
 import { mapiMachines, mapiNamespace as namespace } from '../../openshift/machine-api.ts';
@@ -9,14 +10,6 @@ import type { Nodes } from '../../openshift/migration/originals.ts';
 import { Snapshot, steeredKinds } from '../../openshift/migration/snapshot.ts';
 import type { Situation } from '../../openshift/migration/step.ts';
 import { recordNameOf } from '../../openshift/migration/unit.ts';
-
-const nodes: Resource<ApiObject & { spec?: { providerID?: string } }> = {
-  group: '',
-  version: 'v1',
-  kind: 'Node',
-  plural: 'nodes',
-  namespaced: false,
-};
 
 export interface Overview {
   snapshot: Snapshot;

@@ -1,21 +1,7 @@
 // Examines a unit before it changes hands: its objects, its VMs, and whether the API server would take what comes next.
-import { annotations, noInstanceUuid } from '../../../api/names.ts';
 import { clusters, machines } from '../../../api/cluster-api.ts';
-import type { ApiObject } from '../../../api/resource.ts';
-import { vsphereVMs } from '../../../api/v1beta2/vsphere-vm.ts';
-import { isForUsers } from '../../../controllers/conditions.ts';
-import type { KubeClient } from '../../kube/client.ts';
-import { type Secret, secrets } from '../../kube/core.ts';
-import { KubeError } from '../../kube/errors.ts';
 import type { Conversion } from '../../openshift/conversion.ts';
-import { infrastructures, type Platform, readInfrastructure } from '../../openshift/infrastructure.ts';
-import {
-  mapiHealthChecks,
-  mapiMachines,
-  mapiMachineSets,
-  mapiNamespace,
-  type MapiMachineSpec,
-} from '../../openshift/machine-api.ts';
+import { mapiHealthChecks, mapiMachines, mapiMachineSets } from '../../openshift/machine-api.ts';
 import { anew } from '../../openshift/migration/back.ts';
 import {
   copiesOf,
@@ -28,38 +14,19 @@ import {
 import type { Direction } from '../../openshift/migration/course.ts';
 import { fenceOf } from '../../openshift/migration/fence.ts';
 import type { Finding } from '../../openshift/migration/finding.ts';
-import type { Contents, Journal, MapiSide, Member } from '../../openshift/migration/journal.ts';
-import {
-  type Nodes,
-  overlapBlockers,
-  savedForm,
-  surveyOriginals,
-} from '../../openshift/migration/originals.ts';
+import type { Contents, Journal, Member } from '../../openshift/migration/journal.ts';
+import { overlapBlockers, savedForm, surveyOriginals } from '../../openshift/migration/originals.ts';
 import { checksOn } from '../../openshift/migration/pauses.ts';
 import { surveyReturn, toConvertBack } from '../../openshift/migration/returning.ts';
-import { capiHealthChecks, steeredKinds } from '../../openshift/migration/snapshot.ts';
-import { nameOf } from '../../openshift/migration/step.ts';
+import { capiHealthChecks } from '../../openshift/migration/snapshot.ts';
 import type { Unit } from '../../openshift/migration/unit.ts';
-import { type Match, matchVm } from '../../openshift/migration/vm-match.ts';
-import { defaultSecrets, readProviderSpec } from '../../openshift/provider-spec.ts';
+import type { Match } from '../../openshift/migration/vm-match.ts';
 import { toCapi } from '../../openshift/to-capi.ts';
 import { toMapi } from '../../openshift/to-mapi.ts';
-import type { VCenters } from '../vcenters.ts';
 import { absentOf, clusterBlockers } from './foundation.ts';
-import { type Overview, readNodes, readOverview } from './read.ts';
-import { sight, type TrustFlags } from './vm-finder.ts';
-
-export interface Means {
-  client: KubeClient;
-  vcenters: VCenters;
-  flags: TrustFlags;
-}
-
-export interface Scene extends Means, Overview {
-  infrastructure: ApiObject;
-  platform: Platform;
-  nodes: Nodes;
-}
+import { matchAll, secretsOf } from './matching.ts';
+import { rehearse } from './rehearsal.ts';
+import type { Scene } from './scene.ts';
 
 export interface Review {
   /** For the journal. Whole only if there is no blocker. */
@@ -71,99 +38,12 @@ export interface Review {
   notes: Finding[];
 }
 
-export async function readScene(means: Means): Promise<Scene> {
-  const overview = await readOverview(means.client, [...steeredKinds, ...sharedKinds]);
-  const infrastructure = await means.client.get(infrastructures, { name: 'cluster' });
-  if (!infrastructure) throw new Error('this cluster has no Infrastructure "cluster": is it OpenShift?');
-  const { value: platform, errors } = readInfrastructure(infrastructure);
-  if (!platform)
-    throw new Error(
-      errors.map(({ field, message }) => `Infrastructure cluster: ${field} ${message}`).join('\n'),
-    );
-  return { ...means, ...overview, infrastructure, platform, nodes: await readNodes(means.client) };
-}
-
-async function secretsOf({ client }: Scene, { set, members }: MapiSide): Promise<Secret[]> {
-  const specs: MapiMachineSpec[] = [
-    ...(set ? [set.spec.template.spec] : []),
-    ...members.map(({ machine }) => machine.spec),
-  ];
-  const names = specs.flatMap(({ providerSpec }) => {
-    const { credentialsSecret, userDataSecret } = readProviderSpec(providerSpec.value).value ?? {};
-    return [
-      credentialsSecret?.name ?? defaultSecrets.credentials,
-      userDataSecret?.name ?? defaultSecrets.userData,
-    ];
-  });
-  const found = await Promise.all(
-    Array.from(new Set(names), (name) => client.get(secrets, { namespace: mapiNamespace, name })),
-  );
-  return found.filter((secret) => secret !== undefined);
-}
-
-async function matchAll(
-  scene: Scene,
-  { members }: MapiSide,
-  known: Secret[],
-  direction: Direction,
-): Promise<Review['matches']> {
-  const matchOne = async ({ machine }: Member): Promise<Match> => {
-    const { name, uid } = machine.metadata;
-    const refuse = ({ reason, message }: Omit<Finding, 'object'>): Match => ({
-      blockers: [{ object: nameOf(mapiMachines, machine), reason, message }],
-      notes: [],
-    });
-    const { value: spec, errors } = readProviderSpec(machine.spec.providerSpec.value);
-    if (!spec)
-      return refuse({
-        reason: 'NotConvertible',
-        message: errors.map(({ field, message }) => `${field}: ${message}`).join('; '),
-      });
-    const recorded = scene.snapshot.get(vsphereVMs, name)?.metadata.annotations?.[annotations.instanceUuid];
-    const instanceUuid = recorded && recorded !== noInstanceUuid ? recorded : uid;
-    try {
-      return matchVm(
-        machine,
-        spec,
-        await sight({ ...scene, secrets: known }, { name, spec, instanceUuid }),
-        direction,
-      );
-    } catch (error) {
-      if (isForUsers(error)) return refuse(error);
-      throw error;
-    }
-  };
-  return Promise.all(members.map(async (member) => ({ ...member, ...(await matchOne(member)) })));
-}
-
 function findingsOf(findings: Conversion['errors'], reason: string): Finding[] {
   return findings.map(({ object, field, message }) => ({
     object: `${object.kind}/${object.metadata.name}`,
     reason,
     message: `${field}: ${message}`,
   }));
-}
-
-/** Also tells of a name that is taken. */
-async function rehearse({ client, missing }: Scene, objects: readonly Placed[]): Promise<Finding[]> {
-  const refusals: Finding[] = [];
-  for (const [resource, object] of objects.filter(([kind]) => !missing.includes(kind))) {
-    try {
-      await client.create(resource, object, { dryRun: true });
-    } catch (error) {
-      if (!(error instanceof KubeError)) throw error;
-      const isTaken = error.reason === 'AlreadyExists';
-      const why = isTaken
-        ? {
-            reason: 'NameInUse',
-            message:
-              'it exists, and this migration did not make it: see who did before you remove it, as deleting a Machine or a VSphereVM destroys its VM',
-          }
-        : { reason: 'NotAccepted', message: `the API server would not create it: ${error.message}` };
-      refusals.push({ object: nameOf(resource, object), ...why });
-    }
-  }
-  return refusals;
 }
 
 async function reviewMigration(scene: Scene, unit: Unit, isHeld: boolean): Promise<Review> {

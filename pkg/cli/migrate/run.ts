@@ -65,27 +65,16 @@ export function runMigration(direction: Direction, names: string[], flags: Flags
   process.stderr.on('error', () => {});
   return withClient(flags, async (client) => {
     const { signal } = interrupted;
-    let hasBegun = false;
-    const progress = (line: string): void => {
-      hasBegun = true;
-      say(line);
-    };
-    const options = {
+    const { timeout: timeoutMs } = flags;
+    const plan = await migrate({
       client,
       direction,
       names,
       flags,
       signal,
-      say: progress,
-      timeoutMs: flags.timeout,
+      say,
+      timeoutMs,
       terms: usualTerms(),
-    };
-    const plan = await migrate(options).catch((error: unknown) => {
-      if (hasBegun)
-        say(
-          'Not finished. The same command goes on from here, and capv-ts migrate status shows where that is.',
-        );
-      throw error;
     });
     return blockersOf(plan).length > 0 ? printPlan(plan, flags) : printStatus(client, flags);
   });

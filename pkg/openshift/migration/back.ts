@@ -132,7 +132,9 @@ export const returning = [
   resumeMachineApi,
   createSet,
 ];
+// A VSphereVM that someone has unpaused would be collected with its owner, and destroy its VM.
 export const releasing = [
+  pauseClusterApi,
   resumeMachineApi,
   awaitRunning,
   releaseVms,

@@ -92,7 +92,9 @@ export const releaseHealthChecks: Step = {
 
 export const pauseClusterApi: Step = {
   title: "Pause Cluster API's objects and ours, and see that their controllers have stopped",
-  pending({ unit, snapshot }) {
+  pending({ unit, snapshot, originals }) {
+    // Until the originals are saved we have made nothing, and an object of that name is someone else's.
+    if (!originals) return [];
     const members = capiMembers(snapshot, unit);
     const byKind: [Resource<ApiObject>, (Conditioned | undefined)[]][] = [
       [machineSets, [setIn(snapshot, machineSets, unit)]],
