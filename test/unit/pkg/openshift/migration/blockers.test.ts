@@ -1,0 +1,210 @@
+import assert from 'node:assert/strict';
+import { machines, machineSets } from '../../../../../api/cluster-api.ts';
+import { ipAddressClaims } from '../../../../../api/ipam.ts';
+import { vsphereMachines } from '../../../../../api/v1beta2/vsphere-machine.ts';
+import { vsphereVMs } from '../../../../../api/v1beta2/vsphere-vm.ts';
+import { surveyOriginals } from '../../../../../pkg/openshift/migration/originals.ts';
+import { surveyReturn } from '../../../../../pkg/openshift/migration/returning.ts';
+import { rivalBlockers } from '../../../../../pkg/openshift/migration/rivals.ts';
+import { matchVm } from '../../../../../pkg/openshift/migration/vm-match.ts';
+import type { Vm } from '../../../../../pkg/vsphere/vm.ts';
+import { disk, nic, vmWith } from '../../vm/support.ts';
+import {
+  deleting,
+  machineWith,
+  masterLabels,
+  nodes,
+  objectWith,
+  ourHooks,
+  ownedBy,
+  type Parts,
+  reasonsOf,
+  setWith,
+  snapshotWith,
+  unit,
+} from './support.ts';
+
+describe('what blocks a migration', () => {
+  const migrating = { status: { authoritativeAPI: 'Migrating' } };
+  for (const [what, set, machine, reasons] of [
+    ['nothing in a settled set', {}, {}, []],
+    ['a set that is scaling up', { spec: { replicas: 2 } }, {}, ['Scaling']],
+    ['a set that is scaling down', { spec: { replicas: 0 } }, {}, ['Scaling']],
+    ['a set of masters', { spec: { template: { metadata: masterLabels } } }, {}, ['Master']],
+    ['a master in a set', {}, { metadata: masterLabels }, ['Master']],
+    ['a set with an owner', { metadata: ownedBy('pool', 'MachinePool') }, {}, ['Owned']],
+    ['a set that is being deleted', { metadata: deleting }, {}, ['BeingDeleted']],
+    ['a Machine that is being deleted', {}, { metadata: deleting }, ['BeingDeleted']],
+    ['a Machine that has failed', {}, { status: { phase: 'Failed' } }, ['NotRunning']],
+    ['a Node linked only by address', {}, { spec: { providerID: 'vsphere://b' } }, ['NoNode']],
+    ["another's finalizer", {}, { metadata: { finalizers: ['example.com/x'] } }, ['ForeignFinalizer']],
+    [
+      "OpenShift's migration, asked for",
+      { spec: { authoritativeAPI: 'ClusterAPI' } },
+      {},
+      ['NotAuthoritative'],
+    ],
+    ["OpenShift's migration, under way", {}, migrating, ['NotAuthoritative']],
+  ] as [string, Parts, Parts, string[]][]) {
+    it(what, () => {
+      const { blockers } = surveyOriginals(
+        snapshotWith([setWith(set)], [machineWith(machine)]),
+        unit,
+        nodes,
+        false,
+      );
+      assert.deepEqual(reasonsOf(blockers), reasons);
+    });
+  }
+
+  it('another set that selects its Machines, though not one that selects nothing', () => {
+    const others = [
+      setWith({ spec: { selector: { matchLabels: { of: 'set' } } } }, 'copy'),
+      setWith({ spec: { selector: {} } }, 'empty'),
+    ];
+    const { blockers } = surveyOriginals(
+      snapshotWith([setWith(), ...others], [machineWith()]),
+      unit,
+      nodes,
+      false,
+    );
+    assert.deepEqual(
+      blockers.map(({ object }) => object),
+      ['machinesets.machine.openshift.io/copy'],
+    );
+  });
+
+  it('none of our own holds, which are not saved either', () => {
+    const theirs = { name: 'Backup', owner: 'someone' };
+    const lifecycleHooks = {
+      ...ourHooks.lifecycleHooks,
+      preDrain: [theirs, ...ourHooks.lifecycleHooks.preDrain],
+    };
+    const claims = [
+      objectWith('any', { metadata: ownedBy('a') }),
+      objectWith('a-claim-0-1'),
+      objectWith('a-claim-1-0', { metadata: ownedBy('b') }),
+      objectWith('a-b-claim-0-0'),
+    ];
+    const snapshot = snapshotWith(
+      [setWith(migrating)],
+      [machineWith({ ...migrating, spec: { lifecycleHooks } })],
+      [ipAddressClaims, claims],
+    );
+    const { blockers, side } = surveyOriginals(snapshot, unit, nodes, true);
+    assert.deepEqual(blockers, []);
+    const [{ machine, ...rest }] = side.members as [any];
+    assert.deepEqual(machine.spec.lifecycleHooks, { preDrain: [theirs] });
+    assert.deepEqual(
+      [machine.metadata.ownerReferences, machine.metadata.finalizers, machine.status],
+      [undefined, undefined, undefined],
+    );
+    assert.deepEqual(rest, { node: { name: 'node-a' }, claims: ['any', 'a-claim-0-1'] });
+  });
+
+  it('a provider that is not ours, until its pods have gone', () => {
+    const blocks = (args: string[], replicas: number, running: number) =>
+      rivalBlockers([
+        objectWith('capv', {
+          spec: { replicas, template: { spec: { containers: [{ args }] } } },
+          status: { replicas: running },
+        }),
+      ]).length;
+    assert.deepEqual(
+      [blocks(['manager'], 1, 1), blocks(['--v=2'], 1, 0), blocks(['--v=2'], 0, 1), blocks(['--v=2'], 0, 0)],
+      [0, 1, 1, 0],
+    );
+  });
+});
+
+describe('what blocks a rollback', () => {
+  type Changes = Partial<Record<'set' | 'infrastructure' | 'vm' | 'converted', Parts>>;
+  for (const [what, changes, reasons] of [
+    ['nothing in a settled set', {}, []],
+    ['nothing in a set that cannot make its Machines', { set: { spec: { replicas: 5 } } }, []],
+    ['a surplus, which Machine API would delete', { set: { spec: { replicas: 0 } } }, ['Scaling']],
+    ['a set of a MachineDeployment', { set: { metadata: ownedBy('md', 'MachineDeployment') } }, ['Owned']],
+    ['a VM that is being destroyed', { vm: { metadata: deleting } }, ['BeingDeleted']],
+    ['a Machine without a VM', { infrastructure: { spec: { providerID: undefined } } }, ['NoNode']],
+    [
+      'a Machine that the set would not count',
+      { converted: { spec: { selector: { matchLabels: { of: 'x' } } } } },
+      ['NotSelected'],
+    ],
+  ] as [string, Changes, string[]][]) {
+    it(what, () => {
+      const snapshot = snapshotWith(
+        [],
+        [],
+        [machineSets, [setWith(changes.set)]],
+        [machines, [machineWith({ spec: { infrastructureRef: { name: 'infra' } } })]],
+        [
+          vsphereMachines,
+          [objectWith('infra', { spec: { providerID: 'vsphere://a' } }, changes.infrastructure ?? {})],
+        ],
+        [vsphereVMs, [objectWith('a', { metadata: ownedBy('infra') }, changes.vm ?? {})]],
+      );
+      const originals = { members: [{ machine: machineWith(), node: { name: 'old' }, claims: [] }] };
+      const converted = {
+        ...setWith(changes.converted),
+        apiVersion: 'machine.openshift.io/v1beta1',
+        kind: 'MachineSet',
+      };
+      const { blockers } = surveyReturn(snapshot, { unit, phase: 'Migrated', originals }, nodes, [converted]);
+      assert.deepEqual(reasonsOf(blockers), reasons);
+    });
+  }
+});
+
+describe("matching a Machine's VM", () => {
+  const spec = { network: { devices: [{}] } };
+  const adapter = nic(4000, '00:50:56:00:00:01');
+  const vm = (fields: Partial<Vm> = {}) =>
+    vmWith({
+      name: 'a',
+      biosUuid: 'a',
+      powerState: 'poweredOn',
+      devices: [disk(0, 'a'), adapter],
+      guestNics: [{ deviceConfigId: 4000, connected: true, ipAddress: ['192.0.2.1'] }],
+      ...fields,
+    });
+  const other = { ref: { type: 'VirtualMachine', value: 'vm-2' } };
+  const both = (reason: string) => [[reason], [reason]];
+  for (const [what, namesakes, controlled, expected] of [
+    ['the one VM of its name', [vm()], vm(), [[], []]],
+    ['one that came back before, and has no known instance UUID', [vm()], undefined, [[], []]],
+    ['one with a volume', [vm({ devices: [disk(0, 'a'), disk(1, 'pv'), adapter] })], undefined, [[], []]],
+    ['none', [], undefined, both('VMNotFound')],
+    ['a renamed one', [], vm({ name: 'b' }), both('VMRenamed')],
+    ['two of one name', [vm(), vm(other)], vm(), both('VMAmbiguous')],
+    ['a stranger of that name', [vm({ biosUuid: 'b' })], undefined, both('VMMismatch')],
+    ['a replica, while the real one is in another datacenter', [vm(other)], vm(), both('VMMismatch')],
+    ['one that cannot be read', [vm({ readable: false })], undefined, both('VMInaccessible')],
+    ["another VSphereVM's", [vm({ settings: { 'capv-ts.owner': 'x/a' } })], undefined, both('VMOwned')],
+    [
+      'one with another adapter',
+      [vm({ devices: [disk(0, 'a'), adapter, nic(4001)] })],
+      undefined,
+      both('VMDiffers'),
+    ],
+    ['one with too few disks', [vm({ devices: [adapter] })], undefined, both('VMDiffers')],
+    ['a stopped one', [vm({ powerState: 'poweredOff' })], undefined, [['VMNotRunning'], []]],
+    ['one without tools', [vm({ guestNics: [] })], undefined, [['VMWithoutAddress'], []]],
+    [
+      'a linked clone',
+      [vm({ devices: [disk(0, 'a-000001'), adapter] })],
+      undefined,
+      [[], ['DiskNotNamedAfterVM']],
+    ],
+  ] as [string, Vm[], Vm | undefined, string[][]][]) {
+    it(what, () => {
+      const matches = (['apply', 'rollback'] as const).map((direction) =>
+        matchVm(machineWith(), spec, { namesakes, controlled }, direction),
+      );
+      assert.deepEqual(
+        matches.map(({ blockers, notes }) => reasonsOf([...blockers, ...notes])),
+        expected,
+      );
+    });
+  }
+});
