@@ -16,6 +16,7 @@ export function targetsOf({ machines, creation, restart, idle, deletion }: Measu
     ['Long-poll renewals while idle', idle.calls[LONG_POLL] ?? 0, 1],
     ['Writes while idle, besides the Lease', sum(idle.writes, (name) => !isLeaseWrite(name)), 0],
     ['vCenter calls after a restart', sum(restart.calls), 30],
+    ['vCenter calls per deleted VM', sum(deletion.calls) / machines, 6],
     ['VMs missing or in excess', Math.abs(creation.vms - machines), 0],
     ['VMs left after deletion', deletion.vmsLeft, 0],
   ];

@@ -129,7 +129,7 @@ export function readAs<T>(schema: z.ZodType<T>, given: unknown, field = ''): Rea
     .filter((issue) => !reported.has(issue.field))
     .map((issue) => {
       const key = reader.hints.get(issue.field);
-      const hint = `, or give this name to ${key}, which is not a field`;
+      const hint = `, or rename ${key}, which OpenShift ignores`;
       return key ? { ...issue, message: issue.message + hint } : issue;
     });
   const errors = [...reader.errors, ...issues];

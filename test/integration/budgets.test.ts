@@ -55,7 +55,9 @@ describe(`calls and writes for ${MACHINES} machines`, () => {
     assert.deepEqual(only(writes, isObjectWrite), {});
   });
 
-  it('destroys each VM once', () => {
+  it('destroys each VM once, within 6 calls', () => {
+    const { calls } = result.deletion;
+    assert.ok(sum(calls, (name) => name !== LONG_POLL) <= 6 * MACHINES, JSON.stringify(calls));
     assert.equal(result.deletion.calls['Destroy_Task'], MACHINES);
     assert.equal(result.deletion.vmsLeft, 0);
   });

@@ -13,7 +13,7 @@ const atTheLimits: Measurement = {
   },
   restart: { calls: { Login: 1, WaitForUpdatesEx: 29 }, writes: {} },
   idle: { resyncs: 3, calls: { WaitForUpdatesEx: 1 }, writes: { 'patch leases': 5 } },
-  deletion: { seconds: 1, vmsLeft: 0, calls: {}, writes: {} },
+  deletion: { seconds: 1, vmsLeft: 0, calls: { Destroy_Task: 10, RetrievePropertiesEx: 50 }, writes: {} },
 };
 
 const missedBy = (measurement: Measurement) => targetsOf(measurement).filter(({ met }) => !met);
@@ -30,6 +30,7 @@ describe('benchmark targets', () => {
     ['idle', 'calls', 'WaitForUpdatesEx', 'Long-poll renewals while idle'],
     ['idle', 'writes', 'patch vspherevms/status', 'Writes while idle, besides the Lease'],
     ['restart', 'calls', 'Login', 'vCenter calls after a restart'],
+    ['deletion', 'calls', 'RetrievePropertiesEx', 'vCenter calls per deleted VM'],
   ] as const) {
     it(`miss "${missed}" with one more ${name}`, () => {
       const measurement = structuredClone(atTheLimits);
