@@ -62,3 +62,13 @@ export function computeCluster(view: InventoryView, ref: Ref): ComputeCluster {
   });
   return { ref, name, config, hosts };
 }
+
+/** Undefined for a cluster that the account sees and may not read, as with a role on just a pool or host in it. */
+export function readableCluster(view: InventoryView, ref: Ref): ComputeCluster | undefined {
+  try {
+    return computeCluster(view, ref);
+  } catch (error) {
+    if (error instanceof VSphereError && error.reason === 'PermissionDenied') return undefined;
+    throw error;
+  }
+}
