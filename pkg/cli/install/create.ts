@@ -87,7 +87,9 @@ async function passDoctor(
   );
   for (const line of findingLines(shown, painterFor({}))) say(`  ${line}`);
   if (findings.some(fails))
-    throw new Error('No machine was created by this run. Put that right, and run it again');
+    throw new Error(
+      "This run created no machine. The names come from install-config.yaml's failure domains: correct them or vCenter, and run it again",
+    );
 }
 
 export async function runCreate(flags: CreateFlags): Promise<number> {

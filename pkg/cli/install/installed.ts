@@ -24,7 +24,7 @@ export function stateOf({ status }: Conditioned): string | undefined {
   const ofType = (wanted: string, value: string): { reason?: string; message?: string } | undefined =>
     status?.conditions?.find((condition) => condition.type === wanted && condition.status === value);
   const telling = ofType('Paused', 'True') ?? ofType('Deleting', 'True') ?? ofType('Ready', 'False');
-  return telling && [telling.reason, telling.message].filter(Boolean).join(': ');
+  return telling?.message || telling?.reason;
 }
 
 export class Installed {

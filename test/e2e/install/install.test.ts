@@ -125,14 +125,19 @@ describe('installing OpenShift', function () {
     );
   });
 
-  it('makes nothing while the doctor finds a fault', async () => {
+  it('makes nothing while a name is taken, the doctor finds a fault, or the OVA is missing', async () => {
     writeFolder(sandbox, dir, 'no-such-network');
+    const metadata = { namespace: 'capv-system', name: `${ID}-127.0.0.1` };
+    await sandbox.client.create(secrets, { metadata });
+    assert.match(await install(1, 'create', ...ova), /Secret .* exists, and is not this installation's/);
+    await sandbox.client.delete(secrets, metadata);
     assert.match(await install(1, 'create', ...ova), /NetworkNotFound/);
+    writeFolder(sandbox, dir);
+    assert.match(await install(1, 'create'), /must be imported: pass --ova/);
     assert.deepEqual(await inventoryOf(simulator), atFirst);
   });
 
   it('goes on after an interrupted import, and gives each VM its zone, guest data and tag', async () => {
-    writeFolder(sandbox, dir);
     await setUploads(simulator, 'hold');
     const first = spawn(process.execPath, ['dist/pkg/cli/main.js', ...argumentsOf('create', ...ova)], {
       cwd: PROJECT_ROOT,
@@ -145,6 +150,12 @@ describe('installing OpenShift', function () {
     assert.match(await said, /stopped by SIGINT\n$/);
     assert.deepEqual(await exit, [1, null]);
     await setUploads(simulator, 'accept');
+    const { foreignVm } = simulator.inventory;
+    const category = (await simulator.tagCategories()).find(({ name }) => name === `openshift-${ID}`);
+    const tag = category!.tags.find(({ name }) => name === ID)!.id;
+    await simulator.attachTag(tag, foreignVm);
+    assert.match(await install(1, 'create', ...ova), /has VMs of .* does not have its Cluster/);
+    await simulator.detachTag(tag, foreignVm);
 
     assert.match(await install(0, 'create', ...ova), /master-1: running at 192.0.2.101/);
     const made = (await simulator.vms()).filter(({ name }) => name.startsWith(ID));
@@ -157,7 +168,6 @@ describe('installing OpenShift', function () {
       templates,
     );
     const { groups, rules } = await simulator.clusterConfig(COMPUTE_CLUSTER);
-    const category = (await simulator.tagCategories()).find(({ name }) => name === `openshift-${ID}`);
     const seats = [
       ['bootstrap', 'a', 99],
       ['master-0', 'a', 100],
@@ -184,7 +194,7 @@ describe('installing OpenShift', function () {
         [name, 'ocp.example.com', `ip=192.0.2.${last}::192.0.2.1:255.255.255.0:::none nameserver=192.0.2.2`],
       );
       assert.equal(path, `/${simulator.inventory.datacenter}/vm/${ID}/${name}`);
-      assert.deepEqual(tags, [category?.tags.find((tag) => tag.name === ID)?.id]);
+      assert.deepEqual(tags, [tag]);
       assert.deepEqual(
         disks.map(({ sizeGiB }) => sizeGiB),
         role === 'worker' ? [20] : [20, 1],
@@ -236,6 +246,8 @@ describe('installing OpenShift', function () {
       );
     }
     assert.deepEqual(await ruleHolding(MASTERS), rule);
+    const { groups } = await simulator.clusterConfig(COMPUTE_CLUSTER);
+    assert.deepEqual(groups.find(({ name }) => name === `${ID}-a`)?.members, [MASTERS[0]]);
     assert.match(await install(1, 'create'), /nothing to create/);
   });
 
@@ -274,10 +286,12 @@ describe('installing OpenShift', function () {
       await attachCnsVolume(simulator, `${ID}-master-3`, ID),
     ];
     const running = await inventoryOf(simulator);
-    const listing = await install(1, 'destroy');
+    const itself = ['--kubeconfig', sandbox.workload.controlPlane.kubeconfigPath];
+    assert.match(await install(1, 'destroy', '--yes', ...itself), /that of ocp-x7k2p itself/);
+    const listing = await install(1, 'destroy', '--delete-volumes');
     assert.match(
       listing,
-      /vm ocp-x7k2p-master-3\n[^]*template .*\n[^]*folder ocp-x7k2p\n[^]*vmGroup [^]*Pass --yes/,
+      /vm ocp-x7k2p-master-3\n[^]*template .*\n[^]*folder ocp-x7k2p\n[^]*volume [^]*vmGroup [^]*Pass --yes/,
     );
     assert.doesNotMatch(listing, /master-9/);
     assert.deepEqual(await inventoryOf(simulator), running);
