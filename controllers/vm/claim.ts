@@ -14,9 +14,11 @@ export function wasNeverCloned({ metadata, spec, status }: VSphereVM): boolean {
   return isUnrecorded && !spec.biosUUID && !status?.taskRef && !status?.vmRef;
 }
 
-/** One that has already recorded its VM goes first, so that a newcomer cannot take it by being older. */
+/** Anyone can copy an annotation onto an old object, so its UID and its status count for more than record and age. */
 function seniority(vm: VSphereVM): string {
-  return `${recordedInstanceUuid(vm) ? 0 : 1} ${vm.metadata.creationTimestamp} ${keyOf(vm)}`;
+  const recorded = recordedInstanceUuid(vm);
+  const proofs = [recorded && recorded === vm.metadata.uid, vm.status?.vmRef, recorded];
+  return `${proofs.map((proof) => (proof ? 0 : 1)).join('')} ${vm.metadata.creationTimestamp} ${keyOf(vm)}`;
 }
 
 /** `namesakes` are the VSphereVMs with the same BIOS UUID. */

@@ -10,7 +10,7 @@ export interface Claim {
   uid: string;
   instanceUuid?: string;
   biosUuid?: string;
-  /** An older VSphereVM that names the same BIOS UUID. */
+  /** A VSphereVM that names the same BIOS UUID, with a better right to it. */
   rival?: string;
 }
 

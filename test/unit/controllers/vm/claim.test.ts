@@ -21,7 +21,21 @@ describe('wasNeverCloned', () => {
 });
 
 describe('claimOf', () => {
+  const inService = { status: { vmRef: 'VirtualMachine:vm-1' } };
+  const maker = vm('z', 2, 'u');
+  maker.metadata.uid = 'u';
   const cases = [
+    [
+      'the one that runs it, not an older one with a copied record',
+      vm('z', 2, 'u', inService),
+      vm('a', 1, 'u'),
+    ],
+    [
+      'the one that Go CAPV ran it for, before that has a record',
+      vm('z', 1, undefined, inService),
+      vm('a', 2, 'u'),
+    ],
+    ['the one whose UID it has', maker, vm('a', 1, 'u', inService)],
     ['the older one', vm('z', 1), vm('a', 2)],
     ['the one with a record, though younger', vm('z', 2, 'u'), vm('a', 1)],
     ['the first by name, all else equal', vm('a', 1), vm('z', 1)],
