@@ -84,10 +84,10 @@ export function deployedDisks(vm: Vm): Disk[] {
   return disks.filter((disk) => first && !disk.vDiskId && folderOf(disk) === folderOf(first));
 }
 
-/** A copy has the note too, and may have run; but it has another name, or the owner's mark. */
+/** A copy has the note too, and may have run; but it has another name, or a mark with its own, from any namespace. */
 function isFreshDeploy(vm: Vm): boolean {
-  const owner = deployNoteOf(vm)?.owner;
-  return owner?.split('/')[1] === vm.name && vm.settings[marks.owner] !== owner;
+  const namesIt = (owner: string | undefined): boolean => owner?.split('/')[1] === vm.name;
+  return namesIt(deployNoteOf(vm)?.owner) && !namesIt(vm.settings[marks.owner]);
 }
 
 function isOwn(vm: Vm, disk: Disk): boolean {

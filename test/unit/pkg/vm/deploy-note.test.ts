@@ -54,7 +54,8 @@ describe('a VM that has been deployed and not yet set up', () => {
     const foreign = (vm: Vm) => foreignDisks(vm, vm.devices).map(fileOf);
     assert.deepEqual(foreign(deployed()), volumes.map(fileOf));
     const finished = { 'capv-ts.owner': 'ns/node', 'capv-ts.disks': '1000:0' };
-    for (const vm of [deployed({ name: 'copy' }), deployed({ settings: finished })])
+    const namesake = deployed({ settings: { ...finished, 'capv-ts.owner': 'other/node' } });
+    for (const vm of [deployed({ name: 'copy' }), deployed({ settings: finished }), namesake])
       assert.ok(foreign(vm).includes('[ds] folder/node_1.vmdk'));
   });
 
