@@ -9,7 +9,7 @@ import { Problem } from '../pkg/vm/problem.ts';
 import type { Access } from './access.ts';
 import type { Caches } from './caches.ts';
 import { conditionTypes, fails, holds, isForUsers } from './conditions.ts';
-import type { Reconciler } from './lifecycle.ts';
+import type { Reconciler, Report } from './lifecycle.ts';
 import { isPaused, referenceTo, type Relations } from './relations.ts';
 import { isCredentialsOwner, type SecretKeeper } from './secret-keeper.ts';
 
@@ -53,31 +53,36 @@ export function identityReconciler(dependencies: IdentityDependencies): Reconcil
     );
   }
 
+  async function check(identity: VSphereClusterIdentity): Promise<Report<VSphereClusterIdentity>> {
+    try {
+      await claimSecret(identity);
+      await access.identityCredentials(identity);
+    } catch (error) {
+      if (!isForUsers(error)) throw error;
+      return {
+        conditions: [fails(conditionTypes.available, error)],
+        status: { ready: false },
+        warning: error,
+      };
+    }
+    return { conditions: [holds(conditionTypes.available, 'Available')], status: { ready: true } };
+  }
+
   return {
     finalizer: finalizers.identity,
     standing: (identity) => (isPaused(identity, undefined) ? 'paused' : 'active'),
 
-    async apply(identity) {
-      try {
-        await claimSecret(identity);
-        await access.identityCredentials(identity);
-      } catch (error) {
-        if (!isForUsers(error)) throw error;
-        return {
-          conditions: [fails(conditionTypes.available, error)],
-          status: { ready: false },
-          warning: error,
-        };
-      }
-      return { conditions: [holds(conditionTypes.available, 'Available')], status: { ready: true } };
-    },
+    apply: check,
 
     async cleanup(identity) {
       // Without it, their VMs could never be destroyed.
       const users = usersOf(identity.metadata.name);
       if (users.length > 0) {
+        // They log in only while it is ready, so a Secret that is put right must still count.
+        const report = identity.status?.ready ? {} : await check(identity);
+        if (report.warning) return report;
         const message = `Waiting until nothing uses this identity: ${listOf(users)}`;
-        return { conditions: [fails(conditionTypes.available, { reason: 'Deleting', message })] };
+        return { ...report, conditions: [fails(conditionTypes.available, { reason: 'Deleting', message })] };
       }
       await keeper.release(referenceTo(vsphereClusterIdentities, identity));
       return 'done';
