@@ -1,6 +1,6 @@
 import type { KubeClient } from '../../pkg/kube/client.ts';
 import { secrets } from '../../pkg/kube/core.ts';
-import { bootstrapSettings } from '../../pkg/vm/bootstrap-data.ts';
+import { settingsOfSecret } from '../../pkg/vm/bootstrap-secret.ts';
 import type { Run } from './run.ts';
 
 /** Read fresh, as the cache keeps no Secret's data. */
@@ -15,9 +15,5 @@ export async function readBootstrap(
     { namespace: metadata.namespace, name },
     { signal: connection.signal },
   );
-  const [value, format] = ['value', 'format'].map((key) => {
-    const encoded = secret?.data?.[key];
-    return encoded ? Buffer.from(encoded, 'base64') : undefined;
-  });
-  return bootstrapSettings(name, value, format?.toString());
+  return settingsOfSecret(name, secret?.data);
 }

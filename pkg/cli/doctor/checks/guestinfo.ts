@@ -3,6 +3,7 @@ import { labels } from '../../../../api/names.ts';
 import { type Secret, secrets } from '../../../kube/core.ts';
 import type { KubeObject } from '../../../kube/objects.ts';
 import { bootstrapSettings, maxEncodedBytes } from '../../../vm/bootstrap-data.ts';
+import { settingsOfSecret } from '../../../vm/bootstrap-secret.ts';
 import { fieldBelow } from '../../../../api/field-path.ts';
 import { type Check, failuresOf, type Finding, inTermsOf, type Outcome } from '../check.ts';
 import { ofKind } from '../drafts.ts';
@@ -41,7 +42,9 @@ async function ofKubeadmSpec(object: KubeObject, field: string): Promise<Finding
     ...['bootCommands', 'preKubeadmCommands', 'postKubeadmCommands'].flatMap((name) => listAt(spec, name)),
   ];
   const data = Buffer.from(['#cloud-config', ...parts.filter((part) => typeof part === 'string')].join('\n'));
-  const failures = await failuresOf(object, () => bootstrapSettings('of its machines', data));
+  const failures = await failuresOf(object, () =>
+    bootstrapSettings('of its machines', data, textAt(spec, 'format')),
+  );
   return failures.map((failure) => ({ ...failure, field: `${field}.files` }));
 }
 
@@ -51,10 +54,7 @@ async function ofSecret({ reader }: Examination, machine: Machine, name: string)
     name,
   });
   if (!secret) return 'skipped';
-  const [value, format] = ['value', 'format'].map((key) =>
-    secret.data?.[key] ? Buffer.from(secret.data[key], 'base64') : undefined,
-  );
-  return failuresOf(machine, () => bootstrapSettings(name, value, format?.toString()));
+  return failuresOf(machine, () => settingsOfSecret(name, secret.data));
 }
 
 /** Machines of one set have data of one size, so the newest speaks for those that already run. */
