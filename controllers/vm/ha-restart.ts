@@ -1,4 +1,4 @@
-import { computeCluster } from '../../pkg/vsphere/clusters/compute-cluster.ts';
+import { readableCluster } from '../../pkg/vsphere/clusters/compute-cluster.ts';
 import type { InventoryView } from '../../pkg/vsphere/inventory/view.ts';
 import type { Vm } from '../../pkg/vsphere/vm.ts';
 import type { Why } from '../conditions.ts';
@@ -11,7 +11,9 @@ const whenStretchedMs = 2 * 60_000;
 function patienceMs(view: InventoryView, vm: Vm): number {
   const ref = view.get<'HostSystem'>(vm.host?.value ?? '')?.properties.parent;
   if (ref?.type !== 'ClusterComputeResource' || !view.get(ref.value)) return 0;
-  const { config, hosts } = computeCluster(view, ref);
+  const cluster = readableCluster(view, ref);
+  if (!cluster) return 0;
+  const { config, hosts } = cluster;
   if (!config.ha.enabled || !config.ha.hostMonitoring) return 0;
   if (hosts.some((host) => host.connectionState === 'notResponding' && !host.inMaintenance))
     return afterHostFailureMs;

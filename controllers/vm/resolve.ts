@@ -5,7 +5,7 @@ import type { DatastoreState } from '../../pkg/vm/datastore-choice.ts';
 import { disksOf } from '../../pkg/vm/devices.ts';
 import { eligibleHosts, type Mounts } from '../../pkg/vm/host-choice.ts';
 import { Problem } from '../../pkg/vm/problem.ts';
-import { computeCluster } from '../../pkg/vsphere/clusters/compute-cluster.ts';
+import { readableCluster } from '../../pkg/vsphere/clusters/compute-cluster.ts';
 import { clusterOfPool, type ComputeCluster, Finder } from '../../pkg/vsphere/inventory/finder.ts';
 import { backingOf } from '../../pkg/vsphere/inventory/network-backing.ts';
 import type { InventoryView, Tree } from '../../pkg/vsphere/inventory/view.ts';
@@ -98,8 +98,8 @@ function hostsOf(
   cluster: ComputeCluster | undefined,
   storage: Storage,
 ): Pick<Destination, 'hosts' | 'needsHost'> {
-  if (cluster) {
-    const details = computeCluster(view, cluster.ref);
+  const details = cluster && readableCluster(view, cluster.ref);
+  if (details) {
     const hosts = eligibleHosts(details, hostGroup, datastoresOf(storage));
     return { hosts, needsHost: hostGroup !== undefined || !details.config.drs.enabled };
   }

@@ -4,7 +4,7 @@ import { HaRestart } from '../../../../controllers/vm/ha-restart.ts';
 const minute = 60_000;
 const off: any = { readable: true, powerState: 'poweredOff', host: { value: 'here' } };
 
-function viewOf({ ha = true, other = 'connected', inMaintenance = false, sites = 0 }): any {
+function viewOf({ ha = true, other = 'connected', inMaintenance = false, sites = 0, readable = true }): any {
   const hosts = ['here', 'there'].map((value) => ({ type: 'HostSystem', value }));
   const configurationEx = {
     _type: 'ClusterConfigInfoEx',
@@ -14,7 +14,9 @@ function viewOf({ ha = true, other = 'connected', inMaintenance = false, sites =
       .map((hostSystem) => ({ hostSystem, faultDomainInfo: { name: hostSystem.value } })),
   };
   return {
-    computeResource: () => ({ properties: { configurationEx, host: hosts } }),
+    computeResource: () => ({
+      properties: { configurationEx: readable ? configurationEx : undefined, host: hosts },
+    }),
     subjectsOfRunning: () => new Set(),
     get: (id: string) => ({
       properties: {
@@ -33,6 +35,7 @@ describe('a stopped node', () => {
     [{ other: 'notResponding', ha: false }, undefined],
     [{ other: 'notResponding', inMaintenance: true }, undefined],
     [{ other: 'disconnected' }, undefined],
+    [{ other: 'notResponding', readable: false }, undefined],
     [{ sites: 2 }, 2],
     [{ sites: 2, other: 'notResponding' }, 15],
   ] as const) {
