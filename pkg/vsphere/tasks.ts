@@ -4,6 +4,8 @@ import { NoAnswer } from './errors.ts';
 import { taskPaths, tasksFilter } from './inventory/filters.ts';
 import { isRunning } from './inventory/view.ts';
 import { type Managed, retrieve, retrieveOne } from './properties.ts';
+import type { Call } from './soap/client.ts';
+import { serviceOf } from './soap/encode.ts';
 import { Fault } from './soap/fault.ts';
 import type { Ref } from './soap/schema.ts';
 import type { Methods } from './soap/types.generated.ts';
@@ -54,6 +56,15 @@ async function endOf(connection: Connection, task: Ref): Promise<TaskInfo | unde
   }
 }
 
+/** The stream speaks vim25, to which vCenter does not show the result of a task of vSAN or CNS. */
+async function vsanResultOf({ session, signal }: Connection, { value }: Ref): Promise<unknown> {
+  const task = await session.run((login) => {
+    const call: Call = (method, parameters) => login.call(method, parameters, { signal, versionOf: 'vsan' });
+    return retrieveOne({ ...login, call }, { type: 'Task', value }, ['info.result']);
+  });
+  return task?.properties['info.result'];
+}
+
 /** Starts a task and gives its result. A Fault means that it failed; after NoAnswer, nobody knows. */
 export async function runTask<M extends TaskMethod>(
   connection: Connection,
@@ -61,13 +72,14 @@ export async function runTask<M extends TaskMethod>(
   parameters: Methods[M]['parameters'],
 ): Promise<unknown> {
   const task: Ref = await connection.act(method, parameters);
-  const info = await endOf(connection, task).catch((error: unknown) => {
-    // Failing to read the task says nothing about the task.
+  // Failing to read the task says nothing about the task.
+  const loseTrack = (error: unknown): never => {
     throw error instanceof NoAnswer ? error : new NoAnswer(`lost track of ${task.value}`, { cause: error });
-  });
+  };
+  const info = await endOf(connection, task).catch(loseTrack);
   if (!info) throw new NoAnswer(`${connection.origin} no longer knows ${task.value} (${method})`);
   if (info['info.error']) throw new Fault(method, info['info.error']);
-  return info['info.result'];
+  return serviceOf(method) === 'vsan' ? vsanResultOf(connection, task).catch(loseTrack) : info['info.result'];
 }
 
 /** A deploy from a content library runs as a task of the library, and a clone or an import. */

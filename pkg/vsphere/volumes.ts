@@ -1,5 +1,6 @@
 // The persistent volumes that vSphere's CSI driver has registered with Cloud Native Storage (CNS).
 import type { Connection } from './connection.ts';
+import { NoAnswer } from './errors.ts';
 import { Fault } from './soap/fault.ts';
 import type { CnsCursor, CnsVolumeOperationBatchResult } from './soap/types.generated.ts';
 import { runTask } from './tasks.ts';
@@ -46,6 +47,7 @@ export async function deleteVolume(connection: Connection, id: string): Promise<
     volumeIds: [{ id }],
     deleteDisk: true,
   });
-  const fault = (result as CnsVolumeOperationBatchResult | undefined)?.volumeResults?.[0]?.fault;
-  if (fault) throw new Fault('CnsDeleteVolume', fault);
+  const outcome = (result as CnsVolumeOperationBatchResult | undefined)?.volumeResults?.[0];
+  if (!outcome) throw new NoAnswer(`${connection.origin} did not say whether it deleted volume ${id}`);
+  if (outcome.fault) throw new Fault('CnsDeleteVolume', outcome.fault);
 }

@@ -3,12 +3,15 @@ import type { CallOptions, Http } from '../http.ts';
 import { ResponseDecoder } from './decode.ts';
 import { encodeRequest, type Service, serviceOf } from './encode.ts';
 import type { Methods } from './types.generated.ts';
-import { commonVersion, negotiateVersion } from './version.ts';
+import { commonVersion, negotiateVersion, offeredVersions } from './version.ts';
 
 export type Call = <M extends keyof Methods>(
   method: M,
   parameters: Methods[M]['parameters'],
-  options?: CallOptions,
+  options?: CallOptions & {
+    /** Makes a vim25 call under another service's version, without which replies leave out that service's types. */
+    versionOf?: Service;
+  },
 ) => Promise<Methods[M]['result']>;
 
 const paths: Record<Service, string> = { vim25: '/sdk', pbm: '/pbm', vsan: '/vsanHealth' };
@@ -47,16 +50,21 @@ export class SoapClient {
     const path = `/sdk/${service}ServiceVersions.xml`;
     return (this.#versions[service] ??= await this.#http.exchange(
       { action: 'ServiceVersions', method: 'GET', path, signal },
-      async (reply) =>
-        commonVersion(await reply.body.text(), `urn:${service}`) ?? (service === 'pbm' ? '' : this.version),
+      async (reply) => {
+        const document = await reply.body.text();
+        if (service === 'pbm') return commonVersion(document, 'urn:pbm') ?? '';
+        // Some of vSAN's versions are names, such as "vSAN 7.0U1", and cannot be compared.
+        return offeredVersions(document, 'urn:vsan')[0] ?? this.version;
+      },
     ));
   }
 
   readonly call: Call = async (method, parameters, options) => {
     const service = serviceOf(method);
+    const spoken = options?.versionOf ?? service;
     const headers = {
       'content-type': 'text/xml; charset=utf-8',
-      soapaction: `urn:${service}/${await this.#versionOf(service, options?.signal)}`,
+      soapaction: `urn:${spoken}/${await this.#versionOf(spoken, options?.signal)}`,
       'user-agent': 'capv-ts',
       ...(this.#cookie && { cookie: this.#cookie }),
     };

@@ -13,8 +13,8 @@ export function compareVersions(a: string, b: string): number {
   return 0;
 }
 
-/** The newest version of a service that both sides speak, from its ServiceVersions.xml. */
-export function commonVersion(document: string, service: string): string | undefined {
+/** The versions of a service in its ServiceVersions.xml, the current one first. */
+export function offeredVersions(document: string, service: string): string[] {
   const offered: string[] = [];
   const parser = new SaxesParser();
   let text = '';
@@ -22,13 +22,18 @@ export function commonVersion(document: string, service: string): string | undef
   parser.on('text', (value) => (text = value.trim()));
   parser.on('closetag', ({ name }) => {
     if (name === 'name') namespace = text;
-    if (name === 'version' && namespace === service && /^\d+(\.\d+)*$/.test(text)) offered.push(text);
+    if (name === 'version' && namespace === service) offered.push(text);
   });
   // A proxy's error page is not XML; it offers no version.
   parser.on('error', () => {});
   parser.write(document).close();
-  return offered
-    .filter((candidate) => compareVersions(candidate, newestKnown) <= 0)
+  return offered;
+}
+
+/** The newest version of a service that both sides speak. */
+export function commonVersion(document: string, service: string): string | undefined {
+  return offeredVersions(document, service)
+    .filter((candidate) => /^\d+(\.\d+)*$/.test(candidate) && compareVersions(candidate, newestKnown) <= 0)
     .sort(compareVersions)
     .at(-1);
 }

@@ -2,6 +2,7 @@ package front
 
 import (
 	"net/http/httptest"
+	"strings"
 
 	"capv-ts/hack/tools/simulator/internal/collector"
 	"capv-ts/hack/tools/simulator/internal/vcenter"
@@ -13,6 +14,10 @@ import (
 // leftToStock is the result of a method that govmomi's simulator is to answer.
 type leftToStock struct{}
 
+func (e *exchange) speaksVSAN() bool {
+	return strings.Contains(e.Header.Get("SOAPAction"), string(wire.VSAN)+"/")
+}
+
 func (s *Server) serveSOAP(reply *httptest.ResponseRecorder, e *exchange) {
 	if s.vc.Stock {
 		s.vc.Service.ServeSDK(reply, e.Request)
@@ -22,7 +27,11 @@ func (s *Server) serveSOAP(reply *httptest.ResponseRecorder, e *exchange) {
 	var request any
 	err := e.parseError
 	if err == nil {
-		request, err = e.soap.Decode(wire.Vim25, e.Header.Get("SOAPAction"), s.vc.APIVersion)
+		action := e.Header.Get("SOAPAction")
+		if e.speaksVSAN() { // whose versions include vim25's
+			action = string(wire.Vim25) + "/" + s.vc.APIVersion
+		}
+		request, err = e.soap.Decode(wire.Vim25, action, s.vc.APIVersion)
 	}
 	if err != nil {
 		wire.WriteFault(reply, vim.Faultf(&types.InvalidRequest{}, "%v", err))
@@ -54,6 +63,10 @@ func (s *Server) dispatch(e *exchange, session *collector.Session, request any) 
 	}
 	switch request := request.(type) {
 	case *types.RetrievePropertiesEx:
+		if e.speaksVSAN() {
+			s.vc.ShowVSANResults(true)
+			defer s.vc.ShowVSANResults(false)
+		}
 		return session.Retrieve(request)
 	case *types.ContinueRetrievePropertiesEx:
 		return session.ContinueRetrieve(request)

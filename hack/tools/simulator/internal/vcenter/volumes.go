@@ -8,6 +8,7 @@ import (
 
 	"capv-ts/hack/tools/simulator/internal/vim"
 	cns "github.com/vmware/govmomi/cns/types"
+	"github.com/vmware/govmomi/vim25/mo"
 	"github.com/vmware/govmomi/vim25/types"
 )
 
@@ -23,6 +24,24 @@ type volume struct {
 }
 
 type volumes []*volume
+
+type vsanResult struct {
+	task  vim.Ref
+	value any
+}
+
+type vsanResults []vsanResult
+
+// ShowVSANResults puts the results of CNS's tasks where a client that speaks vSAN's version finds them.
+func (v *VCenter) ShowVSANResults(shown bool) {
+	for _, result := range *stateOf[vsanResults](v) {
+		if task, ok := v.registry.Get(result.task).(*mo.Task); ok {
+			if task.Info.Result = nil; shown {
+				task.Info.Result = result.value
+			}
+		}
+	}
+}
 
 // registerVolume does what the CSI driver of each cluster does.
 func (v *VCenter) registerVolume(storage storage, file string, clusters []string) {
@@ -69,12 +88,15 @@ func (v *VCenter) deleteVolume(call Call, request *cns.CnsDeleteVolume) (any, *v
 		return nil, vim.InvalidArgument("volumeIds", "expected one")
 	}
 	root := v.registry.Get(v.Content.RootFolder)
-	task := v.startTask(call, root, job{descriptionID: "com.vmware.cns.tasks.deletevolume", effect: func() (any, *vim.Fault) {
+	var task vim.Ref
+	task = v.startTask(call, root, job{descriptionID: "com.vmware.cns.tasks.deletevolume", effect: func() (any, *vim.Fault) {
 		result := &cns.CnsVolumeOperationResult{VolumeId: request.VolumeIds[0]}
 		if fault := v.removeVolume(result.VolumeId, request.DeleteDisk); fault != nil {
 			result.Fault = &types.LocalizedMethodFault{Fault: fault.Detail, LocalizedMessage: fault.Message}
 		}
-		return cns.CnsVolumeOperationBatchResult{VolumeResults: []cns.BaseCnsVolumeOperationResult{result}}, nil
+		results := stateOf[vsanResults](v)
+		*results = append(*results, vsanResult{task, cns.CnsVolumeOperationBatchResult{VolumeResults: []cns.BaseCnsVolumeOperationResult{result}}})
+		return nil, nil
 	}})
 	return cns.CnsDeleteVolumeResponse{Returnval: task}, nil
 }

@@ -39,6 +39,16 @@ describe('negotiateVersion', () => {
 describe('SoapClient', () => {
   const cleanup = useCleanup();
 
+  it("speaks vSAN's current version, also if it is a name, and on request to /sdk", async () => {
+    const vsan = `<namespaces>${namespace('urn:vsan', ['vSAN 7.0U1', '6.7', '6.6'])}</namespaces>`;
+    const { http, requests } = await mockServer(cleanup, ({ request, response: reply }) =>
+      reply.end(request.url === '/sdk/vsanServiceVersions.xml' ? vsan : response('Logout')),
+    );
+    await new SoapClient(http, '7.0.1.0').call('Logout', { _this }, { versionOf: 'vsan' });
+    const { url, headers } = requests.at(-1)!.request;
+    assert.deepEqual([url, headers['soapaction']], ['/sdk', 'urn:vsan/vSAN 7.0U1']);
+  });
+
   it('speaks the negotiated version, and keeps the session cookie', async () => {
     const { http, requests } = await mockServer(cleanup, ({ request, response: reply }) => {
       if (request.method === 'GET') return reply.end(versions('7.0.3.0'));
