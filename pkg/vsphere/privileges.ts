@@ -2,11 +2,13 @@ import { VSphereError } from './errors.ts';
 import type { Reader } from './inventory/view.ts';
 import type { Session } from './session.ts';
 import { type Audience, SlowBatch } from './slow-batch.ts';
+import { isFault } from './soap/fault.ts';
 import type { Ref } from './soap/schema.ts';
+import type { EntityPrivilege } from './soap/types.generated.ts';
 
 type Question = [entity: Ref, privileges: readonly string[]];
 
-/** What this session may do. Asking about one's own session takes no privilege beyond seeing the entity. */
+/** What this session may do. */
 export class Privileges {
   readonly #session: Session;
   readonly #signal: AbortSignal;
@@ -38,20 +40,27 @@ export class Privileges {
     const privId = [...new Set(privileges)];
     if (entities.length === 0 || privId.length === 0)
       return new Map(entities.map(({ value }) => [value, []]));
-    const answers = await this.#session.run(({ call, service, sessionId }) => {
-      const _this = service.authorizationManager;
-      if (!_this) throw new VSphereError('TaskFailed', 'this server cannot be asked about privileges');
-      return call(
-        'HasPrivilegeOnEntities',
-        { _this, entity: [...entities], sessionId, privId },
-        { signal: this.#signal },
-      );
-    });
+    const answers = await this.#ask([...entities], privId);
     return new Map(
       entities.map(({ value }) => {
         const answer = answers.find(({ entity }) => entity.value === value)?.privAvailability ?? [];
         return [value, privId.filter((id) => !answer.some((one) => one.privId === id && one.isGranted))];
       }),
     );
+  }
+
+  /** Asking takes System.Read on every entity. All roles have it, so where it is refused, nothing is granted. */
+  async #ask(entity: Ref[], privId: string[]): Promise<EntityPrivilege[]> {
+    try {
+      return await this.#session.run(({ call, service, sessionId }) => {
+        const _this = service.authorizationManager;
+        if (!_this) throw new VSphereError('TaskFailed', 'this server cannot be asked about privileges');
+        return call('HasPrivilegeOnEntities', { _this, entity, sessionId, privId }, { signal: this.#signal });
+      });
+    } catch (error) {
+      if (!isFault(error, 'NoPermission')) throw error;
+      if (entity.length === 1) return [];
+      return (await Promise.all(entity.map((one) => this.#ask([one], privId)))).flat();
+    }
   }
 }

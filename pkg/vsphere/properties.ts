@@ -4,6 +4,7 @@ import type { Ref } from './soap/schema.ts';
 import type {
   AnySelectionSpec,
   MissingProperty,
+  ObjectContent,
   ObjectSpec,
   Properties,
   PropertyFilterSpec,
@@ -38,12 +39,11 @@ export function unreadable(object: Ref, { path, fault }: MissingProperty): Fault
   return new Fault(`Reading ${path} of ${object.type} ${object.value}`, fault);
 }
 
-/** Reads fresh from vCenter, all pages. A property that could not be read is an error, never "unset". */
-export async function retrieve<K extends Kind>(
+async function retrieveContents(
   { call, service }: Login,
   spec: PropertyFilterSpec,
   signal?: AbortSignal,
-): Promise<Managed<K>[]> {
+): Promise<ObjectContent[]> {
   const _this = service.propertyCollector;
   let page = await call('RetrievePropertiesEx', { _this, specSet: [spec], options: {} }, { signal });
   const objects = page?.objects ?? [];
@@ -51,13 +51,39 @@ export async function retrieve<K extends Kind>(
     page = await call('ContinueRetrievePropertiesEx', { _this, token: page.token }, { signal });
     objects.push(...(page.objects ?? []));
   }
-  return objects.map(({ obj, propSet = [], missingSet: [missing] = [] }) => {
-    if (missing) throw unreadable(obj, missing);
-    return {
-      ref: obj,
-      properties: Object.fromEntries(propSet.map(({ name, val }) => [name, val])) as Properties[K],
-    };
-  });
+  return objects;
+}
+
+function managedOf<K extends Kind>({
+  obj,
+  propSet = [],
+  missingSet: [missing] = [],
+}: ObjectContent): Managed<K> {
+  if (missing) throw unreadable(obj, missing);
+  return {
+    ref: obj,
+    properties: Object.fromEntries(propSet.map(({ name, val }) => [name, val])) as Properties[K],
+  };
+}
+
+/** Reads fresh from vCenter, all pages. A property that could not be read is an error, never "unset". */
+export async function retrieve<K extends Kind>(
+  login: Login,
+  spec: PropertyFilterSpec,
+  signal?: AbortSignal,
+): Promise<Managed<K>[]> {
+  return (await retrieveContents(login, spec, signal)).map(managedOf<K>);
+}
+
+/** Leaves out the objects that the account may not read, so it is never for deciding that something is absent. */
+export async function retrievePermitted<K extends Kind>(
+  login: Login,
+  spec: PropertyFilterSpec,
+  signal?: AbortSignal,
+): Promise<Managed<K>[]> {
+  return (await retrieveContents(login, spec, signal))
+    .filter(({ missingSet = [] }) => !missingSet.some(({ fault }) => fault.fault._type === 'NoPermission'))
+    .map(managedOf<K>);
 }
 
 /** Gives undefined only when vCenter says that this very object does not exist. */

@@ -1,5 +1,5 @@
 import type { Reader } from '../inventory/view.ts';
-import { type Managed, retrieve, select } from '../properties.ts';
+import { type Managed, retrievePermitted, select } from '../properties.ts';
 import type { Session } from '../session.ts';
 import { type Audience, SlowBatch } from '../slow-batch.ts';
 import type { Ref } from '../soap/schema.ts';
@@ -96,7 +96,7 @@ export class Capacity {
       maxAgeMs,
       async load(clusters) {
         const filter = capacityFilter(clusters);
-        const found = await session.run((login) => retrieve<Kinds>(login, filter, audience.signal));
+        const found = await session.run((login) => retrievePermitted<Kinds>(login, filter, audience.signal));
         const byId = new Map(found.map((object) => [object.ref.value, object]));
         return (cluster) => capacityOf(cluster, byId);
       },

@@ -1,10 +1,11 @@
 import assert from 'node:assert/strict';
 import type { Change } from '../../../pkg/vsphere/clusters/changes.ts';
-import { computeCluster } from '../../../pkg/vsphere/clusters/compute-cluster.ts';
+import { computeCluster, readableCluster } from '../../../pkg/vsphere/clusters/compute-cluster.ts';
 import type { Rule } from '../../../pkg/vsphere/clusters/config.ts';
 import { editCluster, joinVmGroup } from '../../../pkg/vsphere/clusters/editor.ts';
 import { type StretchedCluster, stretchedCluster } from '../../../pkg/vsphere/clusters/stretched.ts';
 import { Finder } from '../../../pkg/vsphere/inventory/finder.ts';
+import type { InventoryView } from '../../../pkg/vsphere/inventory/view.ts';
 import type { Ref } from '../../../pkg/vsphere/soap/schema.ts';
 import { createVms, idsOf, useVCenter } from './support.ts';
 
@@ -110,6 +111,24 @@ describe('compute clusters', () => {
     assert.ok([...datastores.values()].some(({ freeBytes }) => freeBytes === 7 * 2 ** 30));
     await read();
     assert.equal((await simulator.stats()).calls['RetrievePropertiesEx'], 1);
+  });
+
+  it('lets a cluster that may be seen and not read spoil nothing that is read with it', async () => {
+    const { simulator, cluster } = vCenter;
+    const made = await simulator.createCluster({ name: 'veiled', hosts: ['unread'] });
+    const both = [{ type: 'ClusterComputeResource', value: made.moref }, cluster];
+    await simulator.denyPrivileges(['System.Read'], made.moref);
+    const connection = vCenter.another();
+    const ofBoth = <T>(read: (view: InventoryView, ref: Ref) => T) =>
+      Promise.all(both.map((ref) => connection.settle((view) => read(view, ref))));
+    assert.deepEqual(await ofBoth((view, ref) => readableCluster(view, ref)?.hosts.length), [undefined, 3]);
+    assert.deepEqual(await ofBoth((view, ref) => connection.capacity.of(view, ref).hosts.size), [0, 3]);
+    const asked = ['Host.Inventory.EditCluster'];
+    assert.deepEqual(await ofBoth((view, ref) => connection.privileges.missing(view, ref, asked)), [
+      asked,
+      [],
+    ]);
+    await simulator.denyPrivileges([]);
   });
 
   it('makes groups before their rule, edits a rule by its key, and leaves the rest alone', async () => {

@@ -84,7 +84,9 @@ func (f *filter) difference(s *Session, ref vim.Ref) (types.ObjectUpdate, bool) 
 		update.Kind = types.ObjectUpdateKindModify
 	}
 	for _, path := range f.query.paths(object.Type()) {
-		if value := vim.Copy(read(object, path)); !known || !reflect.DeepEqual(value, sent[path]) {
+		if fault := s.inventory.CheckRead(ref, path); fault != nil {
+			update.MissingSet = append(update.MissingSet, missingProperty(path, fault))
+		} else if value := vim.Copy(read(object, path)); !known || !reflect.DeepEqual(value, sent[path]) {
 			update.ChangeSet = append(update.ChangeSet, types.PropertyChange{Name: path, Op: types.PropertyChangeOpAssign, Val: value})
 		}
 	}

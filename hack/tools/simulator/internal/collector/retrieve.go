@@ -27,7 +27,7 @@ func (s *Session) Retrieve(request *types.RetrievePropertiesEx) (any, *vim.Fault
 		}
 		for _, start := range spec.ObjectSet {
 			if !s.object(start.Obj).IsValid() {
-				missing := types.MissingProperty{Fault: types.LocalizedMethodFault{Fault: vim.NotFound(start.Obj).Detail}}
+				missing := missingProperty("", vim.NotFound(start.Obj))
 				objects = append(objects, types.ObjectContent{Obj: start.Obj, MissingSet: []types.MissingProperty{missing}})
 			}
 		}
@@ -51,11 +51,17 @@ func (s *Session) content(q *query, ref vim.Ref) types.ObjectContent {
 	object := s.object(ref)
 	content := types.ObjectContent{Obj: ref}
 	for _, path := range q.paths(object.Type()) {
-		if value := read(object, path); value != nil {
+		if fault := s.inventory.CheckRead(ref, path); fault != nil {
+			content.MissingSet = append(content.MissingSet, missingProperty(path, fault))
+		} else if value := read(object, path); value != nil {
 			content.PropSet = append(content.PropSet, types.DynamicProperty{Name: path, Val: vim.Copy(value)})
 		}
 	}
 	return content
+}
+
+func missingProperty(path string, fault *vim.Fault) types.MissingProperty {
+	return types.MissingProperty{Path: path, Fault: types.LocalizedMethodFault{Fault: fault.Detail}}
 }
 
 func (s *Session) page(objects []types.ObjectContent, limit int) types.RetrieveResult {

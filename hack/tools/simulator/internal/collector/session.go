@@ -20,6 +20,8 @@ type Inventory interface {
 	// Visible returns an object as clients see it, or nil.
 	Visible(vim.Ref) mo.Reference
 	Children(vim.Ref) []vim.Ref
+	// CheckRead says why a property of an object may not be read, or is nil.
+	CheckRead(ref vim.Ref, path string) *vim.Fault
 }
 
 // Session holds the views, collectors and unread pages of one login.

@@ -52,6 +52,9 @@ func (v *VCenter) checkPrivileges(entities []vim.Ref, privileges []string, isCal
 		if v.registry.Get(entity) == nil {
 			return nil, vim.NotFound(entity)
 		}
+		if fault := v.Require(entity, "System.Read"); fault != nil {
+			return nil, fault
+		}
 		result := types.EntityPrivilege{Entity: entity}
 		for _, privilege := range privileges {
 			result.PrivAvailability = append(result.PrivAvailability, types.PrivilegeAvailability{

@@ -3,6 +3,7 @@ package vcenter
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"capv-ts/hack/tools/simulator/internal/vim"
 	"github.com/vmware/govmomi/vim25/mo"
@@ -47,6 +48,15 @@ func (v *VCenter) Require(object vim.Ref, privilege string) *vim.Fault {
 		return nil
 	}
 	return vim.Faultf(&types.NoPermission{Object: &object, PrivilegeId: privilege}, "Permission to perform this operation was denied.")
+}
+
+// CheckRead guards a cluster's settings and all summaries. An account with a role on just a pool
+// sees the objects around it, and may not read these.
+func (v *VCenter) CheckRead(object vim.Ref, path string) *vim.Fault {
+	if path != "configurationEx" && !strings.HasPrefix(path, "summary") {
+		return nil
+	}
+	return v.Require(object, "System.Read")
 }
 
 func (v *VCenter) requireForConfig(object vim.Ref, datacenter vim.Ref, spec *types.VirtualMachineConfigSpec) *vim.Fault {
