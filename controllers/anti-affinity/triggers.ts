@@ -2,6 +2,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { Cache } from '../../pkg/kube/cache.ts';
 import { keyOf, type KubeObject } from '../../pkg/kube/objects.ts';
+import { onCredentialsChange } from '../credential-changes.ts';
 import type { Queue, Shared } from '../feature.ts';
 import { besides, clusterKeyOf, isControlPlane } from '../relations.ts';
 import { clusterOfKubeconfig } from '../workload-cluster.ts';
@@ -12,7 +13,8 @@ function essenceOf(object: (KubeObject & { spec?: unknown }) | undefined): unkno
   return object && [{ ...object.metadata, resourceVersion: undefined }, object.spec];
 }
 
-export function connectTriggers({ caches, featureGates, relations }: Shared, queue: Queue): void {
+export function connectTriggers(shared: Shared, queue: Queue): void {
+  const { caches, featureGates, relations } = shared;
   const on = <T extends KubeObject>(cache: Cache<T>, keysOf: (object: T) => (string | undefined)[]): void =>
     cache.onChange((next, previous) => {
       if (isDeepStrictEqual(essenceOf(next), essenceOf(previous))) return;
@@ -37,24 +39,13 @@ export function connectTriggers({ caches, featureGates, relations }: Shared, que
   on(caches.machines, (machine) => ifAnyMayBeGrouped(besides(machine, machine.spec.clusterName)));
   on(caches.machineDeployments, (one) => ifAnyMayBeGrouped(besides(one, one.spec.clusterName)));
 
-  // Credentials change seldom, so no index is kept of who uses which.
-  const owners = (): Owner[] => [...caches.vsphereClusters.list(), ...caches.placements.list()];
-  const wakeAll = (): void =>
-    owners()
-      .flatMap(keysOfOwner)
-      .forEach((key) => queue.enqueue(key));
-  caches.identities.onChange(wakeAll);
-  caches.namespaces.onChange(wakeAll);
-  caches.managerSecrets.onChange((next, previous) => {
-    const name = (next ?? previous)?.metadata.name;
-    if (caches.identities.list().some(({ spec }) => spec.secretName === name)) wakeAll();
-  });
+  const enqueue = (owners: Owner[]): void => owners.flatMap(keysOfOwner).forEach((key) => queue.enqueue(key));
+  const wakeAll = (): void => enqueue([...caches.vsphereClusters.list(), ...caches.placements.list()]);
+  onCredentialsChange(shared, (users) => (users ? enqueue(users) : wakeAll()));
   caches.secrets.onChange((next, previous) => {
     const secret = next ?? previous;
     const cluster = secret && clusterOfKubeconfig(secret);
     if (cluster && relations.placementsOfCluster(cluster).length > 0) queue.enqueue(cluster);
-    const users = secret ? relations.clustersUsingSecret(keyOf(secret)) : [];
-    for (const key of users.flatMap(keysOfOwner)) queue.enqueue(key);
   });
   // Records can outlast their Cluster, and then no resync of Clusters reaches them.
   wakeAll();

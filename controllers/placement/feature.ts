@@ -1,5 +1,6 @@
 // The choice of zones for machines, and what wakes it.
 import { keyOf } from '../../pkg/kube/objects.ts';
+import { onCredentialsChange } from '../credential-changes.ts';
 import type { Shared } from '../feature.ts';
 import { clusterKeyOf, ownerKey } from '../relations.ts';
 import { onEither } from '../triggers.ts';
@@ -37,5 +38,6 @@ export function placementFeature(shared: Shared, zones: Zones): Placer {
     wakeCluster(ownerKey(cluster, 'Cluster') ?? clusterKeyOf(cluster)),
   );
   onEither(caches.clusters, (cluster) => wakeCluster(keyOf(cluster)));
+  onCredentialsChange(shared, () => placer.wake(caches.placements.list().map(keyOf)));
   return placer;
 }

@@ -1,16 +1,19 @@
 // Runs the rounds of every placement that selects zones, and hands their answers to machines.
 import { isDeepStrictEqual } from 'node:util';
 import type { Machine } from '../../api/cluster-api.ts';
+import type { VSphereCluster } from '../../api/v1beta2/vsphere-cluster.ts';
+import type { VSphereDeploymentZone } from '../../api/v1beta2/vsphere-deployment-zone.ts';
 import type { VSphereMachine } from '../../api/v1beta2/vsphere-machine.ts';
 import type { VSpherePlacement } from '../../api/v1beta2/vsphere-placement.ts';
 import type { ReconcileResult } from '../../pkg/kube/controller.ts';
 import { keyOf } from '../../pkg/kube/objects.ts';
 import { NotCached } from '../../pkg/vsphere/inventory/view.ts';
+import { isForUsers } from '../conditions.ts';
 import type { Queue, Shared } from '../feature.ts';
 import { isInShard } from '../relations.ts';
 import { type UsableZone, zonesFor } from '../zones/directory.ts';
 import type { Zones } from '../zones/feature.ts';
-import { maxReadingAgeMs, Readings } from './readings.ts';
+import { maxReadingAgeMs, readingKey, Readings, type Viewer } from './readings.ts';
 import type { DecisionRecord } from './record.ts';
 import { replace } from './replacement.ts';
 import { Requests } from './requests.ts';
@@ -27,7 +30,8 @@ export interface Answer {
 
 interface State {
   uid: string | undefined;
-  zones: string[];
+  /** The keys of the readings that it uses. */
+  readings: string[];
   latest?: { generation: number | undefined; outcome: Outcome };
 }
 
@@ -120,14 +124,16 @@ export class Placer {
 
   async #run(key: string): Promise<ReconcileResult> {
     const { caches, controllers, watchFilter } = this.#shared;
+    const viewer = await this.#viewerOf(key);
     const placement = caches.placements.get(key);
-    const state = placement && this.#enter(placement);
-    if (!state) this.#states.delete(key);
-    this.#readings.keepOnly(new Set([...this.#states.values()].flatMap(({ zones }) => zones)));
-    if (!placement || !state) return {};
+    const entered = placement && viewer && this.#enter(placement);
+    if (!entered) this.#states.delete(key);
+    this.#readings.keepOnly(new Set([...this.#states.values()].flatMap(({ readings }) => readings)));
+    if (!entered) return {};
+    const { state, cluster, zones } = entered;
 
     const started = performance.now();
-    const outcome = this.#round(placement, state.zones);
+    const outcome = this.#round(placement, cluster, zones, viewer);
     this.#workedMs += performance.now() - started;
     if (!outcome) return { requeueAfterMs: maxReadingAgeMs };
     const before = this.reportOf(placement);
@@ -147,26 +153,43 @@ export class Placer {
     return Number.isFinite(waitMs) ? { requeueAfterMs: Math.min(Math.max(waitMs, 0), maxTimerMs) } : {};
   }
 
+  async #viewerOf(key: string): Promise<Viewer | undefined> {
+    const { access, caches, relations } = this.#shared;
+    const placement = caches.placements.get(key);
+    const cluster = placement && isActive(placement) && relations.vsphereClusterOf(clusterOf(placement));
+    if (!cluster) return undefined;
+    const login = await access.targetOf(cluster).catch((error: unknown) => {
+      if (isForUsers(error)) return error;
+      throw error;
+    });
+    return { cluster: cluster.metadata, login };
+  }
+
   /** Undefined for one that has nothing to decide. A paused Cluster may be half way through `clusterctl move`. */
-  #enter(placement: VSpherePlacement): State | undefined {
+  #enter(
+    placement: VSpherePlacement,
+  ): { state: State; cluster: VSphereCluster; zones: VSphereDeploymentZone[] } | undefined {
     const { relations, watchFilter } = this.#shared;
     const cluster = relations.cluster(clusterOf(placement));
     const vsphereCluster = relations.vsphereClusterOf(clusterOf(placement));
     if (!isActive(placement) || !cluster || cluster.spec?.paused) return undefined;
     if (!vsphereCluster || !isInShard(vsphereCluster, watchFilter)) return undefined;
-    const zones = zonesFor(this.#shared, vsphereCluster).map(keyOf);
-    const state = { ...this.#stateOf(placement), uid: placement.metadata.uid, zones };
+    const zones = zonesFor(this.#shared, vsphereCluster);
+    const readings = zones.map((zone) => readingKey(zone, vsphereCluster.metadata));
+    const state = { ...this.#stateOf(placement), uid: placement.metadata.uid, readings };
     this.#states.set(keyOf(placement), state);
-    return state;
+    return { state, cluster: vsphereCluster, zones };
   }
 
   /** Undefined while data is on its way. */
-  #round(placement: VSpherePlacement, names: string[]): Outcome | undefined {
-    const { caches, relations } = this.#shared;
-    const cluster = relations.vsphereClusterOf(clusterOf(placement));
-    const zones = names.flatMap((name) => caches.zones.get(name) ?? []);
-    const readings = zones.flatMap((zone) => this.#readings.of(zone, placement.metadata.namespace) ?? []);
-    if (!cluster || readings.length < zones.length) return undefined;
+  #round(
+    placement: VSpherePlacement,
+    cluster: VSphereCluster,
+    zones: VSphereDeploymentZone[],
+    viewer: Viewer,
+  ): Outcome | undefined {
+    const readings = zones.flatMap((zone) => this.#readings.of(zone, viewer) ?? []);
+    if (readings.length < zones.length) return undefined;
     try {
       const outcome = new Round(this.#books, placement, cluster, readings).run();
       if (outcome.waiting.length > 0) for (const { live } of readings) live?.doubt();

@@ -1,8 +1,10 @@
 // Keeps the readings of the zones that placements use, and drops each when what it was made from changes.
+import { isDeepStrictEqual } from 'node:util';
 import type { VSphereDeploymentZone } from '../../api/v1beta2/vsphere-deployment-zone.ts';
+import { keyOf, type ObjectName } from '../../pkg/kube/objects.ts';
 import { NotCached } from '../../pkg/vsphere/inventory/view.ts';
-import type { ConnectionPool } from '../../pkg/vsphere/pool.ts';
-import { isForUsers } from '../conditions.ts';
+import type { ConnectionPool, Target } from '../../pkg/vsphere/pool.ts';
+import { isForUsers, type Why } from '../conditions.ts';
 import { beingChecked, type UsableZone } from '../zones/directory.ts';
 import type { Zones } from '../zones/feature.ts';
 import { readZone, unavailableZone, type ZoneReading } from './zone-reading.ts';
@@ -12,13 +14,29 @@ export const maxReadingAgeMs = 15_000;
 /** How long all decisions wait for one zone's first data, so that a burst does not go to whichever loads first. */
 const patienceMs = 20_000;
 
-const userId = (zone: string): string => `VSpherePlacement/zone/${zone}`;
+/** The VSphereCluster that a zone is read for. */
+export interface Viewer {
+  cluster: ObjectName;
+  /** Its own way to its vCenter, or why it has none. */
+  login: Target | Why;
+}
+
+/**
+ * A zone without an identity is read with each cluster's own account, which also builds the VMs. The account that
+ * the zone borrows may be another tenant's, and see other templates, pools and tags.
+ */
+export function readingKey({ metadata, spec }: VSphereDeploymentZone, cluster: ObjectName): string {
+  return spec.identityName === undefined ? `${metadata.name}/${keyOf({ metadata: cluster })}` : metadata.name;
+}
+
+const userId = (key: string): string => `VSpherePlacement/zone/${key}`;
 
 export class Readings {
   readonly #pool: ConnectionPool;
   readonly #zones: Zones;
   readonly #wake: () => void;
-  readonly #entries = new Map<string, { reading?: ZoneReading; at: number }>();
+  /** Both by `readingKey`. */
+  readonly #entries = new Map<string, { reading?: ZoneReading; target?: Target; at: number }>();
   readonly #awaitedSince = new Map<string, number>();
 
   constructor(pool: ConnectionPool, zones: Zones, wake: () => void) {
@@ -29,57 +47,63 @@ export class Readings {
   }
 
   /** Undefined while the zone's data is on its way. */
-  of(zone: VSphereDeploymentZone, namespace: string | undefined): ZoneReading | undefined {
-    const { name } = zone.metadata;
+  of(zone: VSphereDeploymentZone, { cluster, login }: Viewer): ZoneReading | undefined {
+    const key = readingKey(zone, cluster);
+    const target = zone.spec.identityName === undefined ? login : this.#zones.survey.findingOf(zone)?.target;
     // Its credentials may be the old ones.
-    if (!this.#zones.survey.findingOf(zone)?.target) this.#pool.release(userId(name));
-    const usable = this.#zones.directory.resolve(name, namespace);
+    if (!target || 'reason' in target || !isDeepStrictEqual(target, this.#entries.get(key)?.target ?? target))
+      this.#drop(key);
+    if (target && 'reason' in target) return unavailableZone(zone, target.message);
+    const usable = this.#zones.directory.resolve(zone.metadata.name, cluster.namespace);
     if ('reason' in usable && usable.reason !== beingChecked) return unavailableZone(zone, usable.message);
-    const reading = 'reason' in usable ? undefined : this.#read(usable);
+    const reading = 'reason' in usable || !target ? undefined : this.#read(key, usable, target);
     if (reading) {
-      this.#awaitedSince.delete(name);
+      this.#awaitedSince.delete(key);
       return reading;
     }
-    const since = this.#awaitedSince.get(name) ?? performance.now();
-    this.#awaitedSince.set(name, since);
+    const since = this.#awaitedSince.get(key) ?? performance.now();
+    this.#awaitedSince.set(key, since);
     return performance.now() - since < patienceMs
       ? undefined
       : unavailableZone(zone, 'its vCenter does not answer');
   }
 
   /** The others cost vCenter no more calls. */
-  keepOnly(names: ReadonlySet<string>): void {
-    for (const name of [...this.#entries.keys(), ...this.#awaitedSince.keys()]) {
-      if (names.has(name)) continue;
-      this.#entries.delete(name);
-      this.#awaitedSince.delete(name);
-      this.#pool.release(userId(name));
+  keepOnly(keys: ReadonlySet<string>): void {
+    for (const key of [...this.#entries.keys(), ...this.#awaitedSince.keys()]) {
+      if (keys.has(key)) continue;
+      this.#drop(key);
+      this.#awaitedSince.delete(key);
     }
   }
 
-  #outdate(names: string[]): void {
-    for (const name of names) if (this.#entries.has(name)) this.#entries.set(name, { at: 0 });
+  #drop(key: string): void {
+    this.#entries.delete(key);
+    this.#pool.release(userId(key));
+  }
+
+  #outdate(keys: string[]): void {
+    for (const key of keys) delete this.#entries.get(key)?.reading;
     this.#wake();
   }
 
-  #read(usable: UsableZone): ZoneReading | undefined {
-    const { name } = usable.zone.metadata;
-    const known = this.#entries.get(name);
+  #read(key: string, usable: UsableZone, target: Target): ZoneReading | undefined {
+    const known = this.#entries.get(key);
     if (known?.reading && performance.now() - known.at < maxReadingAgeMs) return known.reading;
-    const target = this.#zones.survey.findingOf(usable.zone)?.target;
-    if (!target) return undefined;
     const { connection, view } = this.#pool.use(
-      { id: userId(name), wake: () => this.#outdate([name]) },
+      { id: userId(key), wake: () => this.#outdate([key]) },
       target,
     );
     let reading: ZoneReading | undefined;
     try {
-      reading = view && readZone(connection, view, usable, this.#wake);
+      if (view) reading = readZone(connection, view, usable, this.#wake);
+      else if (connection.state.kind === 'failed')
+        reading = unavailableZone(usable.zone, connection.state.error.message);
     } catch (error) {
       if (isForUsers(error)) reading = unavailableZone(usable.zone, error.message);
       else if (!(error instanceof NotCached)) throw error;
     }
-    this.#entries.set(name, { reading, at: performance.now() });
+    this.#entries.set(key, { reading, target, at: performance.now() });
     return reading;
   }
 }

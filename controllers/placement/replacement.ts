@@ -2,6 +2,7 @@
 import { clusters, machines } from '../../api/cluster-api.ts';
 import { type VSpherePlacement, vspherePlacements } from '../../api/v1beta2/vsphere-placement.ts';
 import type { MisplacedMachine } from '../../api/v1beta2/zone-selection.ts';
+import { isConflict } from '../../pkg/kube/errors.ts';
 import type { Shared } from '../feature.ts';
 import { besides, isPaused } from '../relations.ts';
 
@@ -26,8 +27,16 @@ export async function replace(
   if (!cluster || cluster.metadata.deletionTimestamp || isPaused(fresh, cluster)) return;
   for (const { machine, message } of doomed) {
     const { name } = machine.metadata;
-    await client.delete(machines, machine.metadata, { uid: machine.metadata.uid, signal });
-    if (caches.machines.get(besides(placement, name) ?? '')) leaving.add(machine.metadata.uid);
+    const { uid: machineUid, resourceVersion } = machine.metadata;
+    try {
+      if (!(await client.delete(machines, machine.metadata, { uid: machineUid, resourceVersion, signal })))
+        return;
+    } catch (error) {
+      // It may have been paused or have lost its set. The change brings another round.
+      if (isConflict(error)) return;
+      throw error;
+    }
+    if (caches.machines.get(besides(placement, name) ?? '')) leaving.add(machineUid);
     log.info('replacing a misplaced machine', { namespace, machine: name, detail: message });
     events.record(placement, { type: 'Normal', reason: 'Replacing', message: `Machine ${name}: ${message}` });
   }

@@ -82,9 +82,10 @@ export class Round {
       {
         missing: succession.missing(this.#placement),
         needOf: (name) => {
-          const { machine, vm } = byName.get(name) ?? {};
-          if (!machine) return 'it is gone';
-          const spec = succession.specAfter(machine, this.#placement);
+          const subject = byName.get(name);
+          if (!subject) return 'it is gone';
+          const { machine, vm } = subject;
+          const spec = succession.specAfter(subject, this.#placement);
           if (typeof spec === 'string') return spec;
           return needOf({ spec, machine, cluster: this.#cluster }, this.#readings, pastRefusalsOf(vm));
         },

@@ -6,7 +6,7 @@ import type { VSpherePlacement } from '../../api/v1beta2/vsphere-placement.ts';
 import { type KubeObject, keyOf } from '../../pkg/kube/objects.ts';
 import type { Shared } from '../feature.ts';
 import { besides, isPaused } from '../relations.ts';
-import { clusterOf, type Roster } from './roster.ts';
+import { clusterOf, type Roster, type Subject } from './roster.ts';
 
 const noCreation = 'cluster.x-k8s.io/disable-machine-create';
 const setLabel = 'cluster.x-k8s.io/set-name';
@@ -40,12 +40,17 @@ export class Succession {
   }
 
   /** A text says why the Machine must not be deleted. */
-  specAfter(machine: Machine, placement: VSpherePlacement): VSphereMachineSpec | string {
+  specAfter(
+    { machine, vsphereMachine, vm }: Subject,
+    placement: VSpherePlacement,
+  ): VSphereMachineSpec | string {
     const set = this.#caches.machineSets.get(controllerOf(machine, 'MachineSet') ?? '');
     if (!set || set.metadata.deletionTimestamp) return 'no MachineSet would replace it';
     const deploymentKey = controllerOf(set, 'MachineDeployment') ?? '';
     const deployment = this.#caches.machineDeployments.get(deploymentKey);
-    const isHeld = [placement, machine, set, deployment].some((each) => each && isPaused(each, undefined));
+    const isHeld = [placement, machine, vsphereMachine, vm, set, deployment].some(
+      (each) => each && isPaused(each, undefined),
+    );
     if (isHeld || (deployment && 'paused' in deployment.spec && deployment.spec.paused === true))
       return 'it, its set or the placement is paused';
     const isBusy = this.#setsOfDeployment(deploymentKey).some(

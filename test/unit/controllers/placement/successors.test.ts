@@ -23,6 +23,8 @@ function scene() {
   const parts = {
     placement: object('p', { machineSelector: { matchLabels: { pool: 'a' } }, zoneSets: ['s'] }),
     machine: object('m', {}, 'MachineSet', 'set'),
+    vsphereMachine: object('m', {}),
+    vm: object('m', {}),
     set: object('set', { replicas: 1, template }, 'MachineDeployment', 'deployment'),
     oldSet: object(
       'old',
@@ -49,7 +51,7 @@ describe("a worker's successor", () => {
   it("is built from its set's template, and is missed until it exists", () => {
     const { succession, machine, placement, set } = scene();
     assert.deepEqual(
-      [succession.specAfter(machine, placement), succession.missing(placement)],
+      [succession.specAfter({ machine }, placement), succession.missing(placement)],
       [{ numCPUs: 8 }, 0],
     );
     set.spec.replicas = 3;
@@ -61,6 +63,12 @@ describe("a worker's successor", () => {
     ['no set owns it', ({ machine }) => (machine.metadata.ownerReferences = []), /no MachineSet/],
     ['its set is going', ({ set }) => (set.metadata.deletionTimestamp = 'now'), /no MachineSet/],
     ['it is paused', ({ machine }) => (machine.metadata.annotations = paused), /paused/],
+    [
+      'its VSphereMachine is paused',
+      ({ vsphereMachine }) => (vsphereMachine.metadata.annotations = paused),
+      /paused/,
+    ],
+    ['its VSphereVM is paused', ({ vm }) => (vm.metadata.annotations = paused), /paused/],
     ['the placement is paused', ({ placement }) => (placement.metadata.annotations = paused), /paused/],
     ['its deployment is paused', ({ deployment }) => (deployment.spec.paused = true), /paused/],
     ['a rollout is on', ({ oldSet }) => (oldSet.spec.replicas = 1), /rollout/],
@@ -77,7 +85,7 @@ describe("a worker's successor", () => {
     it(`is not counted on when ${when}`, () => {
       const parts = scene();
       change(parts);
-      assert.match(parts.succession.specAfter(parts.machine, parts.placement) as string, why);
+      assert.match(parts.succession.specAfter(parts, parts.placement) as string, why);
     });
   }
 });
