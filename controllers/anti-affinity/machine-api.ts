@@ -13,9 +13,9 @@ import type { Candidate } from './candidates.ts';
 import { type Groups, overlap } from './groups.ts';
 import { serverIdOf } from './links.ts';
 import { MachineApiWatch } from './machine-api-watch.ts';
-import { isPlacement, type Owner } from './owners.ts';
+import { isPlacement, type Owner, standsAlone } from './owners.ts';
 import type { Route } from './records.ts';
-import { locateIn, unreadableVm } from './whereabouts.ts';
+import { foundOrLast, locateIn } from './whereabouts.ts';
 
 /** Machine API sets it once the VM has been started, so a rule never stands in the way of its first power-on. */
 function biosUuidOf({ spec }: MapiMachine): string | undefined {
@@ -26,6 +26,13 @@ function biosUuidOf({ spec }: MapiMachine): string | undefined {
 function isSameHost(a: string, b: string): boolean {
   const hostOf = (server: string): string => serverIdOf(server).replace(/:\d+$/, '');
   return hostOf(a) === hostOf(b);
+}
+
+/** A VSphereCluster that is being deleted waits for its placements' rules, and these machines would never leave them. */
+function placeOf(owner: Owner, { vsphereCluster }: Groups): MachineApiPlace | undefined {
+  if (!isPlacement(owner) || owner.metadata.deletionTimestamp) return undefined;
+  const isEnding = vsphereCluster?.metadata.deletionTimestamp !== undefined && !standsAlone(owner);
+  return isEnding ? undefined : owner.spec.antiAffinity?.machineAPI;
 }
 
 export class MachineApi {
@@ -41,12 +48,9 @@ export class MachineApi {
   }
 
   /** Opens the watches that `selectedBy` will need, and closes the others. */
-  async connect({ placements, namespace, clusterName: name }: Groups): Promise<void> {
-    const wanted = new Set(
-      placements.flatMap(({ metadata, spec }) =>
-        metadata.deletionTimestamp ? [] : (spec.antiAffinity?.machineAPI ?? []),
-      ),
-    );
+  async connect(groups: Groups): Promise<void> {
+    const { placements, namespace, clusterName: name } = groups;
+    const wanted = new Set(placements.flatMap((placement) => placeOf(placement, groups) ?? []));
     for (const [place, watch] of this.#watches) {
       if (wanted.has(place)) continue;
       watch.close();
@@ -63,8 +67,8 @@ export class MachineApi {
   /** Throws NotCached, or why it is not known which machines are meant or how to reach them. */
   selectedBy(groups: Groups, owner: Owner): { candidates: Candidate[]; overlaps: Why[] } {
     const selected = { candidates: [] as Candidate[], overlaps: [] as Why[] };
-    const place = isPlacement(owner) ? owner.spec.antiAffinity?.machineAPI : undefined;
-    if (!place || !isPlacement(owner) || owner.metadata.deletionTimestamp) return selected;
+    const place = placeOf(owner, groups);
+    if (!place || !isPlacement(owner)) return selected;
     const watch = this.#watches.get(place);
     if (!watch) throw new NotCached();
     // During a hand-over a VM has a Machine on both sides.
@@ -132,11 +136,14 @@ export class MachineApi {
   }
 
   #vmOf(view: InventoryView, { metadata: { name, uid } }: MapiMachine, uuid: string): Vm | undefined {
-    // A copy may have kept the BIOS UUID. Machine API goes by the instance UUID, and then by the name.
-    const twins = view.withUuid(uuid).map((ref) => view.vm(ref));
-    const vm =
-      twins.find(({ instanceUuid }) => instanceUuid === uid) ?? twins.find((twin) => twin.name === name);
+    const vm = foundOrLast(view, this.#refs.get(uuid), () => {
+      // A copy may have kept the BIOS UUID. Machine API goes by the instance UUID, and then by the name.
+      const twins = view.withUuid(uuid).map((ref) => view.vm(ref));
+      return (
+        twins.find(({ instanceUuid }) => instanceUuid === uid) ?? twins.find((twin) => twin.name === name)
+      );
+    });
     if (vm) this.#refs.set(uuid, vm.ref.value);
-    return vm ?? unreadableVm(view, this.#refs.get(uuid));
+    return vm;
   }
 }

@@ -3,8 +3,9 @@ import type { VSphereVM } from '../../api/v1beta2/vsphere-vm.ts';
 import { identify } from '../../pkg/vm/ownership.ts';
 import { Problem } from '../../pkg/vm/problem.ts';
 import type { InventoryView } from '../../pkg/vsphere/inventory/view.ts';
+import { Fault } from '../../pkg/vsphere/soap/fault.ts';
 import type { Ref } from '../../pkg/vsphere/soap/schema.ts';
-import type { Vm } from '../../pkg/vsphere/vm.ts';
+import { type Vm, vmOf } from '../../pkg/vsphere/vm.ts';
 import { isForUsers } from '../conditions.ts';
 import type { Relations } from '../relations.ts';
 import { claimOf } from '../vm/claim.ts';
@@ -25,14 +26,25 @@ function ownVm(view: InventoryView, relations: Relations, object: VSphereVM): Vm
     claim,
     refs.map((ref) => view.vm(ref)),
   );
-  if (ownership.kind === 'owned') return ownership.vm;
-  return unreadableVm(view, object.status?.vmRef?.replace(/^VirtualMachine:/, ''));
+  return ownership.kind === 'owned' ? ownership.vm : undefined;
 }
 
-/** While its storage is out a VM shows no UUID, and is still the one that was last found. */
-export function unreadableVm(view: InventoryView, lastFound: string | undefined): Vm | undefined {
+/**
+ * While its storage or its host is out, a VM shows no UUID, or vCenter faults on some of its properties. It is still
+ * the one that was last found, and that is just when its rule may have to give way.
+ */
+export function foundOrLast(
+  view: InventoryView,
+  lastFound: string | undefined,
+  find: () => Vm | undefined,
+): Vm | undefined {
   const last = view.get<'VirtualMachine'>(lastFound ?? '');
-  return last && !last.properties['config.instanceUuid'] ? view.vm(last.ref) : undefined;
+  try {
+    return find() ?? (last && !last.properties['config.instanceUuid'] ? view.vm(last.ref) : undefined);
+  } catch (error) {
+    if (error instanceof Fault && last?.properties['runtime.host']) return vmOf(last);
+    throw error;
+  }
 }
 
 /** Undefined when vCenter has no such VM. Throws NotCached, or why it cannot tell. */
@@ -41,7 +53,10 @@ export function whereabouts(
   relations: Relations,
   object: VSphereVM,
 ): Whereabouts | undefined {
-  return locateIn(view, object.spec.datacenter, () => ownVm(view, relations, object));
+  const lastFound = object.status?.vmRef?.replace(/^VirtualMachine:/, '');
+  return locateIn(view, object.spec.datacenter, () =>
+    foundOrLast(view, lastFound, () => ownVm(view, relations, object)),
+  );
 }
 
 export function locateIn(

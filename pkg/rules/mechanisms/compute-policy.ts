@@ -30,7 +30,9 @@ async function recordedCategory({ rest }: Connection, { category }: Made): Promi
 
 async function ensureCategory(connection: Connection, made: Made): Promise<string> {
   const { name } = made;
-  const spec = { name, description, cardinality: 'SINGLE' as const, associableTypes: ['VirtualMachine'] };
+  // From 7.0 U1 vCenter does not add the namespace, and policies cannot use a category that lacks it.
+  const associableTypes = ['urn:vim25:VirtualMachine'];
+  const spec = { name, description, cardinality: 'SINGLE' as const, associableTypes };
   return (
     (await recordedCategory(connection, made)) ??
     connection.tags.createCategory(spec).catch(async (error: unknown) => {
