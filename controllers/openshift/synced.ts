@@ -22,18 +22,17 @@ export class Synced<T extends KubeObject> {
     this.#writer = writerOf(resource, cache);
   }
 
-  /** Creates it, or brings to it the part that `followed` gives; the rest is the user's. False if it is not ours. */
-  async ensure(wanted: T, followed: (object: T) => object): Promise<boolean> {
+  /** Creates it, or brings to it the part that `followed` gives; the rest is the user's. */
+  async ensure(wanted: T, followed: (object: T) => object): Promise<void> {
     const present = this.#cache.get(keyOf(wanted));
     if (!present) {
       const labels = { ...wanted.metadata.labels, [syncedLabel]: 'true' };
       await this.#writer.create({ ...wanted, metadata: { ...wanted.metadata, labels } });
-      return true;
+      return;
     }
-    if (!isSynced(present)) return false;
+    if (!isSynced(present)) return;
     const patch = mergePatchBetween(followed(present), followed(wanted));
     if (patch) await this.#writer.update(present, patch);
-    return true;
   }
 
   async removeUnless(isNeeded: (object: T) => boolean): Promise<void> {

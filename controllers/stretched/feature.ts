@@ -3,6 +3,7 @@ import type { VSphereCluster } from '../../api/v1beta2/vsphere-cluster.ts';
 import type { VSphereVM } from '../../api/v1beta2/vsphere-vm.ts';
 import { findCondition } from '../../pkg/kube/conditions.ts';
 import { keyOf } from '../../pkg/kube/objects.ts';
+import { groupBy } from '../../pkg/placement/group-by.ts';
 import { checkStretched } from '../../pkg/placement/stretched/checks.ts';
 import type { Facts } from '../../pkg/placement/stretched/facts.ts';
 import { NotCached } from '../../pkg/vsphere/inventory/view.ts';
@@ -24,16 +25,9 @@ interface StorageReading {
 const storageMaxAgeMs = 5 * 60_000;
 const storageRetryMs = 30_000;
 
-/** The VMs of each vCenter and account, by what tells those apart. */
-function byAccess(vms: readonly VSphereVM[]): Map<string, VSphereVM[]> {
-  const groups = new Map<string, VSphereVM[]>();
-  for (const vm of vms) {
-    const access = JSON.stringify([vm.spec.server, vm.spec.thumbprint, vm.spec.identityName]);
-    const group = groups.get(access) ?? [];
-    group.push(vm);
-    groups.set(access, group);
-  }
-  return groups;
+/** What tells vCenters and accounts apart. */
+function accessOf({ spec }: VSphereVM): string {
+  return JSON.stringify([spec.server, spec.thumbprint, spec.identityName]);
 }
 
 export class StretchedClusters {
@@ -56,7 +50,7 @@ export class StretchedClusters {
   async report(cluster: VSphereCluster): Promise<Report<VSphereCluster>> {
     const key = keyOf(cluster);
     const owner = ownerKey(cluster, 'Cluster') ?? '';
-    const groups = [...byAccess(this.#shared.relations.vmsOfCluster(owner).filter(servingVmId))];
+    const groups = groupBy(this.#shared.relations.vmsOfCluster(owner).filter(servingVmId), accessOf);
     const userOf = (access: string): string => `Stretched/${key}/${access}`;
     this.#keepUsers(
       key,

@@ -336,6 +336,34 @@ describe('failure domains', function () {
     assert.ok(!(await tagNames()).includes('moved'));
   });
 
+  it('makes and removes the tag that autoConfigure asks for, and only that one', async () => {
+    const { simulator, client } = world;
+    await simulator.createCluster({ name: 'auto', hosts: 1 });
+    await client.create(vsphereFailureDomains, {
+      metadata: { name: 'auto' },
+      spec: {
+        region: { name: 'auto-region', tagCategory: 'auto-regions', type: 'Datacenter' },
+        zone: { name: 'auto-zone', tagCategory: 'auto-zones', type: 'ComputeCluster', autoConfigure: true },
+        topology: { datacenter: simulator.inventory.datacenter, computeCluster: 'auto' },
+      },
+    });
+    const spec = { server: simulator.server, failureDomain: 'auto' };
+    await client.create(zones, { metadata: { name: 'auto' }, spec });
+    const autoTags = async () => (await tagNames()).filter((name) => name.startsWith('auto-')).sort();
+    await says('auto', 'RegionMisconfigured');
+    assert.deepEqual(await autoTags(), ['auto-zone']);
+
+    await client.patch(
+      vsphereFailureDomains,
+      { name: 'auto' },
+      { spec: { region: { autoConfigure: true } } },
+    );
+    await ready('auto');
+    assert.deepEqual(await autoTags(), ['auto-region', 'auto-zone']);
+    await remove('auto');
+    assert.deepEqual(await autoTags(), []);
+  });
+
   it('spans two vCenters, each with its own password and trust, and keeps the identity while it is used', async () => {
     const { client } = world;
     const second = await world.addSimulator();

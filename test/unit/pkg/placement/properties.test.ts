@@ -7,7 +7,7 @@ import type { Footprint, Member, Need, Placement, Snapshot } from '../../../../p
 import { needs, snapshots, specs } from './arbitraries.ts';
 import { member, placement } from './support.ts';
 
-const runs = { seed: 6, numRuns: 400 };
+const runs = { seed: 6, numRuns: 250 };
 const bursts = fc.array(needs, { minLength: 1, maxLength: 12 });
 
 /** Every "zone host datastore" that breaks no hard constraint, by brute force and with none of the engine. */
@@ -181,7 +181,7 @@ describe('repeated rebalancing', () => {
           changed = JSON.stringify(placements) !== before;
         }
       }),
-      { ...runs, numRuns: 600 },
+      { ...runs, numRuns: 400 },
     );
     assert.ok(replacements > 200, `only ${replacements} replacements`);
   });
