@@ -1,4 +1,5 @@
 import assert from 'node:assert/strict';
+import { resolveDestination } from '../../../controllers/vm/resolve.ts';
 import type { Change } from '../../../pkg/vsphere/clusters/changes.ts';
 import { computeCluster, readableCluster } from '../../../pkg/vsphere/clusters/compute-cluster.ts';
 import type { Rule } from '../../../pkg/vsphere/clusters/config.ts';
@@ -128,6 +129,17 @@ describe('compute clusters', () => {
       asked,
       [],
     ]);
+    const { datacenter, datastore, folder, template } = simulator.inventory;
+    const plain = {
+      datacenter,
+      datastore,
+      folder,
+      template,
+      resourcePool: 'veiled/Resources',
+      network: { devices: [] },
+    };
+    const place = await connection.settle((view) => resolveDestination(view, plain));
+    assert.deepEqual([place.cluster?.ref, place.hosts, place.needsHost], [both[0], [], false]);
     await simulator.denyPrivileges([]);
   });
 
