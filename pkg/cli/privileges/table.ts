@@ -97,8 +97,9 @@ const table = {
     when: 'contentLibrary',
     grants: [
       needs('vcenter', 'System.Read'),
-      needs('folder', 'VApp.Import', 'VApp.ApplicationConfig'),
+      needs('folder', 'VApp.Import', 'VApp.ApplicationConfig', ...config('AddNewDisk')),
       needs('resourcePool', 'VApp.Import'),
+      mayNeed('resourcePool', ...config('AddNewDisk')),
       mayNeed('vcenter', 'VirtualMachine.Provisioning.DeployTemplate'),
       mayNeed('folder', ...config('Annotation', 'Rename')),
     ],
