@@ -337,6 +337,7 @@ describe("migrating OpenShift's workers", function () {
       spec: { policyName: metadata.name, validationActions: ['Deny'] },
     });
     async function forceConflicts() {
+      const busy = names.filter((name) => name.startsWith(dynamic));
       let count = 0;
       const touch = (name: string) =>
         client.patch(
@@ -347,7 +348,11 @@ describe("migrating OpenShift's workers", function () {
       await waitFor(
         'a miscount',
         async () => {
-          await Promise.all(names.filter((name) => name.startsWith(dynamic)).map(touch));
+          await Promise.all(
+            busy.map(async (name) => {
+              for (let round = 0; round < 10; round++) await touch(name);
+            }),
+          );
           return (
             logged(/Failed to adopt Machine.*the object has been modified/) &&
             logged(/Unable to create Machine.*capv-ts migrate is moving/)
@@ -357,6 +362,13 @@ describe("migrating OpenShift's workers", function () {
         1,
       );
       await client.delete(bindings, metadata);
+      // After so many failures the set would not try again by itself for a minute.
+      await waitFor(
+        'the adoption',
+        async () => (await touch(busy[0]!)).metadata.ownerReferences,
+        60_000,
+        250,
+      );
     }
 
     let conflicts: Promise<void> | undefined;
