@@ -70,7 +70,7 @@ describe("migrating OpenShift's workers", function () {
     const labels = { [mapiLabels.cluster]: INFRA_ID, [mapiLabels.role]: 'infra' };
     await createMasters(openshift);
     await createWorkerSet(openshift, 'dhcp', { replicas: 2, spec });
-    await createWorkerSet(openshift, 'static', { replicas: 2, spec, staticAddresses: true });
+    await createWorkerSet(openshift, 'static', { spec, staticAddresses: true });
     await sandbox.client.create(mapiMachines, { ...single, metadata: { namespace, name: loner, labels } });
     await sandbox.client.create(mapiHealthChecks, {
       metadata: { namespace, name: fixed },
@@ -79,7 +79,7 @@ describe("migrating OpenShift's workers", function () {
         unhealthyConditions: [{ type: 'Ready', status: 'False', timeout: '300s' }],
       },
     });
-    await runningMachines(openshift, 8);
+    await runningMachines(openshift, 7);
   });
   after(() => Promise.all([openshift?.stop(), sandbox?.stop()]));
   beforeEach(skipAfterFailure);
@@ -120,7 +120,7 @@ describe("migrating OpenShift's workers", function () {
       ]),
       [
         ['MachineSet', dynamic, [0, 0]],
-        ['MachineSet', fixed, [1, 1]],
+        ['MachineSet', fixed, [1]],
         ['Machine', loner, [0]],
       ],
     );
@@ -244,6 +244,8 @@ describe("migrating OpenShift's workers", function () {
   });
 
   it('turns back from the middle of either direction', async () => {
+    await scale('machinesets.machine.openshift.io', fixed, 2);
+    await runningMachines(openshift, 2, 'static');
     const original = await stateOf(sandbox, fixed);
     await untouched(async () => {
       // One Machine is being deleted, the other is an orphan, and their set has gone.
