@@ -10,6 +10,7 @@ import { identify, type Ownership } from '../../pkg/vm/ownership.ts';
 import { Problem } from '../../pkg/vm/problem.ts';
 import { inaccessible, type RemovalStep, removalStep } from '../../pkg/vm/removal-step.ts';
 import { readSnapshotDevices, readVms } from '../../pkg/vsphere/fresh.ts';
+import { Fault } from '../../pkg/vsphere/soap/fault.ts';
 import type { Ref } from '../../pkg/vsphere/soap/schema.ts';
 import { runTask } from '../../pkg/vsphere/tasks.ts';
 import type { Vm } from '../../pkg/vsphere/vm.ts';
@@ -90,7 +91,10 @@ async function take(
   const _this = vm.ref;
   switch (step.kind) {
     case 'shutDown':
-      await connection.act('ShutdownGuest', { _this });
+      await connection.act('ShutdownGuest', { _this }).catch((error: unknown) => {
+        // A guest that refuses is like one that does not answer: the time limit runs.
+        if (!(error instanceof Fault) || object.spec.powerOffMode !== 'trySoft') throw error;
+      });
       memo.shutdownAt = Date.now();
       return undefined;
     case 'powerOff':

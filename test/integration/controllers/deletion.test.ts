@@ -165,6 +165,13 @@ describe('deleting a machine', function () {
     });
   }
 
+  it('powers off under trySoft when vCenter keeps refusing the shutdown', async () => {
+    const machine = await running({ powerOffMode: 'trySoft', guestSoftPowerOffTimeoutSeconds: 1 });
+    await world.simulator.inject({ match: 'ShutdownGuest', effect: 'fault', fault: 'ToolsUnavailable' });
+    await deleteMachine(world, machine);
+    assert.deepEqual(await world.mutationsOf(machine), ['ShutdownGuest', 'PowerOffVM_Task', 'Destroy_Task']);
+  });
+
   it('never forces a guest off under soft, until the mode is changed', async () => {
     const machine = await running({ powerOffMode: 'soft' });
     await world.simulator.setGuest(machine.name, 'hung');
