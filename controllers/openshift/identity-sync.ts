@@ -1,5 +1,6 @@
 // Keeps an identity for each vCenter of the cluster, with OpenShift's own account and trust.
 import { checkCaBundle } from '../../api/admission/trust.ts';
+import { type ConfigMap, configMaps } from '../../api/config-map.ts';
 import {
   vsphereClusterIdentities,
   type VSphereClusterIdentity,
@@ -15,12 +16,6 @@ import { vCenterIdentityName } from '../../pkg/openshift/zones.ts';
 import { logsInBy } from '../anti-affinity/records.ts';
 import type { Shared } from '../feature.ts';
 import { isSynced, Synced, syncedLabel } from './synced.ts';
-
-interface ConfigMap extends KubeObject {
-  data?: Record<string, string>;
-}
-
-const configMaps: Resource<ConfigMap> = { ...secrets, kind: 'ConfigMap', plural: 'configmaps' };
 
 /** The first that has a vCenter counts: Machine API's account may have fewer privileges than the cluster's. */
 const accounts = [

@@ -2,8 +2,9 @@
 import { type VSphereCluster, vsphereClusters } from '../../../api/v1beta2/vsphere-cluster.ts';
 import { apiVersionOf, type KubeObject } from '../../kube/objects.ts';
 import { fieldsOf } from '../../../api/conversion/fit.ts';
+import { valueAt } from '../../../api/field-path.ts';
 import { classOf } from './uses.ts';
-import { listAt, textAt, valueAt } from './values.ts';
+import { listAt, textAt } from './values.ts';
 
 /** What a patch of a VSphereMachineTemplate can change without changing which names it has. */
 const harmlessPath =

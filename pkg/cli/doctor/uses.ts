@@ -1,10 +1,11 @@
 // Which clusters make machines from a VSphereMachineTemplate. Core Cluster API's kinds are read loosely:
 // files hold them in either version, and unchecked.
 import { fieldsOf } from '../../../api/conversion/fit.ts';
+import { valueAt } from '../../../api/field-path.ts';
 import { labels } from '../../../api/names.ts';
 import { besides, clusterKeyOf, ownerKey } from '../../../controllers/relations.ts';
 import type { KubeObject } from '../../kube/objects.ts';
-import { listAt, textAt, valueAt } from './values.ts';
+import { listAt, textAt } from './values.ts';
 
 export interface Use {
   /** What names the template. Absent where a machine only shows that it did once. */

@@ -1,9 +1,5 @@
 // Loose reads of objects that no schema has checked.
-import { stepsOf } from '../../../api/field-path.ts';
-
-export function valueAt(root: unknown, field: string): unknown {
-  return stepsOf(field).reduce((value, step) => (value as Record<string, unknown> | undefined)?.[step], root);
-}
+import { valueAt } from '../../../api/field-path.ts';
 
 /** The first of the fields that holds any. */
 export function textAt(root: unknown, ...fields: string[]): string | undefined {

@@ -1,4 +1,5 @@
 import { type Cluster, machines } from '../../../api/cluster-api.ts';
+import { configMaps } from '../../../api/config-map.ts';
 import { vspherePlacements } from '../../../api/v1beta2/vsphere-placement.ts';
 import type { KubeClient } from '../../kube/client.ts';
 import { secrets } from '../../kube/core.ts';
@@ -11,7 +12,6 @@ import {
 } from '../../openshift/install/hand-over.ts';
 import { ignitionSecretName, placementName } from '../../openshift/install/installation.ts';
 import { mapiLabels, mapiMachines, mapiNamespace } from '../../openshift/machine-api.ts';
-import { configMaps } from '../../openshift/migration/journal.ts';
 import { isDeleting } from '../../openshift/migration/snapshot.ts';
 import { withClusterClient } from '../management-cluster.ts';
 import { write } from '../output.ts';

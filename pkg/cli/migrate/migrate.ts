@@ -1,8 +1,9 @@
 // Takes units through their phases, under the lock.
+import { type ConfigMap, configMaps } from '../../../api/config-map.ts';
 import type { KubeClient } from '../../kube/client.ts';
 import { mapiNamespace } from '../../openshift/machine-api.ts';
 import { courseFrom, type Direction, firstPending } from '../../openshift/migration/course.ts';
-import { type ConfigMap, configMapOf, configMaps, type Journal } from '../../openshift/migration/journal.ts';
+import { configMapOf, type Journal } from '../../openshift/migration/journal.ts';
 import type { Write } from '../../openshift/migration/step.ts';
 import { recordNameOf, titleOf, type Unit } from '../../openshift/migration/unit.ts';
 import { VCenters } from '../vcenters.ts';

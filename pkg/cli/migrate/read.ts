@@ -1,11 +1,12 @@
 // Reads the cluster from the API server itself: no step is decided from a cache.
+import { configMaps } from '../../../api/config-map.ts';
 import type { ApiObject, Resource } from '../../../api/resource.ts';
 import { nodes } from '../../../controllers/workload-cluster.ts';
 import type { KubeClient } from '../../kube/client.ts';
 import { isNotFound, KubeError } from '../../kube/errors.ts';
 import { mapiMachines, mapiNamespace as namespace } from '../../openshift/machine-api.ts';
 import { fenceKinds, probeOf, refusalOf } from '../../openshift/migration/fence.ts';
-import { configMaps, type Journal, journalLabels, journalOf } from '../../openshift/migration/journal.ts';
+import { type Journal, journalLabels, journalOf } from '../../openshift/migration/journal.ts';
 import type { Nodes } from '../../openshift/migration/originals.ts';
 import { Snapshot, steeredKinds } from '../../openshift/migration/snapshot.ts';
 import type { Situation } from '../../openshift/migration/step.ts';

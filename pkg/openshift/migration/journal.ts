@@ -2,8 +2,9 @@
 import { gunzipSync, gzipSync } from 'node:zlib';
 import { z } from 'zod';
 import type { Machine, MachineGroup } from '../../../api/cluster-api.ts';
+import type { ConfigMap } from '../../../api/config-map.ts';
 import { infrastructureGroup } from '../../../api/names.ts';
-import type { ApiObject, Resource } from '../../../api/resource.ts';
+import type { ApiObject } from '../../../api/resource.ts';
 import type { VSphereMachine } from '../../../api/v1beta2/vsphere-machine.ts';
 import type { VSphereVM } from '../../../api/v1beta2/vsphere-vm.ts';
 import { type MapiMachine, type MapiMachineSet, mapiNamespace } from '../machine-api.ts';
@@ -61,19 +62,6 @@ export interface Journal extends Contents {
   unit: Unit;
   phase: Phase;
 }
-
-export interface ConfigMap extends ApiObject {
-  data?: Record<string, string>;
-  binaryData?: Record<string, string>;
-}
-
-export const configMaps: Resource<ConfigMap> = {
-  group: '',
-  version: 'v1',
-  kind: 'ConfigMap',
-  plural: 'configmaps',
-  namespaced: true,
-};
 
 export const journalLabels = { [`migration.${infrastructureGroup}/journal`]: 'true' };
 

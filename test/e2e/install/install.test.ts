@@ -7,6 +7,7 @@ import { text } from 'node:stream/consumers';
 import { isDeepStrictEqual } from 'node:util';
 import { gunzipSync } from 'node:zlib';
 import { machines, machineSets } from '../../../api/cluster-api.ts';
+import { configMaps } from '../../../api/config-map.ts';
 import { vsphereVMs } from '../../../api/v1beta2/vsphere-vm.ts';
 import { PROJECT_ROOT } from '../../../hack/sandbox/command.ts';
 import { createMasters, master, runningMachines } from '../../../hack/sandbox/openshift/fixtures.ts';
@@ -19,7 +20,6 @@ import type { Simulator } from '../../../hack/sandbox/simulator.ts';
 import { attachCnsVolume, leases, setUploads } from '../../../hack/sandbox/simulator/imports.ts';
 import { installedKinds } from '../../../pkg/cli/install/apply.ts';
 import { secrets } from '../../../pkg/kube/core.ts';
-import { configMaps } from '../../../pkg/openshift/migration/journal.ts';
 import { runCommand } from '../../integration/doctor/support.ts';
 import { pointerIgnition } from '../../unit/pkg/cli/install/folder.ts';
 import {

@@ -1,5 +1,6 @@
 import assert from 'node:assert/strict';
 import { clusters, machines, machineSets } from '../../../api/cluster-api.ts';
+import { configMaps } from '../../../api/config-map.ts';
 import { ipAddressClaims } from '../../../api/ipam.ts';
 import { annotations } from '../../../api/names.ts';
 import { vsphereVMs } from '../../../api/v1beta2/vsphere-vm.ts';
@@ -23,7 +24,7 @@ import {
   mapiNamespace as namespace,
 } from '../../../pkg/openshift/machine-api.ts';
 import { fenceKinds } from '../../../pkg/openshift/migration/fence.ts';
-import { configMaps, journalOf } from '../../../pkg/openshift/migration/journal.ts';
+import { journalOf } from '../../../pkg/openshift/migration/journal.ts';
 import { deployments, providerLabels } from '../../../pkg/openshift/migration/rivals.ts';
 import { capiHealthChecks } from '../../../pkg/openshift/migration/snapshot.ts';
 import { runCommand } from '../../integration/doctor/support.ts';

@@ -1,5 +1,6 @@
 import assert from 'node:assert/strict';
 import { machines, machineSets } from '../../../api/cluster-api.ts';
+import { configMaps } from '../../../api/config-map.ts';
 import { ipAddressClaims, ipAddresses } from '../../../api/ipam.ts';
 import { annotations } from '../../../api/names.ts';
 import { vsphereMachines } from '../../../api/v1beta2/vsphere-machine.ts';
@@ -21,7 +22,6 @@ import {
 } from '../../../pkg/openshift/machine-api.ts';
 import type { Direction } from '../../../pkg/openshift/migration/course.ts';
 import { fenceKinds } from '../../../pkg/openshift/migration/fence.ts';
-import { configMaps } from '../../../pkg/openshift/migration/journal.ts';
 import { capiHealthChecks } from '../../../pkg/openshift/migration/snapshot.ts';
 
 export const nodes = resourceOf('v1', 'Node', false);

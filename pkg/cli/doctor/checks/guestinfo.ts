@@ -4,11 +4,11 @@ import { type Secret, secrets } from '../../../kube/core.ts';
 import type { KubeObject } from '../../../kube/objects.ts';
 import { bootstrapSettings, maxEncodedBytes } from '../../../vm/bootstrap-data.ts';
 import { settingsOfSecret } from '../../../vm/bootstrap-secret.ts';
-import { fieldBelow } from '../../../../api/field-path.ts';
+import { fieldBelow, valueAt } from '../../../../api/field-path.ts';
 import { type Check, failuresOf, type Finding, inTermsOf, type Outcome } from '../check.ts';
 import { ofKind } from '../drafts.ts';
 import type { Blueprint, Examination } from '../examination.ts';
-import { listAt, textAt, valueAt } from '../values.ts';
+import { listAt, textAt } from '../values.ts';
 
 const kubeadmSpecs: Record<string, string | undefined> = {
   KubeadmConfig: 'spec',

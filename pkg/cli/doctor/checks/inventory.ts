@@ -1,3 +1,4 @@
+import { valueAt } from '../../../../api/field-path.ts';
 import { type KubeObject, keyOf } from '../../../kube/objects.ts';
 import { requireFit } from '../../../vm/datastore-choice.ts';
 import { Problem } from '../../../vm/problem.ts';
@@ -7,7 +8,6 @@ import { getTag } from '../../../vsphere/tagging/api.ts';
 import { type Check, failuresOf, type Finding, findingOf, inTermsOf } from '../check.ts';
 import type { Examination, Site } from '../examination.ts';
 import { classOf, usesIn } from '../uses.ts';
-import { valueAt } from '../values.ts';
 
 async function requireStorage({ spec, vcenter, resolution }: Site): Promise<void> {
   const { policies } = vcenter.connection;

@@ -1,12 +1,13 @@
 // What Go CAPV would make of the objects.
 import { type Addition, additions } from '../../../../api/additions.ts';
 import { convertibleKinds } from '../../../../api/conversion/kinds.ts';
+import { valueAt } from '../../../../api/field-path.ts';
 import { infrastructureGroup } from '../../../../api/names.ts';
 import type { KubeObject } from '../../../kube/objects.ts';
 import { type Check, type Finding, inTermsOf } from '../check.ts';
 import { groupOf } from '../manifest-objects.ts';
 import type { Resolution } from '../resolution.ts';
-import { textAt, valueAt } from '../values.ts';
+import { textAt } from '../values.ts';
 
 type Loss = NonNullable<Addition['onReturn']> & { path?: string };
 

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { Executor } from '../../../../../pkg/cli/migrate/executor.ts';
 import { usualTerms, withLock } from '../../../../../pkg/cli/migrate/lock.ts';
-import { configMaps as resource } from '../../../../../pkg/openshift/migration/journal.ts';
+import { configMaps as resource } from '../../../../../api/config-map.ts';
 import { wait } from '../../../../../pkg/openshift/migration/step.ts';
 import { mockApi, useCleanup } from '../../kube/support.ts';
 
