@@ -164,6 +164,9 @@ export class MachineReconciler implements Reconciler<VSphereMachine> {
 
   async #begin(parties: Parties): Promise<Report<VSphereMachine>> {
     const { vsphereMachine, machine, cluster, vsphereCluster } = parties;
+    // Its VSphereVM may have gone first. Nothing can be created there, and its own turn is coming.
+    if (this.#with.caches.namespaces.get(machine.metadata.namespace ?? '')?.metadata.deletionTimestamp)
+      return {};
     const { zones, placer } = this.#with;
     // A machine that has lost its VSphereVM still has its VM, in the zone that it had.
     const hasVm = vsphereMachine.spec.providerID !== undefined;

@@ -181,7 +181,7 @@ describe('repeated rebalancing', () => {
           changed = JSON.stringify(placements) !== before;
         }
       }),
-      { ...runs, numRuns: 400 },
+      { ...runs, numRuns: 600 },
     );
     assert.ok(replacements > 200, `only ${replacements} replacements`);
   });
