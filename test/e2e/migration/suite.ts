@@ -12,6 +12,7 @@ import {
   workerSet,
 } from '../../../hack/sandbox/openshift/fixtures.ts';
 import { INFRA_ID, type OpenShift, startOpenShift } from '../../../hack/sandbox/openshift/openshift.ts';
+import type { FeatureSet } from '../../../hack/sandbox/openshift/release.ts';
 import { grantOpenShiftRights } from '../../../hack/sandbox/openshift/rights.ts';
 import { waitFor } from '../../../hack/sandbox/processes.ts';
 import { type Sandbox, startSandbox } from '../../../hack/sandbox/sandbox.ts';
@@ -50,8 +51,9 @@ const [dynamic, fixed, loner] = ['dhcp', 'static', 'loner'].map((name) => `${INF
 ];
 const lock = { namespace, name: 'capv-ts-migrate' };
 
-describe("migrating OpenShift's workers", function () {
-  this.timeout(600_000);
+/** Call in a `describe`. Without `authoritativeAPI`, Machine API acts on its Machines to the last. */
+export function migrationSuite(suite: Mocha.Suite, featureSet: FeatureSet) {
+  suite.timeout(600_000);
   let sandbox: Sandbox;
   let openshift: OpenShift;
 
@@ -60,7 +62,7 @@ describe("migrating OpenShift's workers", function () {
       profile: 'full',
       manager: { flags: [`--self-managed-namespace=${namespace}`] },
     });
-    openshift = await startOpenShift(sandbox, { featureSet: 'TechPreviewNoUpgrade' });
+    openshift = await startOpenShift(sandbox, { featureSet });
     await grantOpenShiftRights(sandbox.client);
     const spec = { deletePolicy: 'Oldest' };
     const machineSpec = { lifecycleHooks: { preDrain: [{ name: 'Backup', owner: 'someone' }] } };
@@ -213,7 +215,7 @@ describe("migrating OpenShift's workers", function () {
         ...(await listed(sandbox, mapiMachines, fixed)),
         ...(await listed(sandbox, mapiMachineSets, fixed)),
       ]) {
-        assert.equal(status.authoritativeAPI, 'Migrating');
+        assert.equal(status.authoritativeAPI, featureSet === 'Default' ? undefined : 'Migrating');
       }
       await run(sandbox, 'rollback', [fixed]);
     });
@@ -420,4 +422,4 @@ describe("migrating OpenShift's workers", function () {
     assert.equal(await sandbox.simulator.vm(name), undefined);
     assert.deepEqual(await namesOf(sandbox, nodes, fixed), await namesOf(sandbox, mapiMachines, fixed));
   });
-});
+}

@@ -1,0 +1,5 @@
+import { migrationSuite } from './suite.ts';
+
+describe("migrating OpenShift's workers, where Machine API has authoritativeAPI", function () {
+  migrationSuite(this, 'TechPreviewNoUpgrade');
+});
