@@ -109,9 +109,13 @@ export class Relations {
     return this.#caches.machines.get(ownerKey(vsphereMachine, 'Machine') ?? '');
   }
 
-  hasNode(vm: VSphereVM): boolean {
+  machineOfVm(vm: VSphereVM): Machine | undefined {
     const vsphereMachine = this.#caches.vsphereMachines.get(ownerKey(vm, 'VSphereMachine') ?? '');
-    return vsphereMachine !== undefined && this.machineOf(vsphereMachine)?.status?.nodeRef !== undefined;
+    return vsphereMachine && this.machineOf(vsphereMachine);
+  }
+
+  hasNode(vm: VSphereVM): boolean {
+    return this.machineOfVm(vm)?.status?.nodeRef !== undefined;
   }
 
   /** Found also when the Cluster has gone, so that its VMs can still be destroyed. */

@@ -1,5 +1,5 @@
 // Which machines of a cluster are to be kept apart, and who asks for it. A machine is in one group at most.
-import type { Cluster, Machine } from '../../api/cluster-api.ts';
+import type { Cluster } from '../../api/cluster-api.ts';
 import { controlPlaneAnnotation } from '../../api/v1beta2/anti-affinity.ts';
 import type { VSphereCluster } from '../../api/v1beta2/vsphere-cluster.ts';
 import type { VSpherePlacement } from '../../api/v1beta2/vsphere-placement.ts';
@@ -8,7 +8,7 @@ import { matchesSelector } from '../../pkg/kube/selector.ts';
 import type { Wish } from '../../pkg/rules/site.ts';
 import type { Why } from '../conditions.ts';
 import type { Shared } from '../feature.ts';
-import { isControlPlane, isInShard, isPaused, ownerKey } from '../relations.ts';
+import { isControlPlane, isInShard, isPaused } from '../relations.ts';
 import { holdsRecords, isPlacement, mayWork, mistakeIn, type Owner, ownerIdOf } from './owners.ts';
 
 export interface Group {
@@ -98,13 +98,13 @@ export class Groups {
   }
 
   nameOf(vm: VSphereVM): string {
-    return (this.#machineOf(vm) ?? vm).metadata.name;
+    return (this.#shared.relations.machineOfVm(vm) ?? vm).metadata.name;
   }
 
   /** The placements that select it. The first one counts. */
   claimantsOf(vm: VSphereVM): VSpherePlacement[] {
     if (this.#claimants.length === 0) return [];
-    return this.claimantsByLabels((this.#machineOf(vm) ?? vm).metadata.labels);
+    return this.claimantsByLabels((this.#shared.relations.machineOfVm(vm) ?? vm).metadata.labels);
   }
 
   claimantsByLabels(machineLabels: Record<string, string> | undefined): VSpherePlacement[] {
@@ -131,7 +131,7 @@ export class Groups {
   /** The group that it is in unless a placement selects it. */
   defaultNameOf(vm: VSphereVM): string | undefined {
     if (isControlPlane(vm)) return controlPlaneGroup;
-    const deployment = this.#machineOf(vm)?.metadata.labels?.[deploymentLabel];
+    const deployment = this.#shared.relations.machineOfVm(vm)?.metadata.labels?.[deploymentLabel];
     return deployment && deploymentPrefix + deployment;
   }
 
@@ -153,11 +153,5 @@ export class Groups {
       : {};
     const wish = { ...asked, barred, wantsLoneModule: this.hasGoModules && !isPlacement(owner) };
     return { id: groupIdOf(owner, name), owner, name, wish };
-  }
-
-  #machineOf(vm: VSphereVM): Machine | undefined {
-    const { caches, relations } = this.#shared;
-    const vsphereMachine = caches.vsphereMachines.get(ownerKey(vm, 'VSphereMachine') ?? '');
-    return vsphereMachine && relations.machineOf(vsphereMachine);
   }
 }

@@ -1,6 +1,7 @@
 // One look at a placement: zones for the machines that wait, and a review of the rest. It makes no call and
 // never yields, so what it reserves is reserved before any other round begins.
 import type { Machine } from '../../api/cluster-api.ts';
+import { distinct } from '../../api/distinct.ts';
 import type { VSphereCluster } from '../../api/v1beta2/vsphere-cluster.ts';
 import type { VSphereMachine } from '../../api/v1beta2/vsphere-machine.ts';
 import type { VSpherePlacement } from '../../api/v1beta2/vsphere-placement.ts';
@@ -42,8 +43,8 @@ export interface Outcome extends Review {
   waiting: string[];
 }
 
-function distinct<T extends { id: string }>(items: T[]): T[] {
-  return [...new Map(items.map((item) => [item.id, item])).values()];
+function distinctById<T extends { id: string }>(items: T[]): T[] {
+  return distinct(items, ({ id }) => id);
 }
 
 /** Else a machine would be replaced toward the zone that refused it. */
@@ -132,8 +133,8 @@ export class Round {
     return {
       now: Date.now(),
       zones: readings.map(({ zone }) => zone),
-      hosts: distinct(readings.flatMap(({ hosts }) => hosts)),
-      datastores: distinct(readings.flatMap(({ datastores }) => datastores)),
+      hosts: distinctById(readings.flatMap(({ hosts }) => hosts)),
+      datastores: distinctById(readings.flatMap(({ datastores }) => datastores)),
       reservations: [
         ...books.requests.reservations(),
         ...readings.flatMap((reading) => reservationsIn(reading, books.vmsIn(reading.zone.name))),

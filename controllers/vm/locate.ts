@@ -1,5 +1,6 @@
 // Finds a VSphereVM's VM: in the cache for everyday work, and in vCenter itself before absence is believed.
 import { setTimeout as sleep } from 'node:timers/promises';
+import { distinct } from '../../api/distinct.ts';
 import { annotations } from '../../api/names.ts';
 import { wasDeployedFor } from '../../pkg/vm/ownership.ts';
 import { readNotesIn } from '../../pkg/vsphere/folder-notes.ts';
@@ -41,7 +42,7 @@ export function cachedCandidates(run: Run): Ref[] {
   const uuids = [claim.instanceUuid ?? claim.uid, claim.biosUuid].filter((uuid) => uuid !== undefined);
   const deployed = deployFolderOf(run) ? namesakes(run).map(({ ref }) => ref) : [];
   const refs = [...uuids.flatMap((uuid) => view.withUuid(uuid)), ...deployed, ...memo.sightings];
-  return [...new Map(refs.map((ref) => [ref.value, ref])).values()];
+  return distinct(refs, (ref) => ref.value);
 }
 
 /** VMs that may be this one but show no UUID, as happens while their storage is out. */

@@ -1,5 +1,6 @@
 // The record of what the provider made for a zone. It is written before the making, and is the only proof.
 import { z } from 'zod';
+import { distinct } from '../../api/distinct.ts';
 import { infrastructureGroup } from '../../api/names.ts';
 import type { VSphereDeploymentZone } from '../../api/v1beta2/vsphere-deployment-zone.ts';
 import type { VSphereFailureDomain } from '../../api/v1beta2/vsphere-failure-domain.ts';
@@ -80,7 +81,7 @@ export async function amendRecord(
     const zone = await latest();
     const made = madeFor(zone);
     const items = [...made.items.filter((item) => !holdsItem([...add, ...drop], item)), ...add];
-    const allPools = [...new Map([...made.pools, ...pools].map((pool) => [pool.value, pool])).values()];
+    const allPools = distinct([...made.pools, ...pools], (pool) => pool.value);
     const text = items.length > 0 ? JSON.stringify({ ...made, pools: allPools, items }) : null;
     try {
       await writer.update(zone, { metadata: { annotations: { [madeAnnotation]: text } } });

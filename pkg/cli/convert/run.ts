@@ -1,3 +1,4 @@
+import { distinct } from '../../../api/distinct.ts';
 import { annotations } from '../../../api/names.ts';
 import type { ApiObject } from '../../../api/resource.ts';
 import type { Finding } from '../../openshift/conversion.ts';
@@ -34,7 +35,7 @@ function located(findings: readonly Finding[], manifests: readonly Manifest[]): 
       return manifest ? { index, ...manifest.placeOf(field), field, message } : [];
     })
     .toSorted((a, b) => a.index - b.index || a.line - b.line);
-  return [...new Map(faults.map((fault) => [formatFault(fault), fault])).values()];
+  return distinct(faults, formatFault);
 }
 
 /** What the command prints. Throws an InputError. */

@@ -1,5 +1,6 @@
 // Every way in which the objects would have a new VM made.
 
+import { distinct } from '../../../api/distinct.ts';
 import { labels } from '../../../api/names.ts';
 import type { VSphereCluster } from '../../../api/v1beta2/vsphere-cluster.ts';
 import type { VSphereMachine } from '../../../api/v1beta2/vsphere-machine.ts';
@@ -97,7 +98,7 @@ function templateDrafts(scene: Scene, object: VSphereMachineTemplate, uses: read
   });
   const identityOf = ({ vsphereCluster, zoneName }: Draft): string =>
     `${vsphereCluster && keyOf(vsphereCluster)} ${zoneName}`;
-  return [...new Map(drafts.map((draft) => [identityOf(draft), draft])).values()];
+  return distinct(drafts, identityOf);
 }
 
 function machineDrafts(scene: Scene, object: VSphereMachine): Draft[] {

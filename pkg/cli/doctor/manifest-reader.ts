@@ -1,3 +1,4 @@
+import { distinct } from '../../../api/distinct.ts';
 import type { KubeReader } from '../../kube/client.ts';
 import { namespaces } from '../../kube/core.ts';
 import { type KubeObject, keyOf, type Resource } from '../../kube/objects.ts';
@@ -31,7 +32,7 @@ export function manifestReader(objects: readonly KubeObject[], cluster?: KubeRea
       const stored = (await cluster?.list(resource, options))?.items ?? [];
       const all = [...select(implied, resource), ...stored, ...select(written, resource)];
       return {
-        items: [...new Map(all.map((object) => [keyOf(object), object])).values()],
+        items: distinct(all, keyOf),
         resourceVersion: '',
       };
     },

@@ -1,3 +1,4 @@
+import { distinct } from '../../../api/distinct.ts';
 import { type KubeObject, keyOf } from '../../kube/objects.ts';
 import { formatPlace, type Place } from '../manifest.ts';
 import { type Paint, printable } from '../output.ts';
@@ -66,7 +67,7 @@ export function reportOf(
       ...(object && locate?.(object, field)),
     })),
   );
-  const findings = [...new Map(all.map((finding) => [JSON.stringify(finding), finding])).values()];
+  const findings = distinct(all, (finding) => JSON.stringify(finding));
   return {
     ok: findings.every(({ severity }) => severity !== 'failure'),
     checks: results.map(summaryOf),

@@ -1,4 +1,5 @@
 // Gathers a cluster's topology. What cannot be read becomes a warning, and the rest is still shown.
+import { distinct } from '../../../api/distinct.ts';
 import type { VSphereCluster } from '../../../api/v1beta2/vsphere-cluster.ts';
 import { isForUsers } from '../../../controllers/conditions.ts';
 import { idIn } from '../../../controllers/placement/targets.ts';
@@ -110,8 +111,4 @@ async function readZone(
 
 async function gather<T, R>(items: T[], read: (item: T) => Promise<R | undefined>): Promise<R[]> {
   return (await Promise.all(items.map(read))).filter((result) => result !== undefined);
-}
-
-function distinct<T>(items: T[], idOf: (item: T) => string): T[] {
-  return [...new Map(items.map((item) => [idOf(item), item])).values()];
 }

@@ -1,4 +1,5 @@
 // Which units there are, and which of them a command line means.
+import { distinct } from '../../../api/distinct.ts';
 import { isMaster, mapiMachines, mapiMachineSets } from '../machine-api.ts';
 import type { Direction } from './course.ts';
 import type { Journal } from './journal.ts';
@@ -31,9 +32,7 @@ export function unitsOf(snapshot: Snapshot, journals: readonly Journal[]): Unit[
     ...sets.map(({ metadata }) => ({ kind: 'MachineSet' as const, name: metadata.name })),
     ...loners.map(({ metadata }) => ({ kind: 'Machine' as const, name: metadata.name })),
   ];
-  return [...new Map(units.map((unit) => [titleOf(unit), unit])).values()].sort(
-    (a, b) => b.kind.length - a.kind.length || (a.name < b.name ? -1 : 1),
-  );
+  return distinct(units, titleOf).sort((a, b) => b.kind.length - a.kind.length || (a.name < b.name ? -1 : 1));
 }
 
 /** A master is chosen too, so that the plan can say why it stays. */

@@ -1,4 +1,5 @@
 import type { Machine } from '../../../../api/cluster-api.ts';
+import { distinct } from '../../../../api/distinct.ts';
 import { labels } from '../../../../api/names.ts';
 import { type Secret, secrets } from '../../../kube/core.ts';
 import type { KubeObject } from '../../../kube/objects.ts';
@@ -68,7 +69,7 @@ function tellingMachines(examination: Examination): Machine[] {
       metadata.labels?.[labels.clusterName],
       (status?.nodeRef && metadata.ownerReferences?.[0]?.name) ?? metadata.name,
     ]);
-  return [...new Map(byAge.map((machine) => [setOf(machine), machine])).values()];
+  return distinct(byAge, setOf);
 }
 
 export const guestinfoCheck: Check = {

@@ -1,3 +1,4 @@
+import { distinct } from '../../../../api/distinct.ts';
 import type { VSpherePlacement } from '../../../../api/v1beta2/vsphere-placement.ts';
 import { besides } from '../../../../controllers/relations.ts';
 import { locate } from '../../../../controllers/zones/site.ts';
@@ -47,7 +48,7 @@ async function missing(
   const { connection } = vcenter;
   const root = await connection.session.run(({ service }) => Promise.resolve(service.rootFolder));
   const refsOf = ({ on }: Need): Ref[] => (on === 'vcenter' ? [root] : (refs[on] ?? []));
-  const entities = [...new Map(needs.flatMap(refsOf).map((ref) => [ref.value, ref])).values()];
+  const entities = distinct(needs.flatMap(refsOf), (ref) => ref.value);
   const findings = await Promise.all(
     entities.map((ref) =>
       vcenter.read((view) => {
