@@ -127,7 +127,7 @@ async function lead(
   const renew = async (): Promise<void> => {
     await pause(retryPeriodMs, holding.signal);
     while (isHeld()) {
-      if ((await claim.attempt(holding.signal)) === 'taken') lose('another process holds it');
+      if ((await claim.attempt(holding.signal)) === 'taken') lose('another process has taken it');
       await pause(retryPeriodMs, holding.signal);
     }
   };
@@ -155,22 +155,27 @@ async function lead(
   await worked;
 }
 
-/** One candidate's dealings with the Lease. Times come from our monotonic clock, never from the object. */
+/** One candidate's dealings with the Lease. Times come from our own clocks, never from the object. */
 class Claim {
   readonly #options: LeaderOptions;
   /** The Lease as our last write left it, while we have no reason to doubt that. */
   #written: Lease | undefined;
   /** Whether a write of ours may have arrived, even if its reply did not. */
   #mayHold = false;
-  #heldUntil = 0;
+  /** When the last write that succeeded was sent. */
+  #renewedAt: { monotonic: number; wall: number } | undefined;
+  #hasLed = false;
   #observed: { spec: Lease['spec']; since: number; isNews: boolean } | undefined;
 
   constructor(options: LeaderOptions) {
     this.#options = options;
   }
 
+  /** The monotonic clock stands still while a machine is suspended, and the wall clock can be set back. */
   remainingMs(): number {
-    return this.#heldUntil - performance.now();
+    if (!this.#renewedAt) return 0;
+    const { monotonic, wall } = this.#renewedAt;
+    return this.#options.renewDeadlineMs - Math.max(performance.now() - monotonic, Date.now() - wall);
   }
 
   /** Another holder, whose write we have seen happen. */
@@ -181,18 +186,20 @@ class Claim {
 
   /** Acquires or renews. */
   async attempt(signal: AbortSignal): Promise<'held' | 'taken' | 'unknown'> {
-    const { client, log, renewDeadlineMs } = this.#options;
+    const { client, log } = this.#options;
     const written = this.#written;
     this.#written = undefined;
     try {
       const lease = written ?? (await client.get(leases, this.#options, this.#call(signal)));
       if (this.#isTaken(lease)) return 'taken';
       // Others start their wait when they see the write, which is after this.
-      const sentAt = performance.now();
+      const sentAt = { monotonic: performance.now(), wall: Date.now() };
       this.#mayHold = true;
       this.#written = await this.#write(lease, signal);
-      this.#heldUntil = sentAt + renewDeadlineMs;
-      return this.remainingMs() > 0 ? 'held' : 'unknown';
+      this.#renewedAt = sentAt;
+      if (this.remainingMs() <= 0) return 'unknown';
+      this.#hasLed = true;
+      return 'held';
     } catch (error) {
       if (written && (isConflict(error) || isNotFound(error))) return this.attempt(signal);
       if (!signal.aborted && !isConflict(error)) log.warn('cannot acquire or renew the Lease', { error });
@@ -222,6 +229,8 @@ class Claim {
   }
 
   #isTaken(lease: Lease | undefined): boolean {
+    // Even a free one: another has led meanwhile, so what we remember of the world is out of date.
+    if (this.#hasLed && lease) return lease.spec?.holderIdentity !== this.#options.identity;
     const now = performance.now();
     // A deleted Lease does not stop its holder, who gets the usual time to write it again.
     const spec = lease ? lease.spec : this.#observed?.spec;

@@ -6,7 +6,7 @@ import { ClusterModules } from './cluster-modules.ts';
 import { Capacity } from './clusters/capacity.ts';
 import { Witnesses } from './clusters/witnesses.ts';
 import { ComputePolicies } from './compute-policies.ts';
-import { asVSphereError, NoAnswer, notLeader, type VSphereError } from './errors.ts';
+import { asVSphereError, NoAnswer, type VSphereError } from './errors.ts';
 import { FreeSpace } from './free-space.ts';
 import { Http, type HttpOptions } from './http.ts';
 import { Stream } from './inventory/stream.ts';
@@ -113,10 +113,7 @@ export class Connection {
 
   /** For calls that change something. */
   readonly act: Call = (method, parameters) =>
-    this.session.run(({ call }) => {
-      if (!this.#mayAct()) throw notLeader(method);
-      return call(method, parameters, { signal: this.signal });
-    });
+    this.session.run(({ call }) => call(method, parameters, { signal: this.signal, maySend: this.#mayAct }));
 
   /** Replaces what the user was waiting for. There is no view unless the cache is in step with vCenter. */
   read(user: User): InventoryView | undefined {

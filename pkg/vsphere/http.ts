@@ -1,12 +1,14 @@
 import type { Readable } from 'node:stream';
 import type { Dispatcher } from 'undici';
-import { NoAnswer, VSphereError } from './errors.ts';
+import { NoAnswer, notLeader, VSphereError } from './errors.ts';
 import { type Trust, verifyingDispatcher } from './tls.ts';
 
 export interface CallOptions {
   signal?: AbortSignal;
   /** Covers the whole exchange, from connecting to the last byte. */
   timeoutMs?: number;
+  /** Asked when the connection stands, just before the first byte. */
+  maySend?: () => boolean;
 }
 
 export interface HttpRequest extends CallOptions {
@@ -23,6 +25,20 @@ export interface HttpOptions {
   trust: Trust;
   timeoutMs: number;
   onRequest?: (request: { origin: string; action: string; failed: boolean; seconds: number }) => void;
+}
+
+function fence(action: string, maySend: () => boolean): Dispatcher.DispatcherComposeInterceptor {
+  return (dispatch) => (options, handler) =>
+    dispatch(options, {
+      onRequestStart(controller, context) {
+        handler.onRequestStart?.(controller, context);
+        if (!maySend()) controller.abort(notLeader(action));
+      },
+      onResponseStart: handler.onResponseStart?.bind(handler),
+      onResponseData: handler.onResponseData?.bind(handler),
+      onResponseEnd: handler.onResponseEnd?.bind(handler),
+      onResponseError: handler.onResponseError?.bind(handler),
+    });
 }
 
 /** HTTPS to one vCenter or host, with a deadline on every exchange. */
@@ -44,7 +60,16 @@ export class Http {
     read: (response: Dispatcher.ResponseData) => Promise<T>,
   ): Promise<T> {
     const { origin, onRequest } = this.#options;
-    const { action, method, path, headers, body, signal, timeoutMs = this.#options.timeoutMs } = request;
+    const {
+      action,
+      method,
+      path,
+      headers,
+      body,
+      signal,
+      maySend,
+      timeoutMs = this.#options.timeoutMs,
+    } = request;
     signal?.throwIfAborted();
     const started = performance.now();
     const deadline = new AbortController();
@@ -62,7 +87,8 @@ export class Http {
     try {
       // The deadline stands in for undici's own timeouts, which would end any call after five minutes.
       const limits = { signal: deadline.signal, headersTimeout: 0, bodyTimeout: 0 };
-      const sent = this.#dispatcher.request({ origin, method, path, headers, body, ...limits });
+      const dispatcher = maySend ? this.#dispatcher.compose(fence(action, maySend)) : this.#dispatcher;
+      const sent = dispatcher.request({ origin, method, path, headers, body, ...limits });
       const result = await Promise.race([sent.then(read), ended]);
       failed = false;
       return result;

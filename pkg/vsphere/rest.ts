@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { notLeader, VSphereError } from './errors.ts';
+import { VSphereError } from './errors.ts';
 import type { HttpRequest } from './http.ts';
 import { Renewable } from './renewable.ts';
 import type { SessionOptions } from './session.ts';
@@ -104,10 +104,7 @@ export class RestClient {
 
   /** For calls that change something. After NoAnswer, nobody knows whether it did. */
   act<T>(call: RestCall, shape: z.ZodType<T>): Promise<T> {
-    return this.#session.run((token) => {
-      if (!this.#options.mayAct()) throw notLeader(call.action);
-      return this.#call(token, call, shape);
-    });
+    return this.#session.run((token) => this.#call(token, { ...call, maySend: this.#options.mayAct }, shape));
   }
 
   async logOut(timeoutMs: number): Promise<void> {
@@ -138,7 +135,11 @@ export class RestClient {
     });
   }
 
-  #call<T>(token: string, { body, ...call }: RestCall, shape: z.ZodType<T>): Promise<T> {
+  #call<T>(
+    token: string,
+    { body, ...call }: RestCall & Pick<HttpRequest, 'maySend'>,
+    shape: z.ZodType<T>,
+  ): Promise<T> {
     const json = body === undefined ? undefined : JSON.stringify(body);
     const headers = { 'vmware-api-session-id': token, ...(json && { 'content-type': 'application/json' }) };
     return this.#send({ ...call, headers, body: json, signal: this.#options.signal }, shape);

@@ -1,5 +1,6 @@
 import assert from 'node:assert/strict';
 import { once } from 'node:events';
+import { mock } from 'node:test';
 import { Registry } from 'prom-client';
 import { type LeaderWork, LeadershipLost, runAsLeader } from '../../../../pkg/kube/lease.ts';
 import { background, type Call, deferred, mockApi, recordingLogger, until, useCleanup } from './support.ts';
@@ -146,13 +147,26 @@ describe('runAsLeader', () => {
     assert.ok(signal.reason instanceof LeadershipLost);
   });
 
-  it('stops when another holds the Lease, and leaves it alone', async () => {
-    const { state, elect } = await leaseServer();
+  for (const [what, holderIdentity] of Object.entries({ holds: 'them', 'has held and released': '' })) {
+    it(`stops when another ${what} the Lease, and leaves it alone`, async () => {
+      const { state, elect } = await leaseServer();
+      const { leading, done } = elect(patient);
+      await leading;
+      const theirs = state.write({ holderIdentity });
+      await assert.rejects(done, /another process has taken it/);
+      assert.equal(state.lease, theirs);
+    });
+  }
+
+  it('knows after a suspension, which only the wall clock shows, that the Lease may be gone', async () => {
+    const { elect } = await leaseServer();
     const { leading, done } = elect(patient);
-    await leading;
-    const theirs = state.write({ holderIdentity: 'them' });
-    await assert.rejects(done, /another process holds it/);
-    assert.equal(state.lease, theirs);
+    const { isHeld } = await leading;
+    const wallClock = mock.method(Date, 'now', () => new Date().getTime() + patient.renewDeadlineMs);
+    const answer = isHeld();
+    wallClock.mock.restore();
+    assert.equal(answer, false);
+    await assert.rejects(done, LeadershipLost);
   });
 
   it('knows after a pause, before any timer has run, that the Lease may be gone', async () => {

@@ -40,6 +40,16 @@ describe('Http', () => {
     return { ...mock, trusting };
   }
 
+  it('sends nothing if the lead is lost during the handshake', async () => {
+    const { http, server, requests } = await vcenter();
+    let isHeld = true;
+    assert.equal(await get(http, { maySend: () => isHeld }), 'ok');
+    server.once('connection', () => (isHeld = false));
+    await assert.rejects(get(http, { maySend: () => isHeld }), { reason: 'NotLeader' });
+    assert.equal(await get(http), 'ok');
+    assert.equal(requests.length, 2);
+  });
+
   describe('certificates', () => {
     it('takes a SHA-1 or SHA-256 pin in any spelling, a bundle, or the opt-out', async () => {
       const { trusting } = await vcenter();
