@@ -28,6 +28,7 @@ export interface ControlPlane {
   tokenFor(namespace: string, serviceAccount: string): Promise<string>;
   /** The path of a kubeconfig with such a token. */
   kubeconfigFor(namespace: string, serviceAccount: string): Promise<string>;
+  pids(): { apiServer: number; etcd: number };
   /** Kills the API server and starts it again, with the same port and data. */
   restartApiServer(whileDown?: () => Promise<unknown>): Promise<void>;
   stop(): Promise<void>;
@@ -37,7 +38,7 @@ export function startControlPlane(options: ControlPlaneOptions = {}): Promise<Co
   return Workspace.build(async (workspace) => {
     const port = options.port ?? (await freePort());
     const url = `https://127.0.0.1:${port}`;
-    const [etcdUrl, authority] = await Promise.all([
+    const [etcd, authority] = await Promise.all([
       startEtcd(workspace),
       createAuthority('kubernetes', 'ECDSA'),
     ]);
@@ -60,7 +61,7 @@ export function startControlPlane(options: ControlPlaneOptions = {}): Promise<Co
         name: 'kube-apiserver',
         command: await toolPath('kube-apiserver'),
         args: [
-          `--etcd-servers=${etcdUrl}`,
+          `--etcd-servers=${etcd.url}`,
           '--bind-address=127.0.0.1',
           `--secure-port=${port}`,
           '--advertise-address=127.0.0.1',
@@ -105,6 +106,7 @@ export function startControlPlane(options: ControlPlaneOptions = {}): Promise<Co
       tokenFor,
       kubeconfigFor: async (namespace, name) =>
         writeKubeconfig(`${namespace}.${name}`, { token: await tokenFor(namespace, name) }),
+      pids: () => ({ apiServer: apiServer.pid, etcd: etcd.pid }),
       async restartApiServer(whileDown) {
         await apiServer.kill();
         try {
@@ -118,7 +120,7 @@ export function startControlPlane(options: ControlPlaneOptions = {}): Promise<Co
   });
 }
 
-async function startEtcd(workspace: Workspace): Promise<string> {
+async function startEtcd(workspace: Workspace): Promise<{ url: string; pid: number }> {
   const clientUrl = `http://127.0.0.1:${await freePort()}`;
   const peerUrl = `http://127.0.0.1:${await freePort()}`;
   const etcd = await startProcess({
@@ -141,7 +143,7 @@ async function startEtcd(workspace: Workspace): Promise<string> {
     ready: () => answersOk(`${clientUrl}/health`),
   });
   workspace.onClose(() => etcd.kill());
-  return clientUrl;
+  return { url: clientUrl, pid: etcd.pid };
 }
 
 /** Returns the flags that name the files written. */
