@@ -31,7 +31,8 @@ function addTrustFlags(command: Command): Command {
 export function addMigrateCommand(program: Command): void {
   const migrate = program
     .command('migrate')
-    .description("move OpenShift's workers from Machine API to Cluster API, and back, without touching a VM");
+    .description("move OpenShift's workers from Machine API to Cluster API, and back, without touching a VM")
+    .addHelpText('after', '\nExample:\n  capv-ts migrate plan');
 
   addTrustFlags(
     addCommand(migrate, 'plan', 'show the VMs, steps and blockers, and change nothing', [

@@ -7,7 +7,7 @@ import { isNotFound, KubeError } from '../../kube/errors.ts';
 import { mapiMachines, mapiNamespace as namespace } from '../../openshift/machine-api.ts';
 import { fenceKinds, probeOf, refusalOf } from '../../openshift/migration/fence.ts';
 import { type Journal, journalLabels, journalOf } from '../../openshift/migration/journal.ts';
-import type { Nodes } from '../../openshift/migration/originals.ts';
+import type { Nodes } from '../../openshift/migration/survey.ts';
 import { Snapshot, steeredKinds } from '../../openshift/migration/snapshot.ts';
 import type { Situation } from '../../openshift/migration/step.ts';
 import { recordNameOf } from '../../openshift/migration/unit.ts';

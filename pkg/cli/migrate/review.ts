@@ -1,23 +1,23 @@
 // Examines a unit before it changes hands: its objects, its VMs, and whether the API server would take what comes next.
-import { clusters, machines } from '../../../api/cluster-api.ts';
+import { clusters } from '../../../api/cluster-api.ts';
 import type { Conversion } from '../../openshift/conversion.ts';
 import { mapiHealthChecks, mapiMachines, mapiMachineSets } from '../../openshift/machine-api.ts';
-import { anew } from '../../openshift/migration/back.ts';
 import {
   copiesOf,
   ownObjectsOf,
   type Placed,
   sharedKinds,
   sharedOf,
-  unselectedBlockers,
 } from '../../openshift/migration/copies.ts';
 import type { Direction } from '../../openshift/migration/course.ts';
 import { fenceOf } from '../../openshift/migration/fence.ts';
 import type { Finding } from '../../openshift/migration/finding.ts';
 import type { Contents, Journal, Member } from '../../openshift/migration/journal.ts';
-import { overlapBlockers, savedForm, surveyOriginals } from '../../openshift/migration/originals.ts';
+import { surveyOriginals } from '../../openshift/migration/originals.ts';
 import { checksOn } from '../../openshift/migration/pauses.ts';
 import { surveyReturn, toConvertBack } from '../../openshift/migration/returning.ts';
+import { anew, savedForm } from '../../openshift/migration/saved.ts';
+import { capiSelectorBlockers, mapiSelectorBlockers } from '../../openshift/migration/selectors.ts';
 import { capiHealthChecks } from '../../openshift/migration/snapshot.ts';
 import type { Unit } from '../../openshift/migration/unit.ts';
 import type { Match } from '../../openshift/migration/vm-match.ts';
@@ -58,7 +58,7 @@ async function reviewMigration(scene: Scene, unit: Unit, isHeld: boolean): Promi
     ...(side.set ? [side.set.spec.template.metadata ?? {}] : []),
     ...own.map(({ metadata }) => metadata),
   ];
-  const checks = checksOn(snapshot, mapiHealthChecks, labelled).map((check) => savedForm(unit, check));
+  const checks = checksOn(snapshot, mapiHealthChecks, labelled).map((check) => savedForm(check));
   const conversion = toCapi([infrastructure, ...known, ...(side.set ? [side.set] : []), ...own, ...checks], {
     thumbprint: flags.thumbprint,
   });
@@ -82,7 +82,7 @@ async function reviewMigration(scene: Scene, unit: Unit, isHeld: boolean): Promi
       ...matches.flatMap((match) => match.blockers),
       ...findingsOf(conversion.errors, 'NotConvertible'),
       ...clusterBlockers(snapshot, shared),
-      ...unselectedBlockers(machines, copies.set, copies.members),
+      ...capiSelectorBlockers(snapshot, copies),
       ...(await rehearse(scene, [...(await absentOf(client, reusable)), ...ownObjectsOf(copies)])),
     ],
     notes: findingsOf(conversion.notes, 'Conversion'),
@@ -91,7 +91,7 @@ async function reviewMigration(scene: Scene, unit: Unit, isHeld: boolean): Promi
 
 async function reviewRollback(scene: Scene, journal: Journal): Promise<Review> {
   const { client, snapshot, nodes, infrastructure } = scene;
-  const { unit, phase, originals = { members: [] } } = journal;
+  const { phase, originals = { members: [] } } = journal;
   // Cluster API has not run yet, so nothing has changed, and some of the originals may still be there.
   const isEarly = phase === 'Leaving';
   const context = [
@@ -102,7 +102,7 @@ async function reviewRollback(scene: Scene, journal: Journal): Promise<Review> {
     ? { objects: [], errors: [], notes: [] }
     : toMapi([...context, ...toConvertBack(snapshot, journal)], {});
   const { side, blockers } = isEarly
-    ? { side: originals, blockers: overlapBlockers(snapshot, unit, originals) }
+    ? { side: originals, blockers: mapiSelectorBlockers(snapshot, originals) }
     : surveyReturn(snapshot, journal, nodes, conversion.objects);
   const matches = await matchAll(scene, side, await secretsOf(scene, side), 'rollback');
   const coming: Placed[] = side.members.map(({ machine }) => [mapiMachines, anew(machine)]);

@@ -3,7 +3,7 @@ import type { ApiObject } from '../../../api/resource.ts';
 import type { KubeClient } from '../../kube/client.ts';
 import { infrastructures, type Platform, readInfrastructure } from '../../openshift/infrastructure.ts';
 import { sharedKinds } from '../../openshift/migration/copies.ts';
-import type { Nodes } from '../../openshift/migration/originals.ts';
+import type { Nodes } from '../../openshift/migration/survey.ts';
 import { steeredKinds } from '../../openshift/migration/snapshot.ts';
 import type { VCenters } from '../vcenters.ts';
 import { type Overview, readNodes, readOverview } from './read.ts';

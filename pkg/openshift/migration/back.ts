@@ -12,13 +12,9 @@ import type { Member } from './journal.ts';
 import { letGo, liveOriginals, removeHooks, resumeMachineApi } from './machine-api-holds.ts';
 import { holdHealthChecks, pauseClusterApi, pausedFor, releaseHealthChecks } from './pauses.ts';
 import { release } from './release.ts';
+import { anew } from './saved.ts';
 import { isDeleting, isOwnedBy, mapiMembers, setIn } from './snapshot.ts';
 import { type Action, createIfAbsent, nameOf, type Situation, type Step, wait } from './step.ts';
-
-/** A saved object, without the identity that it had. */
-export function anew<T extends ApiObject>(saved: T): T {
-  return { ...saved, metadata: { ...saved.metadata, uid: undefined } };
-}
 
 function returned({ snapshot, returning }: Situation): (Member & { live: MapiMachine })[] {
   return (returning?.members ?? []).flatMap((member) => {

@@ -3,7 +3,6 @@ import { clusters, machines, machineSets } from '../../../api/cluster-api.ts';
 import { annotations } from '../../../api/names.ts';
 import type { ApiObject, Resource } from '../../../api/resource.ts';
 import { externalControlPlanes } from '../../../api/v1beta2/external-control-plane.ts';
-import type { LabelSelector } from '../../../api/v1beta2/fields.ts';
 import { vsphereClusters } from '../../../api/v1beta2/vsphere-cluster.ts';
 import { vsphereClusterIdentities } from '../../../api/v1beta2/vsphere-cluster-identity.ts';
 import { vsphereDeploymentZones } from '../../../api/v1beta2/vsphere-deployment-zone.ts';
@@ -11,12 +10,9 @@ import { vsphereFailureDomains } from '../../../api/v1beta2/vsphere-failure-doma
 import { vsphereMachines } from '../../../api/v1beta2/vsphere-machine.ts';
 import { vsphereMachineTemplates } from '../../../api/v1beta2/vsphere-machine-template.ts';
 import { vsphereVMs } from '../../../api/v1beta2/vsphere-vm.ts';
-import { matchesSelector } from '../../kube/selector.ts';
 import { isA } from '../objects.ts';
-import { type Finding, findingsOn } from './finding.ts';
 import type { CapiSide } from './journal.ts';
 import { capiHealthChecks, Snapshot } from './snapshot.ts';
-import { nameOf } from './step.ts';
 
 export type Placed = readonly [Resource<ApiObject>, ApiObject];
 
@@ -94,20 +90,4 @@ export function ownObjectsOf({ set, template, members }: CapiSide): Placed[] {
       [vsphereVMs, vm],
     ]),
   ];
-}
-
-/** A set would replace a Machine that it does not select. */
-export function unselectedBlockers(
-  resource: Resource<unknown>,
-  set: (ApiObject & { spec: { selector?: LabelSelector } }) | undefined,
-  members: readonly { machine: ApiObject }[],
-): Finding[] {
-  const { selector = {} } = set?.spec ?? {};
-  return members.flatMap(({ machine }) =>
-    findingsOn(nameOf(resource, machine), [
-      !matchesSelector(selector, machine.metadata.labels),
-      'NotSelected',
-      `MachineSet ${set?.metadata.name} would not count it: give it the labels of the set's spec.selector`,
-    ]),
-  );
 }

@@ -6,7 +6,8 @@ export interface Finding {
   message: string;
 }
 
-/** Each entry is a test, a reason and a message. */
-export function findingsOn(object: string, ...entries: [unknown, string, string][]): Finding[] {
-  return entries.filter(([applies]) => applies).map(([, reason, message]) => ({ object, reason, message }));
+export type Test = [applies: unknown, reason: string, message: string];
+
+export function findingsOn(object: string, ...tests: Test[]): Finding[] {
+  return tests.filter(([applies]) => applies).map(([, reason, message]) => ({ object, reason, message }));
 }

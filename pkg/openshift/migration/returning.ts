@@ -5,12 +5,13 @@ import { vsphereMachineTemplates } from '../../../api/v1beta2/vsphere-machine-te
 import { type MapiMachine, mapiMachines, type MapiMachineSet, mapiMachineSets } from '../machine-api.ts';
 import { isA } from '../objects.ts';
 import { claimsOf } from './claims.ts';
-import { unselectedBlockers } from './copies.ts';
 import { type Finding, findingsOn } from './finding.ts';
 import type { Journal, Member } from './journal.ts';
-import { nodeOf, type Nodes, overlapBlockers, savedForm, type Survey } from './originals.ts';
-import { type CapiMember, capiMembers, controllerOf, isDeleting, setIn, type Snapshot } from './snapshot.ts';
+import { savedForm } from './saved.ts';
+import { mapiSelectorBlockers } from './selectors.ts';
+import { type CapiMember, capiMembers, setIn, type Snapshot } from './snapshot.ts';
 import { nameOf } from './step.ts';
+import { beingDeleted, nodeOf, type Nodes, owned, scaling, type Survey } from './survey.ts';
 
 type Whole = Required<CapiMember>;
 
@@ -42,21 +43,18 @@ export function toConvertBack(snapshot: Snapshot, journal: Journal): ApiObject[]
     ...newcomers.flatMap(({ machine, vsphereMachine, vm }) => [machine, vsphereMachine, vm]),
   ]
     .filter((object) => object !== undefined)
-    .map((object) => savedForm(unit, object));
+    .map((object) => savedForm(object));
 }
 
 function memberBlockers(member: CapiMember, nodes: Nodes): Finding[] {
-  const isGoing = [member.machine, member.vsphereMachine, member.vm].some((part) => part && isDeleting(part));
+  const going = beingDeleted(member.machine, member.vsphereMachine, member.vm);
+  const [isGoing] = going;
   const hasNode = isWhole(member) && nodeOf(nodes, member.vsphereMachine);
-  return findingsOn(
-    nameOf(machines, member.machine),
-    [isGoing, 'BeingDeleted', 'it is being deleted: let that finish'],
-    [
-      !isGoing && !hasNode,
-      'NoNode',
-      'it has no Node: wait for one, or scale the set down until this Machine has gone',
-    ],
-  );
+  return findingsOn(nameOf(machines, member.machine), going, [
+    !isGoing && !hasNode,
+    'NoNode',
+    'it has no Node: wait for one, or scale the set down until this Machine has gone',
+  ]);
 }
 
 /** `converted` is what became of `toConvertBack`. */
@@ -84,24 +82,18 @@ export function surveyReturn(
     set: converted.find((object) => isA(mapiMachineSets, object)) as MapiMachineSet | undefined,
     members,
   };
-  const owner = live && controllerOf(live);
   const replicas = live?.spec.replicas ?? 1;
   const blockers = [
     ...(live
       ? findingsOn(
           nameOf(machineSets, live),
-          [isDeleting(live), 'BeingDeleted', 'it is being deleted: let that finish'],
-          [owner, 'Owned', `${owner?.kind} ${owner?.name} would create it again: take it from that owner`],
-          [
-            all.length > replicas,
-            'Scaling',
-            `it has ${all.length} of ${replicas} Machines: wait until it has scaled`,
-          ],
+          beingDeleted(live),
+          owned(live),
+          scaling(all.length > replicas, all.length, replicas),
         )
       : []),
     ...all.flatMap((member) => memberBlockers(member, nodes)),
-    ...unselectedBlockers(mapiMachines, side.set, members),
-    ...overlapBlockers(snapshot, unit, side),
+    ...mapiSelectorBlockers(snapshot, side),
   ];
   return { side, blockers };
 }

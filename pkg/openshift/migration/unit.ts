@@ -8,9 +8,16 @@ export function titleOf({ kind, name }: Unit): string {
   return `${kind}/${name}`;
 }
 
+const markPrefix = 'capv-ts migrate ';
+
 /** The value of each pause and the owner of each hook that we set, so that we lift no one else's. */
 export function markOf(unit: Unit): string {
-  return `capv-ts migrate ${titleOf(unit)}`;
+  return `${markPrefix}${titleOf(unit)}`;
+}
+
+/** Of any unit. */
+export function isMark(value: string | undefined): boolean {
+  return value?.startsWith(markPrefix) ?? false;
 }
 
 /** Of the unit's journal and fence. */

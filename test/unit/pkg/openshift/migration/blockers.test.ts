@@ -6,6 +6,12 @@ import { vsphereVMs } from '../../../../../api/v1beta2/vsphere-vm.ts';
 import { surveyOriginals } from '../../../../../pkg/openshift/migration/originals.ts';
 import { surveyReturn } from '../../../../../pkg/openshift/migration/returning.ts';
 import { rivalBlockers } from '../../../../../pkg/openshift/migration/rivals.ts';
+import { savedForm } from '../../../../../pkg/openshift/migration/saved.ts';
+import {
+  capiSelectorBlockers,
+  mapiSelectorBlockers,
+} from '../../../../../pkg/openshift/migration/selectors.ts';
+import { markOf } from '../../../../../pkg/openshift/migration/unit.ts';
 import { matchVm } from '../../../../../pkg/openshift/migration/vm-match.ts';
 import type { Vm } from '../../../../../pkg/vsphere/vm.ts';
 import { disk, nic, vmWith } from '../../vm/support.ts';
@@ -154,6 +160,52 @@ describe('what blocks a rollback', () => {
       assert.deepEqual(reasonsOf(blockers), reasons);
     });
   }
+});
+
+describe('a set that would adopt a stranger, and then delete a Machine', () => {
+  const unowned = { metadata: { ownerReferences: [] } };
+  const members = [{ machine: machineWith(unowned) }];
+  const objectsOf = (findings: { object: string }[]) => findings.map(({ object }) => object);
+
+  it('blocks its own way to either API', () => {
+    const present = [
+      machineWith(unowned),
+      machineWith(unowned, 'stray'),
+      machineWith({ metadata: ownedBy('other') }, 'owned'),
+      machineWith({ metadata: { ...unowned.metadata, ...deleting } }, 'going'),
+      machineWith({ metadata: { ...unowned.metadata, labels: {} } }, 'unlike'),
+    ];
+    const side = { set: setWith(), members };
+    assert.deepEqual(objectsOf(mapiSelectorBlockers(snapshotWith([], present), side)), [
+      'machines.machine.openshift.io/stray',
+    ]);
+    assert.deepEqual(objectsOf(capiSelectorBlockers(snapshotWith([], [], [machines, present]), side)), [
+      'machines.cluster.x-k8s.io/stray',
+    ]);
+  });
+
+  it('blocks the way of a lone Machine to Cluster API, though not of one that is born owned', () => {
+    const snapshot = snapshotWith([], [], [machineSets, [setWith()]]);
+    assert.deepEqual(objectsOf(capiSelectorBlockers(snapshot, { members })), [
+      'machinesets.cluster.x-k8s.io/set',
+    ]);
+    const set = setWith({ spec: { selector: { matchLabels: { of: 'set' } } } }, 'second');
+    assert.deepEqual(capiSelectorBlockers(snapshot, { set, members }), []);
+  });
+});
+
+describe('a saved object', () => {
+  it("keeps a user's pause, and loses that of any migration", () => {
+    const paused = 'cluster.x-k8s.io/paused';
+    const kept = (value: string) =>
+      savedForm(objectWith('check', { metadata: { annotations: { [paused]: value } } })).metadata
+        .annotations?.[paused];
+    assert.deepEqual(['', markOf(unit), markOf({ kind: 'Machine', name: 'other' })].map(kept), [
+      '',
+      undefined,
+      undefined,
+    ]);
+  });
 });
 
 describe("matching a Machine's VM", () => {
