@@ -63,6 +63,27 @@ export interface Stats {
   readonly mutations: readonly { readonly method: string; readonly target: string }[];
 }
 
+export interface SimulatedSession {
+  /** The cookie or token. */
+  readonly key: string;
+  readonly api: 'soap' | 'rest';
+  readonly userAgent: string;
+  readonly isOpen: boolean;
+  /** After the login. */
+  readonly calls: number;
+  /** What the client has made in it and not destroyed. */
+  readonly collectors: number;
+  /** Views that no filter reaches. */
+  readonly unusedViews: number;
+}
+
+/** What the inventory no longer shows, oldest first. */
+export interface History {
+  readonly destroyedVms: readonly string[];
+  /** The file of every volume that `attachVolume` has made. */
+  readonly volumes: readonly string[];
+}
+
 export type Injection = {
   /** A SOAP method, or the start of a URL path such as /rest/com/vmware/cis/tagging. */
   readonly match: string;
@@ -71,7 +92,9 @@ export type Injection = {
   /** Until cleared, when left out. */
   readonly times?: number;
 } & (
-  | { readonly effect: 'delay' | 'taskDuration'; readonly ms: number }
+  | { readonly effect: 'delay'; readonly ms: number }
+  /** At most `slots` of these tasks run at once; the rest queue. */
+  | { readonly effect: 'taskDuration'; readonly ms: number; readonly slots?: number }
   /** `fault` names a vim25 fault type, such as NoDiskSpace. */
   | { readonly effect: 'fault' | 'failTask'; readonly fault: string; readonly message?: string }
   | { readonly effect: 'status'; readonly status: number }
@@ -93,6 +116,9 @@ export interface Simulator extends Certificate, DrsCalls, InventoryCalls, Outage
   datastoreFiles(datacenter?: string): Promise<string[]>;
   stats(): Promise<Stats>;
   resetStats(): Promise<void>;
+  /** Ended ones too, oldest first. */
+  sessions(): Promise<SimulatedSession[]>;
+  history(): Promise<History>;
   lastRequest(method: string): Promise<string>;
 
   /** Returns an id for `clear`. */
@@ -100,6 +126,11 @@ export interface Simulator extends Certificate, DrsCalls, InventoryCalls, Outage
   /** Ends one injection, or all, and releases what it holds. */
   clear(id?: number): Promise<void>;
   expireSessions(): Promise<void>;
+  /**
+   * Drops connections, sessions and tasks: a running one has no effect. Resolves at once, and for
+   * `downMs` every request is answered with 503.
+   */
+  restart(options?: { readonly downMs?: number }): Promise<void>;
   setPassword(password: string): Promise<void>;
   /** Replaces the privileges that the user lacks on an entity and below it. Without one, replaces all denials. */
   denyPrivileges(privileges: readonly string[], entity?: string): Promise<void>;
@@ -167,10 +198,13 @@ export async function startSimulator(options: SimulatorOptions): Promise<Simulat
     datastoreFiles: (datacenter = announced.inventory.datacenter) => call('datastoreFiles', { datacenter }),
     stats: () => call('stats'),
     resetStats: () => call('resetStats'),
+    sessions: () => call('sessions'),
+    history: () => call('history'),
     lastRequest: (method) => call('lastRequest', { method }),
     inject: (injection) => call('inject', injection),
     clear: (id) => call('clear', { id }),
     expireSessions: () => call('expireSessions'),
+    restart: (outage) => call('restart', outage),
     setPassword: (password) => call('setPassword', { password }),
     denyPrivileges: (privileges, entity) => call('denyPrivileges', { privileges, entity }),
     swapCertificate: (swap) => call('swapCertificate', swap),

@@ -51,6 +51,7 @@ export type GroupMembers = { readonly vms: readonly string[] } | { readonly host
 
 /** What an administrator sees and does. Edits pass the same checks as a client's, and DRS acts on them at once. */
 export interface DrsCalls {
+  clusterNames(): Promise<string[]>;
   clusterConfig(cluster: string): Promise<ClusterConfig>;
   setRule(cluster: string, name: string, settings: RuleSettings): Promise<void>;
   removeRule(cluster: string, name: string): Promise<void>;
@@ -61,6 +62,8 @@ export interface DrsCalls {
   runDrs(): Promise<void>;
 
   clusterModules(): Promise<SimulatedModule[]>;
+  /** Returns its id. */
+  createClusterModule(cluster: string, vms: readonly string[]): Promise<string>;
   deleteClusterModule(id: string): Promise<void>;
   /** Makes every call on modules answer 403. */
   denyClusterModules(denied: boolean): Promise<void>;
@@ -73,6 +76,7 @@ export interface DrsCalls {
 
 export function drsCalls(call: ControlCall): DrsCalls {
   return {
+    clusterNames: () => call('clusterNames'),
     clusterConfig: (cluster) => call('clusterConfig', { cluster }),
     setRule: (cluster, name, settings) => call('setRule', { cluster, name, ...settings }),
     removeRule: (cluster, name) => call('removeRule', { cluster, name }),
@@ -81,6 +85,7 @@ export function drsCalls(call: ControlCall): DrsCalls {
     migrate: (vm, host) => call('migrate', { vm, host }),
     runDrs: () => call('runDrs'),
     clusterModules: () => call('clusterModules'),
+    createClusterModule: (cluster, vms) => call('createClusterModule', { cluster, vms }),
     deleteClusterModule: (id) => call('deleteClusterModule', { id }),
     denyClusterModules: (denied) => call('denyClusterModules', { denied }),
     setVmwareCloud: (enabled) => call('setVmwareCloud', { enabled }),

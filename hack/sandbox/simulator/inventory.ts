@@ -122,6 +122,12 @@ export interface InventoryCalls {
   createNetwork(network: NewNetwork): Promise<string>;
   createTemplate(template: NewVm & { readonly snapshot?: string }): Promise<string>;
   createVm(vm: NewVm & { readonly poweredOn?: boolean }): Promise<string>;
+  /** Stopped linked clones PREFIX-0 and so on, a hundred to a folder, in the pool `workloads` unless one is given. */
+  createVms(crowd: {
+    readonly prefix: string;
+    readonly count: number;
+    readonly pool?: string;
+  }): Promise<void>;
   createCluster(cluster: NewCluster): Promise<CreatedCluster>;
   setCluster(name: string, settings: ClusterSettings): Promise<void>;
   /** Turns vSAN on, with two sites and the stand-alone host NAME-witness. */
@@ -140,6 +146,7 @@ export function inventoryCalls(call: ControlCall): InventoryCalls {
     createNetwork: (network) => call('createNetwork', network),
     createTemplate: (template) => call('createVm', { ...template, template: true }),
     createVm: (vm) => call('createVm', vm),
+    createVms: (crowd) => call('createVms', crowd),
     async createCluster({ name, folder = '/DC0/host', hosts: wanted = 3, ...rest }) {
       const hosts =
         typeof wanted === 'number' ? Array.from({ length: wanted }, (_, i) => `${name}_H${i}`) : wanted;

@@ -8,6 +8,7 @@ import { exitOf, spawnTethered, waitFor } from '../../../hack/sandbox/processes.
 import type { Certificate, Simulator } from '../../../hack/sandbox/simulator.ts';
 import { toolPath } from '../../../hack/sandbox/tools.ts';
 import {
+  COLLECTOR,
   eachTestGets,
   faultOf,
   type RawClient,
@@ -81,6 +82,48 @@ describe('simulator: control', () => {
     const { failedLogins, soapSessions, restSessions } = await simulator.stats();
     assert.deepEqual([failedLogins, soapSessions, restSessions], [2, 0, 0]);
     assert.equal(faultOf(await client.login('next')), undefined);
+  });
+
+  it('tells of each session what it holds, and remembers one that has ended', async () => {
+    await client.send('CreatePropertyCollector', COLLECTOR);
+    await restSession();
+    const summary = async () =>
+      (await simulator.sessions()).map(({ api, isOpen, calls, collectors }) => [
+        api,
+        isOpen,
+        calls > 0,
+        collectors,
+      ]);
+    assert.deepEqual(await summary(), [
+      ['soap', true, true, 1],
+      ['rest', true, false, 0],
+    ]);
+    await simulator.expireSessions();
+    assert.deepEqual(await summary(), [
+      ['soap', false, true, 0],
+      ['rest', false, false, 0],
+    ]);
+  });
+
+  it('loses sessions and running tasks in a restart, and answers 503 while it is down', async () => {
+    await simulator.inject({ match: 'CloneVM_Task', effect: 'holdTask' });
+    await startClone(client, 'interrupted');
+    await simulator.restart();
+    await simulator.clear();
+    assert.equal(faultOf(await client.send('PowerOffVM_Task', foreign)), 'NotAuthenticated');
+    await client.login();
+    assert.equal(await simulator.vm('interrupted'), undefined);
+    await clone(client, 'interrupted');
+    await simulator.restart({ downMs: 60_000 });
+    assert.equal((await client.restLogin()).status, 503);
+  });
+
+  it('makes VMs in bulk, and remembers destroyed VMs and volumes', async () => {
+    await simulator.createVms({ prefix: 'crowd', count: 101 });
+    assert.equal((await simulator.vms()).filter(({ name }) => name.startsWith('crowd-')).length, 101);
+    const volume = await simulator.attachVolume('crowd-100');
+    await simulator.destroy('crowd-100');
+    assert.deepEqual(await simulator.history(), { destroyedVms: ['crowd-100'], volumes: [volume] });
   });
 
   it('attaches only tags that exist, to objects that exist, with the privilege', async () => {

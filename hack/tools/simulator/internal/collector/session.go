@@ -3,8 +3,12 @@
 package collector
 
 import (
+	"cmp"
 	"fmt"
+	"maps"
 	"reflect"
+	"slices"
+	"strings"
 	"sync"
 
 	"capv-ts/hack/tools/simulator/internal/vim"
@@ -49,6 +53,28 @@ func NewSession(inventory Inventory, version string, defaultCollector vim.Ref, m
 		collectors: map[vim.Ref]*collector{defaultCollector: {}},
 		pages:      map[string]remainder{},
 	}
+}
+
+// Holdings counts the collectors that the client has made and not destroyed, and its views that no filter reaches.
+func (s *Session) Holdings() (collectors, unusedViews int) {
+	unused := map[vim.Ref]bool{}
+	for _, view := range slices.AppendSeq(slices.Collect(maps.Keys(s.containers)), maps.Keys(s.lists)) {
+		unused[view] = true
+	}
+	for ref, c := range s.collectors {
+		if strings.HasPrefix(ref.Value, "session[") {
+			collectors++
+		}
+		for _, f := range c.filters {
+			for _, start := range f.query.spec.ObjectSet {
+				delete(unused, start.Obj)
+				for _, member := range cmp.Or(s.lists[start.Obj], &mo.ListView{}).View {
+					delete(unused, member)
+				}
+			}
+		}
+	}
+	return collectors, len(unused)
 }
 
 // End fails the session's pending waits.

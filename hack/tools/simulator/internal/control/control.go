@@ -9,6 +9,7 @@ import (
 	"log"
 	"net"
 	"net/http"
+	"time"
 
 	"capv-ts/hack/tools/simulator/internal/front"
 	"capv-ts/hack/tools/simulator/internal/inject"
@@ -46,6 +47,7 @@ func observingCalls(vc *vcenter.VCenter, server *front.Server) map[string]call {
 		"vms":            query(func(a struct{ Name string }) (any, error) { return vc.DescribeVMs(a.Name), nil }),
 		"datastoreFiles": query(func(a struct{ Datacenter string }) (any, error) { return vc.DatastoreFiles(a.Datacenter) }),
 		"stats":          query(func(struct{}) (any, error) { return server.Stats(), nil }),
+		"sessions":       query(func(struct{}) (any, error) { return server.Logins(), nil }),
 		"resetStats":     setter(func(struct{}) { server.ResetStats() }),
 		"lastRequest":    query(func(a struct{ Method string }) (any, error) { return server.LastRequest(a.Method) }),
 	}
@@ -70,6 +72,7 @@ func actingCalls(vc *vcenter.VCenter, server *front.Server) map[string]call {
 		"inject":          query(func(rule inject.Rule) (any, error) { return server.Rules.Add(rule) }),
 		"clear":           setter(func(a struct{ ID int }) { server.Rules.Clear(a.ID) }),
 		"expireSessions":  command(func(struct{}) error { return server.ExpireSessions() }),
+		"restart":         command(func(a struct{ DownMs int }) error { return server.Restart(time.Duration(a.DownMs) * time.Millisecond) }),
 		"setPassword":     setter(func(a struct{ Password string }) { server.SetPassword(a.Password) }),
 		"swapCertificate": query(func(a struct{ SameAuthority bool }) (any, error) { return server.SwapCertificate(a.SameAuthority) }),
 		"setDhcp":         setter(func(a struct{ Enabled bool }) { vc.SetDHCP(a.Enabled) }),

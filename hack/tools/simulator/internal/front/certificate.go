@@ -49,9 +49,7 @@ func (s *Server) SwapCertificate(sameAuthority bool) (Certificate, error) {
 		return Certificate{}, err
 	}
 	s.identity.Store(&next)
-	for connection := range s.connections.Range {
-		_ = connection.(*tls.Conn).NetConn().Close() // it may have closed by itself
-	}
+	s.dropConnections()
 	return s.Certificate(), nil
 }
 

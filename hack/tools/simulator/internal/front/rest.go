@@ -37,6 +37,7 @@ func (s *Server) trackRESTSession(reply *httptest.ResponseRecorder, e *exchange)
 	case e.Method != http.MethodPost:
 	case reply.Code == http.StatusOK && json.Unmarshal(reply.Body.Bytes(), &login) == nil:
 		s.restSessions[login.Value] = true
+		s.logins = append(s.logins, &Login{Key: login.Value, API: "rest", UserAgent: e.UserAgent()})
 	default:
 		s.journal.FailedLogins++
 	}

@@ -45,6 +45,9 @@ type Server struct {
 	journal      journal
 	soapSessions map[string]*collector.Session
 	restSessions map[string]bool
+	// logins has every session there has been, oldest first.
+	logins    []*Login
+	downUntil time.Time
 }
 
 // Start serves on a free loopback port until the process ends.
@@ -98,6 +101,20 @@ func (s *Server) trackConnection(connection net.Conn, state http.ConnState) {
 	}
 }
 
+func (s *Server) dropConnections() {
+	for connection := range s.connections.Range {
+		_ = connection.(*tls.Conn).NetConn().Close() // it may have closed by itself
+	}
+}
+
+// Restart keeps the inventory and nothing else. While it is down, the proxy in front of vCenter answers 503.
+func (s *Server) Restart(downtime time.Duration) error {
+	s.downUntil = time.Now().Add(downtime)
+	s.dropConnections()
+	s.vc.LoseTasks()
+	return s.ExpireSessions()
+}
+
 // exchange is one HTTP request on its way through.
 type exchange struct {
 	*http.Request
@@ -136,10 +153,17 @@ func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
 	} else if r.URL.Path == pbmVersionsPath && !s.vc.Stock {
 		handle = servePBMVersions
 	}
+	var isDown bool
 	s.locked(func() {
 		s.identify(e)
 		s.journal.record(e)
+		s.noteUse(e)
+		isDown = time.Now().Before(s.downUntil)
 	})
+	if isDown {
+		http.Error(w, "no healthy upstream", http.StatusServiceUnavailable)
+		return
+	}
 	e.plan = s.Rules.Take(e.name, r.URL.Path, e.target)
 
 	time.Sleep(s.callDelay + e.plan.Delay)

@@ -18,6 +18,39 @@ import (
 
 // govmomi logs users in and out; the server follows along, to count sessions and to hold their state.
 
+// Login describes a session, which may have ended.
+type Login struct {
+	Key         string `json:"key"`
+	API         string `json:"api"`
+	UserAgent   string `json:"userAgent"`
+	IsOpen      bool   `json:"isOpen"`
+	Calls       int    `json:"calls"`
+	Collectors  int    `json:"collectors"`
+	UnusedViews int    `json:"unusedViews"`
+}
+
+func (s *Server) Logins() []Login {
+	described := []Login{}
+	for _, login := range s.logins {
+		now := *login
+		if session := s.soapSessions[now.Key]; session != nil {
+			now.Collectors, now.UnusedViews = session.Holdings()
+		}
+		now.IsOpen = s.soapSessions[now.Key] != nil || s.restSessions[now.Key]
+		described = append(described, now)
+	}
+	return described
+}
+
+func (s *Server) noteUse(e *exchange) {
+	soapKey, restKey := sessionKey(e), e.Header.Get(sessionHeader)
+	for _, login := range s.logins {
+		if login.Key == soapKey || login.Key == restKey {
+			login.Calls++
+		}
+	}
+}
+
 func sessionKey(e *exchange) string {
 	cookie, err := e.Cookie(soap.SessionCookieName)
 	if err != nil {
@@ -35,6 +68,7 @@ func (s *Server) trackSOAPSession(reply *httptest.ResponseRecorder, e *exchange)
 		session := collector.NewSession(s.vc, s.vc.APIVersion, s.vc.Content.PropertyCollector, manager)
 		s.soapSessions[user.Key] = session
 		s.vc.Observers[session] = true
+		s.logins = append(s.logins, &Login{Key: user.Key, API: "soap", UserAgent: e.UserAgent()})
 	case e.name == "Login":
 		s.journal.FailedLogins++
 	case e.name == "Logout" && succeeded:

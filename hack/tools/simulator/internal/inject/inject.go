@@ -18,9 +18,11 @@ type Rule struct {
 	Match  string
 	Target string
 	// Times is how many calls the rule affects; nil means all until it is cleared.
-	Times   *int
-	Effect  string
-	Ms      int
+	Times  *int
+	Effect string
+	Ms     int
+	// Slots is how many slowed tasks run at once; 0 means all.
+	Slots   int
 	Fault   string
 	Message string
 	Status  int
@@ -36,6 +38,7 @@ type Plan struct {
 	Hang         <-chan struct{}
 	HoldTask     <-chan struct{}
 	TaskDuration time.Duration
+	TaskSlots    chan struct{}
 	TaskFault    *vim.Fault
 }
 
@@ -93,7 +96,11 @@ func effectOf(rule Rule, cleared <-chan struct{}) (func(*Plan), error) {
 	case "holdTask":
 		return func(p *Plan) { p.HoldTask = cleared }, nil
 	case "taskDuration":
-		return func(p *Plan) { p.TaskDuration += duration }, nil
+		var slots chan struct{}
+		if rule.Slots > 0 {
+			slots = make(chan struct{}, rule.Slots)
+		}
+		return func(p *Plan) { p.TaskDuration, p.TaskSlots = p.TaskDuration+duration, cmp.Or(slots, p.TaskSlots) }, nil
 	case "failTask":
 		return func(p *Plan) { p.TaskFault = fault }, faultError
 	}

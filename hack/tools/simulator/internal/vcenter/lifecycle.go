@@ -163,6 +163,7 @@ func (v *VCenter) destroy(vm *virtualMachine) *vim.Fault {
 		}
 	}
 	storage.removeHome(homeOf(vm.Config))
+	v.noteDestroyed(vm)
 	v.setListed(vm, false)
 	v.removeFromFolder(vm)
 	v.unregister(vm.Self)

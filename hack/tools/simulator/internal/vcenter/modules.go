@@ -44,6 +44,17 @@ func init() {
 			return Description{"id": module.id, "cluster": module.cluster.Name, "vms": v.sortedNames(module.vms)}
 		}), nil
 	})
+	onControl("createClusterModule", func(v *VCenter, a struct {
+		Cluster string
+		VMs     []string
+	}) (any, error) {
+		cluster, noCluster := find[*computeCluster](v, a.Cluster)
+		vms, noVM := findAll[*virtualMachine](v, a.VMs)
+		if err := cmp.Or(noCluster, noVM); err != nil {
+			return nil, err
+		}
+		return v.addModule(cluster, vms), nil
+	})
 	onCommand("deleteClusterModule", func(v *VCenter, a struct{ ID string }) error {
 		_, failure := v.moduleWithID(a.ID)
 		v.deleteModule(a.ID)
@@ -97,9 +108,13 @@ func (v *VCenter) createModule(c RESTCall) (any, *RESTError) {
 	if fault != nil {
 		return nil, restErrorf("invalid_argument", "%q is not a cluster.", body.Spec.Cluster)
 	}
-	state, module := stateOf[clusterModules](v), &clusterModule{id: uuid.NewString(), cluster: cluster}
+	return v.addModule(cluster, nil), nil
+}
+
+func (v *VCenter) addModule(cluster *computeCluster, vms []vim.Ref) string {
+	state, module := stateOf[clusterModules](v), &clusterModule{id: uuid.NewString(), cluster: cluster, vms: vms}
 	state.all = append(state.all, module)
-	return module.id, nil
+	return module.id
 }
 
 func (v *VCenter) deleteModule(id string) {

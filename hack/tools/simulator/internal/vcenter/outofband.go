@@ -101,11 +101,15 @@ func (v *VCenter) AttachVolume(vmName string, firstClass bool, clusters []string
 	if len(clusters) > 0 {
 		v.registerVolume(d.storage, backing.FileName, clusters)
 	}
-	return backing.FileName, asError(v.reconfigure(vm, &types.VirtualMachineConfigSpec{
+	fault := v.reconfigure(vm, &types.VirtualMachineConfigSpec{
 		DeviceChange: []types.BaseVirtualDeviceConfigSpec{&types.VirtualDeviceConfigSpec{
 			Operation: opAdd, FileOperation: types.VirtualDeviceConfigSpecFileOperationCreate, Device: disk,
 		}},
-	}))
+	})
+	if fault == nil {
+		v.noteVolume(backing.FileName)
+	}
+	return backing.FileName, asError(fault)
 }
 
 func (v *VCenter) SetAccessible(vmName string, accessible bool) error {

@@ -31,6 +31,9 @@ func init() {
 	onCommand("setGroup", func(v *VCenter, a groupSettings) error { return v.administer(a.Cluster, a.spec) })
 	onCommand("removeRule", func(v *VCenter, a namedInCluster) error { return v.administer(a.Cluster, a.ruleRemoval) })
 	onCommand("removeGroup", func(v *VCenter, a namedInCluster) error { return v.administer(a.Cluster, a.groupRemoval) })
+	onControl("clusterNames", func(v *VCenter, _ struct{}) (any, error) {
+		return mapped(v.clustersIn(v.Content.RootFolder), func(cluster *computeCluster) string { return cluster.Name }), nil
+	})
 	onControl("clusterConfig", func(v *VCenter, a struct{ Cluster string }) (any, error) {
 		cluster, err := find[*computeCluster](v, a.Cluster)
 		if err != nil {

@@ -55,10 +55,12 @@ func (v *VCenter) startTask(call Call, entity mo.Reference, job job) vim.Ref {
 		v.endTask(task, nil, job.refusal)
 		return task.Self
 	}
+	v.runningJobs[task] = job
 	v.whenDue(call.Plan, func() {
-		if job.cleanUp != nil {
-			defer job.cleanUp()
+		if _, isRunning := v.runningJobs[task]; !isRunning {
+			return
 		}
+		defer v.dropJob(task)
 		var result any
 		fault := cmp.Or(call.Plan.TaskFault, v.checkUsable(entity))
 		if fault == nil {
@@ -69,11 +71,37 @@ func (v *VCenter) startTask(call Call, entity mo.Reference, job job) vim.Ref {
 	return task.Self
 }
 
+func (v *VCenter) dropJob(task *mo.Task) {
+	if cleanUp := v.runningJobs[task].cleanUp; cleanUp != nil {
+		cleanUp()
+	}
+	delete(v.runningJobs, task)
+}
+
+// LoseTasks is what a restart does: the running tasks of clients end without effect, and finished ones are forgotten.
+func (v *VCenter) LoseTasks() {
+	for task := range v.runningJobs {
+		v.dropJob(task)
+		v.endTask(task, nil, vim.Faultf(&types.RequestCanceled{}, "The task was interrupted by a restart."))
+	}
+	v.recentTasks = slices.DeleteFunc(v.recentTasks, func(info *types.TaskInfo) bool {
+		if info.CompleteTime != nil {
+			v.unregister(info.Task)
+		}
+		return info.CompleteTime != nil
+	})
+	v.publishRecentTasks()
+}
+
 // whenDue runs an action, with the lock held, once the plan neither holds nor slows its task.
 func (v *VCenter) whenDue(plan inject.Plan, action func()) {
 	go func() {
 		if plan.HoldTask != nil {
 			<-plan.HoldTask
+		}
+		if plan.TaskSlots != nil {
+			plan.TaskSlots <- struct{}{}
+			time.AfterFunc(plan.TaskDuration, func() { <-plan.TaskSlots })
 		}
 		v.after(plan.TaskDuration, action)
 	}()

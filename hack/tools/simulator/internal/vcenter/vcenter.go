@@ -44,6 +44,7 @@ type VCenter struct {
 
 	states      map[reflect.Type]any
 	recentTasks []*types.TaskInfo
+	runningJobs map[*mo.Task]job
 	cloning     map[placeInFolder]bool
 	// fileSizes holds the space that disks have taken, by local path.
 	fileSizes    map[string]int64
@@ -84,6 +85,7 @@ func New(options Options) (*VCenter, error) {
 		states:       map[reflect.Type]any{},
 		denied:       map[vim.Ref][]string{},
 		fileSizes:    map[string]int64{},
+		runningJobs:  map[*mo.Task]job{},
 		cloning:      map[placeInFolder]bool{},
 		linkedBases:  map[string]bool{},
 		inaccessible: map[vim.Ref]bool{},
