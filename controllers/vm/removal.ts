@@ -1,6 +1,5 @@
 // Destroys a VM. Every decision here rests on a read from vCenter made just before it, never on the cache.
-import { clusters } from '../../api/cluster-api.ts';
-import { finalizers, labels } from '../../api/names.ts';
+import { finalizers } from '../../api/names.ts';
 import { vsphereVMs } from '../../api/v1beta2/vsphere-vm.ts';
 import type { KubeClient } from '../../pkg/kube/client.ts';
 import type { EventRecorder } from '../../pkg/kube/events.ts';
@@ -15,7 +14,7 @@ import type { Ref } from '../../pkg/vsphere/soap/schema.ts';
 import { runTask } from '../../pkg/vsphere/tasks.ts';
 import type { Vm } from '../../pkg/vsphere/vm.ts';
 import type { Why } from '../conditions.ts';
-import { isPaused } from '../relations.ts';
+import { readUnpaused } from '../unpaused.ts';
 import { search } from './locate.ts';
 import type { Memo } from './memo.ts';
 import type { Run } from './run.ts';
@@ -38,19 +37,9 @@ function until(why: Why, afterMs: number = recheckMs): Memo['removal'] {
   };
 }
 
-/** `clusterctl move` deletes VSphereVMs whose VMs must live on. Only the pause tells, so no cache is trusted with it. */
-async function confirmDeletion(
-  client: KubeClient,
-  { object: { metadata }, connection: { signal } }: Run,
-): Promise<void> {
-  const name = metadata.labels?.[labels.clusterName];
-  const cluster = name
-    ? await client.get(clusters, { namespace: metadata.namespace, name }, { signal })
-    : undefined;
-  const current = await client.get(vsphereVMs, metadata, { signal });
-  const isHeld =
-    current?.metadata.uid === metadata.uid && current?.metadata.finalizers?.includes(finalizers.vm);
-  if (!current || !isHeld || isPaused(current, cluster))
+async function confirmDeletion(client: KubeClient, { object, connection: { signal } }: Run): Promise<void> {
+  const current = await readUnpaused({ client, signal }, vsphereVMs, object);
+  if (!current?.metadata.finalizers?.includes(finalizers.vm))
     throw new Problem('Deleting', 'Removal stopped: the VSphereVM is paused or gone');
 }
 
