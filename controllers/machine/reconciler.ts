@@ -4,6 +4,7 @@ import { annotations, finalizers, labels, noInstanceUuid } from '../../api/names
 import type { VSphereCluster } from '../../api/v1beta2/vsphere-cluster.ts';
 import { type VSphereMachine, vsphereMachines } from '../../api/v1beta2/vsphere-machine.ts';
 import type { VSphereVM, VSphereVMSpec } from '../../api/v1beta2/vsphere-vm.ts';
+import type { KubeClient } from '../../pkg/kube/client.ts';
 import { findCondition } from '../../pkg/kube/conditions.ts';
 import { KubeError } from '../../pkg/kube/errors.ts';
 import { mergePatchBetween } from '../../pkg/kube/merge-patch.ts';
@@ -26,6 +27,7 @@ import {
   referenceTo,
   type Relations,
 } from '../relations.ts';
+import { readUnpaused } from '../unpaused.ts';
 import type { Writer } from '../writer.ts';
 import { beingChecked } from '../zones/directory.ts';
 import type { Zones } from '../zones/feature.ts';
@@ -33,6 +35,8 @@ import { correctionsOf, desiredSpec, newVm, policiesOf, providerIdPrefix, zoneNa
 import { hostLabelOf, mirror, notProvisioned } from './status.ts';
 
 export interface MachineDependencies {
+  client: KubeClient;
+  signal: AbortSignal;
   caches: Caches;
   relations: Relations;
   access: Access;
@@ -50,6 +54,7 @@ interface Parties {
 }
 
 const nameClashRetryMs = 30_000;
+const lagRetryMs = 1000;
 
 /** What has to happen before a VM may be built. */
 function obstacle(machine: Machine, cluster: Cluster, vsphereCluster: VSphereCluster): Why | undefined {
@@ -170,6 +175,10 @@ export class MachineReconciler implements Reconciler<VSphereMachine> {
     const { zones, placer } = this.#with;
     // A machine that has lost its VSphereVM still has its VM, in the zone that it had.
     const hasVm = vsphereMachine.spec.providerID !== undefined;
+    // That may have been taken away under a pause that the caches do not show yet. A new one would go with its
+    // owner, and destroy the VM.
+    if (hasVm && !(await readUnpaused(this.#with, vsphereMachines, vsphereMachine)))
+      return { requeueAfterMs: lagRetryMs };
     const name = zoneNameOf(machine, undefined) ?? (hasVm ? vsphereMachine.status?.failureDomain : undefined);
     const named = name === undefined ? undefined : zones.directory.resolve(name, machine.metadata.namespace);
     if (named && 'reason' in named)
