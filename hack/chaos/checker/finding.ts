@@ -1,0 +1,5 @@
+export interface Finding {
+  readonly check:
+    'duplicate' | 'orphan' | 'lost' | 'foreign' | 'volume' | 'address' | 'finalizer' | 'session' | 'secret';
+  readonly message: string;
+}
