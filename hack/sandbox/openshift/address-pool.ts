@@ -1,4 +1,5 @@
 // Stands in for an IPAM controller, which OpenShift leaves to the administrator.
+import { clusters } from '../../../api/cluster-api.ts';
 import { ipAddressClaims, ipAddresses } from '../../../api/ipam.ts';
 import type { KubeClient } from '../../../pkg/kube/client.ts';
 import { createIfAbsent } from '../kubelet.ts';
@@ -24,14 +25,20 @@ export async function letMachineApiWatchAddresses(client: KubeClient): Promise<v
   });
 }
 
-/** Binds this pool's claims in any namespace. No address is handed out twice, so a lost claim shows. */
-export function startAddressPool(client: KubeClient): Loop {
+/** Binds this pool's claims, in one namespace or all. No address is handed out twice, so a lost claim shows. */
+export function startAddressPool(client: KubeClient, selection?: { namespace: string }): Loop {
   let next = 10;
   return repeat(async () => {
-    for (const { metadata, spec, status } of (await client.list(ipAddressClaims)).items) {
+    for (const { metadata, spec, status } of (await client.list(ipAddressClaims, selection)).items) {
       if (spec.poolRef.name !== ADDRESS_POOL.name || status?.addressRef?.name) continue;
       if (metadata.deletionTimestamp) continue;
       const { name, namespace, uid = '' } = metadata;
+      // Its IPAddress may be on the way, in a move.
+      if (
+        spec.clusterName &&
+        (await client.get(clusters, { namespace, name: spec.clusterName }))?.spec?.paused
+      )
+        continue;
       const owner = { apiVersion: 'ipam.cluster.x-k8s.io/v1beta2', kind: 'IPAddressClaim', name, uid };
       const address = { address: `192.0.2.${next++}`, prefix: 24, gateway: '192.0.2.1' };
       const bound = { ...address, claimRef: { name }, poolRef: spec.poolRef };
