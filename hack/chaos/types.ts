@@ -3,6 +3,9 @@ import type { Command, Exit } from '../sandbox/processes.ts';
 import type { ManagementCluster } from '../sandbox/management-cluster.ts';
 import type { Simulator } from '../sandbox/simulator.ts';
 
+export const FAULT_NAMES = ['crash-before', 'crash-after', 'reply-lost', 'stale-cache'] as const;
+export type FaultName = (typeof FAULT_NAMES)[number];
+
 /** Servers that outlive a run. Workflows that name the same stage share its instances. */
 export interface Stage<Servers> {
   /** How many runs may use one instance at the same time. */
@@ -23,7 +26,7 @@ export interface Scene {
   readonly simulator: Simulator;
   readonly namespaces: readonly string[];
   /** Does what the user does. It may wait for the subjects between its steps. */
-  play(): Promise<void>;
+  play(): Promise<unknown>;
   /** Polled after `play`: what is still missing, or undefined at the goal. */
   missing(): Promise<string | undefined>;
   /** Takes out of an object's name what differs from run to run. The run's id is taken out anyway. */
@@ -60,6 +63,8 @@ export interface CommandSubject extends Command {
   readonly name: string;
   /** Its KUBECONFIG becomes one that leads through a relay to the same server, as the same user. */
   readonly kubeconfig: string;
+  /** Called between one of its processes and the next. */
+  readonly beforeRetry?: () => Promise<unknown>;
 }
 
 /**
@@ -68,6 +73,8 @@ export interface CommandSubject extends Command {
  */
 export interface Subject {
   readonly name: string;
+  /** A manager has; a command has not. */
+  readonly hasCache: boolean;
   readonly kubernetes: Relay;
   readonly vcenter: Relay;
   /** How each of its ended processes ended. */
@@ -76,13 +83,14 @@ export interface Subject {
   crash(): Promise<void>;
   /** Such as SIGSTOP and SIGCONT. A manager that exits by itself is started again, as a kubelet would. */
   signal(signal: NodeJS.Signals): void;
-  /** Resolves once it has looked at all of its objects again. */
+  /** Resolves once it has looked at its objects again, which takes a manager with a short --sync-period. */
   runsAgain(): Promise<void>;
   /** What all of its processes have written. */
   log(): string;
 }
 
 export interface Relay {
+  isWatching(resource: string): boolean;
   /** Cuts open watches, or the waiting calls of the property stream. Gives how many. */
   dropWatches(): number;
   /** Cuts every connection, and each new one until the returned function is called. */
@@ -94,6 +102,8 @@ export interface Relay {
 export interface Withholding {
   /** Whether anything has been held back so far. */
   readonly holdsAny: boolean;
+  /** Whether the subject has given up waiting for the stream, and asked vCenter about a task. */
+  readonly wasBypassed: boolean;
   release(): void;
 }
 
@@ -128,12 +138,12 @@ export interface Fault extends Interference {
   readonly managerFlags?: readonly string[];
   /** Called as `play` begins, for trouble that no call sets off. */
   begin?(run: Run, scene: Scene): void;
-  /**
-   * Called at the goal: starts no more trouble, and resolves when what it has started is over.
-   * `moot` says that the call came, but there was nothing for this fault to do to it.
-   */
-  end(): Promise<'fired' | 'unfired' | 'moot'>;
+  /** Called at the goal: starts no more trouble, and resolves when what it has started is over. */
+  end(): Promise<Firing>;
 }
+
+/** `moot` says that the call came, but there was nothing for the fault to do to it. */
+export type Firing = 'fired' | 'unfired' | 'moot';
 
 /** Begins after `prepare` and before `play`, so it can note what is there and watch what happens. */
 export type Checker = (run: Run, scene: Scene) => Promise<Check>;

@@ -4,7 +4,7 @@ import { PROJECT_ROOT } from './command.ts';
 import type { ControlPlane } from './control-plane.ts';
 import { prepareManager } from './deployment.ts';
 import { answersOk } from './health.ts';
-import { type Exit, freePort, type RunningProcess, startProcess } from './processes.ts';
+import { type Command, type Exit, freePort, type RunningProcess, startProcess } from './processes.ts';
 import type { Workspace } from './workspace.ts';
 
 export const PROVIDER_LABEL = 'infrastructure-vsphere';
@@ -39,6 +39,8 @@ export interface Manager {
   restart(options?: ManagerOptions): Promise<void>;
   /** Starts it from components that clusterctl has installed anew. */
   redeploy(): Promise<void>;
+  /** For another process like it. Of the sandbox's options, only `built` applies. */
+  commandWith(options: ManagerOptions): Command;
   /** What all runs so far have written. */
   log(): string;
 }
@@ -70,23 +72,26 @@ export async function createManager(
       .finally(() => (current = undefined));
   workspace.onClose(() => current?.kill());
 
+  const commandWith = ({ flags = [], env }: ManagerOptions): Command => ({
+    command: process.execPath,
+    args: [
+      ...program,
+      ...launch.args,
+      '--webhook-host=127.0.0.1',
+      `--diagnostics-address=${metricsAddress}`,
+      '--insecure-diagnostics',
+      `--credentials-file=${credentialsPath}`,
+      ...flags,
+    ],
+    env: { ...launch.env, ...env },
+    cwd: PROJECT_ROOT,
+  });
+
   async function start({ flags = [], env }: ManagerOptions = {}): Promise<void> {
     if (current) throw new Error('the manager is running already');
     current = await startProcess({
       name: 'capv-ts manager',
-      command: process.execPath,
-      args: [
-        ...program,
-        ...launch.args,
-        '--webhook-host=127.0.0.1',
-        `--diagnostics-address=${metricsAddress}`,
-        '--insecure-diagnostics',
-        `--credentials-file=${credentialsPath}`,
-        ...(defaults.flags ?? []),
-        ...flags,
-      ],
-      env: { ...launch.env, ...defaults.env, ...env },
-      cwd: PROJECT_ROOT,
+      ...commandWith({ flags: [...(defaults.flags ?? []), ...flags], env: { ...defaults.env, ...env } }),
       logPath,
       ready: () => answersOk(`${launch.healthUrl}/readyz`),
     });
@@ -101,6 +106,7 @@ export async function createManager(
     },
     metricsUrl: `http://${metricsAddress}/metrics`,
     credentialsPath,
+    commandWith,
     start,
     stop: () => end('stop'),
     kill: () => end('kill'),

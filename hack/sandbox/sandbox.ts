@@ -58,10 +58,10 @@ export function startSandbox(options: SandboxOptions = {}): Promise<Sandbox | Fu
  * A second, empty management cluster that shares the simulator and the workload cluster of `source`.
  * Only workers can join from it: a control plane guest looks for its Machine in `source`.
  */
-export function startMoveTarget(source: FullSandbox): Promise<FullSandbox> {
+export function startMoveTarget(source: FullSandbox, options?: ManagementOptions): Promise<FullSandbox> {
   return Workspace.build(async (workspace) => ({
     ...source,
-    ...(await startManagementCluster(workspace, source.simulator, { profile: 'full' })),
+    ...(await startManagementCluster(workspace, source.simulator, { ...options, profile: 'full' })),
   }));
 }
 

@@ -1,0 +1,41 @@
+// Chooses which points of a campaign are run, and in which order.
+import { createHash } from 'node:crypto';
+import { FAULT_NAMES, type FaultName } from './types.ts';
+
+export interface Point {
+  readonly workflow: string;
+  readonly fault: FaultName;
+  readonly key: string;
+}
+
+export interface Choice {
+  /** All unless given. */
+  readonly faults?: readonly FaultName[];
+  /** The key of one call, in place of the recorded ones. */
+  readonly point?: string;
+  /** Of each workflow's points, from 0 to 1, rounded up. */
+  readonly share?: number;
+  readonly seed?: number;
+}
+
+export function pointsOf(
+  workflow: string,
+  recorded: readonly string[],
+  { faults = FAULT_NAMES, point, share = 1, seed = 0 }: Choice,
+): Point[] {
+  const points = (point === undefined ? recorded : [point]).flatMap((key) =>
+    faults.map((fault) => ({ workflow, fault, key })),
+  );
+  // By a hash, so that a seed keeps its points when another call comes or goes.
+  const lotOf = ({ fault, key }: Point): number =>
+    createHash('sha256').update(`${seed} ${fault} ${key}`).digest().readUInt32BE();
+  return points.toSorted((a, b) => lotOf(a) - lotOf(b)).slice(0, Math.ceil(share * points.length));
+}
+
+/** One from each list in turn, so that a workflow can undo what another one did. */
+export function inTurn<T>(lists: readonly (readonly T[])[]): T[] {
+  return lists
+    .flatMap((list) => list.map((item, index) => ({ item, index })))
+    .toSorted((a, b) => a.index - b.index)
+    .map(({ item }) => item);
+}

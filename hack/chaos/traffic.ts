@@ -1,0 +1,62 @@
+import { waitFor } from '../sandbox/processes.ts';
+import type { Observer } from './relay/relay.ts';
+import type { Call, Interference, Subject } from './types.ts';
+
+/** Longer than the manager gathers changes for, twice over. */
+const QUIET_MS = 600;
+
+/** Sees the requests of a run's subjects, keys the mutating ones, and offers them to the run's fault. */
+export class Traffic {
+  readonly journal: Call[] = [];
+  /** Paths of reads that could be answered from the past, which no fault here replays. */
+  readonly staleReads = new Set<string>();
+  readonly #occurrences = new Map<string, number>();
+  #play: { interference: Interference; roleOf: (name: string) => string } | undefined;
+  #underWay = 0;
+  #lastEnd = performance.now();
+
+  /** Calls before this pass unrecorded. */
+  begin(interference: Interference, roleOf: (name: string) => string): void {
+    this.#play = { interference, roleOf };
+  }
+
+  /** Resolves when nothing but watches has been open for a while. */
+  async quiet(): Promise<void> {
+    await waitFor(
+      'the subjects to stop calling',
+      () => this.#underWay === 0 && performance.now() - this.#lastEnd >= QUIET_MS,
+    );
+  }
+
+  observerOf(subjectOf: () => Subject, to: Call['to']): Observer {
+    return {
+      onRequest: ({ path }, { kind }) => {
+        if (kind === 'staleRead') this.staleReads.add(path);
+        if (path.includes('/leases')) return () => {};
+        this.#underWay++;
+        return () => {
+          this.#underWay--;
+          this.#lastEnd = performance.now();
+        };
+      },
+      onMutation: async ({ verb, resource, namespace, name, role, path, body }, deliver) => {
+        if (!this.#play) return Boolean(await deliver());
+        const { interference, roleOf } = this.#play;
+        const subject = subjectOf();
+        const words = [subject.name, verb, resource, ...(role ? [role.replaceAll(/[^\s/]+/g, roleOf)] : [])];
+        const key = this.#numbered(words.join(' '));
+        const call: Call = { key, subject, to, verb, resource, namespace, name, path, body };
+        this.journal.push(call);
+        if ((await interference.before?.(call)) === 'cut') return false;
+        call.reply = await deliver();
+        return (await interference.after?.(call)) !== 'cut';
+      },
+    };
+  }
+
+  #numbered(stem: string): string {
+    const occurrence = (this.#occurrences.get(stem) ?? 0) + 1;
+    this.#occurrences.set(stem, occurrence);
+    return `${stem} #${occurrence}`;
+  }
+}

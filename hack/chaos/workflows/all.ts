@@ -1,0 +1,5 @@
+import type { Workflow } from '../types.ts';
+import { create, createFromLibrary } from './create.ts';
+import { deleteWithVolume } from './delete.ts';
+
+export const WORKFLOWS: readonly Workflow[] = [create, createFromLibrary, deleteWithVolume];
