@@ -1,11 +1,13 @@
 // npm run demo [-- --keep]
 import { once } from 'node:events';
+import { mkdir, writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { isDeepStrictEqual } from 'node:util';
 import { Command } from 'commander';
 import { buildProvider } from './sandbox/build.ts';
 import { clusterApiRelease } from './sandbox/cluster-api-release.ts';
-import { exitOnSignals, runCommand } from './sandbox/command.ts';
+import { exitOnSignals, PROJECT_ROOT, runCommand } from './sandbox/command.ts';
 import { isInnerRun, runIsolated } from './sandbox/isolation.ts';
 import { waitFor } from './sandbox/processes.ts';
 import { joinRelay, openRelay, type Relay } from './sandbox/relay.ts';
@@ -31,16 +33,18 @@ async function prepare(): Promise<number> {
   await clusterApiRelease();
   await buildProvider();
   return runIsolated(['--import=tsx', fileURLToPath(import.meta.url), ...process.argv.slice(2)], async () =>
-    keep ? { [RELAY_VARIABLE]: JSON.stringify(await openRelay(new Workspace().directory, 2)) } : {},
+    keep ? { [RELAY_VARIABLE]: JSON.stringify(await openRelay(new Workspace().directory, 3)) } : {},
   );
 }
 
 async function demonstrate(): Promise<number> {
   exitOnSignals();
+  const [management, workload, vcenter] = await relayedPorts();
   const sandbox = await startSandbox({
     profile: 'full',
     manager: { built: true },
-    ports: await relayedPorts(),
+    ports: { management, workload },
+    simulator: vcenter ? { port: vcenter } : {},
     onStep: step,
   });
   try {
@@ -57,12 +61,12 @@ async function demonstrate(): Promise<number> {
   return 0;
 }
 
-async function relayedPorts(): Promise<{ management?: number; workload?: number }> {
+async function relayedPorts(): Promise<readonly number[]> {
   const description = process.env[RELAY_VARIABLE];
-  if (!description) return {};
+  if (!description) return [];
   const relay = JSON.parse(description) as Relay;
   await joinRelay(relay);
-  return { management: relay.ports[0], workload: relay.ports[1] };
+  return relay.ports;
 }
 
 async function bringUp(sandbox: FullSandbox): Promise<ObservedMachine[]> {
@@ -120,16 +124,39 @@ async function tearDown(sandbox: FullSandbox): Promise<void> {
   step('The cluster, its VMs and its rule are gone');
 }
 
-async function explainAccess({ controlPlane, workload, clusterctl, directory }: FullSandbox): Promise<void> {
+/** Returns the path of a script that points a shell at the sandbox. */
+async function writeEnvironment({ controlPlane, simulator, directory }: FullSandbox): Promise<string> {
+  const bin = join(directory, 'bin');
+  const command = [process.execPath, join(PROJECT_ROOT, 'dist/pkg/cli/main.js')].map(quote).join(' ');
+  await mkdir(bin);
+  await writeFile(join(bin, 'capv-ts'), `#!/bin/sh\nexec ${command} "$@"\n`, { mode: 0o755 });
+  const variables = {
+    KUBECONFIG: controlPlane.kubeconfigPath,
+    CLUSTERCTL_DISABLE_VERSIONCHECK: 'true',
+    VSPHERE_SERVER: simulator.server,
+    VSPHERE_TLS_THUMBPRINT: simulator.thumbprint,
+    VSPHERE_USERNAME: simulator.username,
+    VSPHERE_PASSWORD: simulator.password,
+  };
+  const lines = [
+    `export PATH=${quote(bin)}:${quote(await installTools(ALL_TOOLS))}:"$PATH"\n`,
+    ...Object.entries(variables).map(([name, value]) => `export ${name}=${quote(value)}\n`),
+  ];
+  const path = join(directory, 'env.sh');
+  await writeFile(path, lines.join(''));
+  return path;
+}
+
+async function explainAccess(sandbox: FullSandbox): Promise<void> {
+  const { workload, directory } = sandbox;
   step('The sandbox stays up. In another shell:');
   console.log(`
-  export PATH=${quote(await installTools(ALL_TOOLS))}:"$PATH"
-  export KUBECONFIG=${quote(controlPlane.kubeconfigPath)}
-  kubectl scale machinedeployment ${workload.name}-md-0 --replicas=5
-  clusterctl describe cluster ${workload.name} --config=${quote(clusterctl.configPath)}
-  kubectl --kubeconfig=${quote(workload.controlPlane.kubeconfigPath)} get nodes
+  . ${quote(await writeEnvironment(sandbox))}
+  clusterctl describe cluster ${workload.name}
+  capv-ts topology ${workload.name}
+  capv-ts doctor
 
-Logs are in ${directory}.
+docs/getting-started.md has more to try. Logs are in ${directory}.
 To stop it and remove its files, press Ctrl-C here or run: kill ${process.pid}`);
 }
 
