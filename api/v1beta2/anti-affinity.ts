@@ -21,7 +21,7 @@ export const antiAffinitySpec = z
       .enum(['None', 'Preferred', 'Required'])
       .optional()
       .describe(
-        'Preferred reports machines that share a host. Required makes a machine wait for a host of its own. None turns off what the machines would get by default. Default: Preferred.',
+        'Preferred keeps machines apart as far as there are hosts, and reports those that share one. Required makes a machine wait for a host of its own. None turns off what the machines would get by default. Default: Preferred.',
       ),
     mechanism: z
       .enum(['Auto', ...mechanismNames])

@@ -60,24 +60,41 @@ export const cloneSpec = z.object({
   server: text(1024).optional().describe("Address of vCenter. Default: the VSphereCluster's."),
   thumbprint: text(1024)
     .optional()
-    .describe("SHA-1 or SHA-256 fingerprint of vCenter's certificate, in hex."),
+    .describe(
+      "SHA-1 or SHA-256 fingerprint of vCenter's certificate, in hex. The VSphereCluster's is tried first.",
+    ),
   datacenter: text(2048)
     .optional()
-    .describe('Datacenter: name, inventory path or managed object id. "*" means the only one.'),
-  folder: text(2048).optional().describe('VM folder: name, inventory path or managed object id.'),
+    .describe('Datacenter: name, inventory path or managed object id. Default: "*", the only one.'),
+  folder: text(2048)
+    .optional()
+    .describe("VM folder: name, inventory path or managed object id. Default: the datacenter's."),
   datastore: text(2048)
     .optional()
-    .describe('Datastore or datastore cluster: name, inventory path or managed object id.'),
-  storagePolicyName: text(1024).optional().describe("Storage policy of the VM's disks."),
-  resourcePool: text(2048).optional().describe('Resource pool: name, inventory path or managed object id.'),
+    .describe(
+      'Datastore or datastore cluster: name, inventory path or managed object id. Default: one that fits storagePolicyName, else the only one.',
+    ),
+  storagePolicyName: text(1024).optional().describe("Storage policy of the VM's home and its own disks."),
+  resourcePool: text(2048)
+    .optional()
+    .describe('Resource pool: name, inventory path or managed object id. Default: the only one.'),
   vmGroup: text(2048).optional().describe('DRS group that the VM joins before it is powered on.'),
   createMissing: list(z.enum(['Folder', 'ResourcePool']))
     .optional()
     .describe('What the provider creates when folder or resourcePool names something that does not exist.'),
   network: networkSpec.describe('Network adapters and their settings in the guest.'),
-  numCPUs: int32().min(2).optional().describe('Number of virtual CPUs.'),
-  numCoresPerSocket: int32().min(0).optional().describe('Virtual CPUs in each socket.'),
-  memoryMiB: int64().min(1).optional().describe('Memory in MiB.'),
+  numCPUs: int32()
+    .min(2)
+    .optional()
+    .describe("Number of virtual CPUs. Default: 2, or the template's with guestProfile RHCOS."),
+  numCoresPerSocket: int32()
+    .min(0)
+    .optional()
+    .describe("Virtual CPUs in each socket. Default: the template's."),
+  memoryMiB: int64()
+    .min(1)
+    .optional()
+    .describe("Memory in MiB. Default: 2048, or the template's with guestProfile RHCOS."),
   resources: resources.optional().describe('Reservations, limits and shares.'),
   diskGiB: int32()
     .min(1)
@@ -113,7 +130,11 @@ export const cloneSpec = z.object({
     .optional()
     .describe('Whether vMotion traffic is encrypted.'),
   cryptoKeyID: text(128).optional().describe('Key provider that encrypts the VM.'),
-  cryptoProfile: text(128).optional().describe('Storage policy that encrypts the VM.'),
+  cryptoProfile: text(128)
+    .optional()
+    .describe(
+      "Storage policy that encrypts the VM. With storagePolicyName too, it is that of the VM's home alone.",
+    ),
   powerOffMode: z
     .enum(['hard', 'soft', 'trySoft'])
     .optional()

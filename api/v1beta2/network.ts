@@ -73,7 +73,7 @@ export const networkSpec = z.object({
   devices: list(networkDevice, 128).describe(
     "The VM's network adapters, in order. They replace the template's.",
   ),
-  routes: list(route, 512).optional().describe('Static routes that belong to no one interface.'),
+  routes: list(route, 512).optional().describe('Static routes that are added to every interface.'),
 });
 
 const networkStatus = z.object({

@@ -53,8 +53,8 @@ export const deprecatedWithFailure = z
   .object({
     v1beta1: v1beta1Status
       .extend({
-        failureReason: z.string().optional().describe('A terminal failure, as one word.'),
-        failureMessage: text(10240).optional().describe('A terminal failure, for people.'),
+        failureReason: z.string().optional().describe('A terminal failure that Go CAPV found, as one word.'),
+        failureMessage: text(10240).optional().describe('A terminal failure that Go CAPV found, for people.'),
       })
       .optional()
       .describe('Status for v1beta1 clients.'),

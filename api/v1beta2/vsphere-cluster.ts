@@ -42,17 +42,19 @@ export const vsphereClusterSpec = z.object({
     .describe("Source of the vCenter user name and password. Default: the manager's credentials file."),
   clusterModules: list(clusterModule, 512)
     .optional()
-    .describe('vCenter cluster modules that keep VMs on different hosts.'),
+    .describe(
+      'vCenter cluster modules that keep VMs on different hosts. The provider keeps this list under the feature gate NodeAntiAffinity.',
+    ),
   disableClusterModule: z.boolean().optional().describe('Make no cluster modules.'),
   failureDomainSelector: labelSelector
     .optional()
-    .describe('VSphereDeploymentZones that the cluster may use. Absent means none.'),
+    .describe('VSphereDeploymentZones that the cluster may use. Absent means none, and {} all.'),
 });
 
 const failureDomain = z.object({
   name: text(256).describe('Name of the zone.'),
   controlPlane: z.boolean().optional().describe('Whether control plane machines may go there.'),
-  attributes: textMap().optional().describe('Free-form facts about the zone.'),
+  attributes: textMap().optional().describe('Free-form facts about the zone. This provider sets none.'),
 });
 
 const status = nonEmpty({

@@ -26,7 +26,7 @@ const createMissing = nonEmpty({
 });
 
 const spec = z.object({
-  server: text(1024).optional().describe('Address of vCenter.'),
+  server: text(1024).optional().describe('Address of vCenter. The zone is not ready without it.'),
   failureDomain: text(253).describe('Name of the VSphereFailureDomain.'),
   controlPlane: z.boolean().optional().describe('Whether control plane machines may go here. Default: true.'),
   placementConstraint: nonEmpty({

@@ -13,7 +13,11 @@ export const vsphereMachineSpec = cloneSpec.extend({
   network: cloneSpec.shape.network
     .optional()
     .describe(`${cloneSpec.shape.network.description} May be left to the zone.`),
-  providerID: text(512).optional().describe('vsphere:// and the BIOS UUID of the VM. The provider sets it.'),
+  providerID: text(512)
+    .optional()
+    .describe(
+      'vsphere:// and the BIOS UUID of the VM. The provider sets it. Set it yourself to adopt a VM, which is then destroyed with the machine.',
+    ),
   node: nodeSpec.optional().describe("What is added to the machine's Node. Nothing is ever taken off it."),
   naming: nonEmpty({
     template: text(1024)

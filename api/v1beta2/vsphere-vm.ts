@@ -29,8 +29,12 @@ const status = nonEmpty({
   vmRef: text(2048).optional().describe('Managed object reference of the VM.'),
   cloneMode: cloneMode.optional().describe('How the VM was cloned.'),
   snapshot: text(1024).optional().describe('Snapshot that the linked clone started from.'),
-  taskRef: text(2048).optional().describe('vCenter task in progress.'),
-  retryAfter: timestamp().optional().describe('When a failed task may be tried again.'),
+  taskRef: text(2048)
+    .optional()
+    .describe('A vCenter task that Go CAPV started. This provider does not set it.'),
+  retryAfter: timestamp()
+    .optional()
+    .describe('When Go CAPV may try a failed task again. This provider does not set it.'),
   moduleUUID: z.string().max(2048).optional().describe('Cluster module that holds the VM.'),
   deprecated: deprecatedWithFailure,
 });

@@ -63,7 +63,7 @@ export const zoneSelectionFields = {
       maxSkew: int32()
         .min(1)
         .describe(
-          'How many more machines a zone may hold than another. Zones that cannot take the machine are not compared, so this never makes one wait.',
+          'How many more machines a zone may hold than another. Workers and control plane are counted apart. Zones that cannot take the machine are not compared, so this never makes one wait.',
         ),
     })
     .optional()

@@ -127,7 +127,7 @@ spec:
                     - kind
                     - name
                 clusterModules:
-                  description: vCenter cluster modules that keep VMs on different hosts.
+                  description: vCenter cluster modules that keep VMs on different hosts. The provider keeps this list under the feature gate NodeAntiAffinity.
                   maxItems: 512
                   type: array
                   items:
@@ -155,7 +155,7 @@ spec:
                   description: Make no cluster modules.
                   type: boolean
                 failureDomainSelector:
-                  description: VSphereDeploymentZones that the cluster may use. Absent means none.
+                  description: VSphereDeploymentZones that the cluster may use. Absent means none, and {} all.
                   type: object
                   properties:
                     matchLabels:
@@ -265,7 +265,7 @@ spec:
                         description: Whether control plane machines may go there.
                         type: boolean
                       attributes:
-                        description: Free-form facts about the zone.
+                        description: Free-form facts about the zone. This provider sets none.
                         type: object
                         additionalProperties:
                           type: string
@@ -550,7 +550,7 @@ spec:
                       - controlPlane
                       - targetObjectName
                       - moduleUUID
-                  description: vCenter cluster modules that keep VMs on different hosts.
+                  description: vCenter cluster modules that keep VMs on different hosts. The provider keeps this list under the feature gate NodeAntiAffinity.
                 disableClusterModule:
                   type: boolean
                   description: Make no cluster modules.
@@ -585,7 +585,7 @@ spec:
                           - operator
                       x-kubernetes-list-type: atomic
                   x-kubernetes-map-type: atomic
-                  description: VSphereDeploymentZones that the cluster may use. Absent means none.
+                  description: VSphereDeploymentZones that the cluster may use. Absent means none, and {} all.
               description: The vCenter to use, and how to log in.
             status:
               type: object

@@ -124,7 +124,7 @@ spec:
                             - kind
                             - name
                         clusterModules:
-                          description: vCenter cluster modules that keep VMs on different hosts.
+                          description: vCenter cluster modules that keep VMs on different hosts. The provider keeps this list under the feature gate NodeAntiAffinity.
                           maxItems: 512
                           type: array
                           items:
@@ -152,7 +152,7 @@ spec:
                           description: Make no cluster modules.
                           type: boolean
                         failureDomainSelector:
-                          description: VSphereDeploymentZones that the cluster may use. Absent means none.
+                          description: VSphereDeploymentZones that the cluster may use. Absent means none, and {} all.
                           type: object
                           properties:
                             matchLabels:
@@ -274,7 +274,7 @@ spec:
                               - controlPlane
                               - targetObjectName
                               - moduleUUID
-                          description: vCenter cluster modules that keep VMs on different hosts.
+                          description: vCenter cluster modules that keep VMs on different hosts. The provider keeps this list under the feature gate NodeAntiAffinity.
                         disableClusterModule:
                           type: boolean
                           description: Make no cluster modules.
@@ -309,7 +309,7 @@ spec:
                                   - operator
                               x-kubernetes-list-type: atomic
                           x-kubernetes-map-type: atomic
-                          description: VSphereDeploymentZones that the cluster may use. Absent means none.
+                          description: VSphereDeploymentZones that the cluster may use. Absent means none, and {} all.
                       description: Spec of each VSphereCluster.
                   required:
                     - spec

@@ -77,7 +77,7 @@ spec:
               type: object
               properties:
                 server:
-                  description: Address of vCenter.
+                  description: Address of vCenter. The zone is not ready without it.
                   type: string
                   minLength: 1
                   maxLength: 1024
@@ -343,7 +343,7 @@ spec:
               properties:
                 server:
                   type: string
-                  description: Address of vCenter.
+                  description: Address of vCenter. The zone is not ready without it.
                 failureDomain:
                   type: string
                   description: Name of the VSphereFailureDomain.

@@ -100,7 +100,7 @@ spec:
                   type: object
                   properties:
                     mode:
-                      description: "Preferred reports machines that share a host. Required makes a machine wait for a host of its own. None turns off what the machines would get by default. Default: Preferred."
+                      description: "Preferred keeps machines apart as far as there are hosts, and reports those that share one. Required makes a machine wait for a host of its own. None turns off what the machines would get by default. Default: Preferred."
                       type: string
                       enum:
                         - None
@@ -271,7 +271,7 @@ spec:
                       type: integer
                       minimum: 1
                       format: int32
-                      description: How many more machines a zone may hold than another. Zones that cannot take the machine are not compared, so this never makes one wait.
+                      description: How many more machines a zone may hold than another. Workers and control plane are counted apart. Zones that cannot take the machine are not compared, so this never makes one wait.
                   required:
                     - maxSkew
                 rebalance:

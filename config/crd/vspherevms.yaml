@@ -109,32 +109,32 @@ spec:
                   minLength: 1
                   maxLength: 1024
                 thumbprint:
-                  description: SHA-1 or SHA-256 fingerprint of vCenter's certificate, in hex.
+                  description: SHA-1 or SHA-256 fingerprint of vCenter's certificate, in hex. The VSphereCluster's is tried first.
                   type: string
                   minLength: 1
                   maxLength: 1024
                 datacenter:
-                  description: 'Datacenter: name, inventory path or managed object id. "*" means the only one.'
+                  description: 'Datacenter: name, inventory path or managed object id. Default: "*", the only one.'
                   type: string
                   minLength: 1
                   maxLength: 2048
                 folder:
-                  description: "VM folder: name, inventory path or managed object id."
+                  description: "VM folder: name, inventory path or managed object id. Default: the datacenter's."
                   type: string
                   minLength: 1
                   maxLength: 2048
                 datastore:
-                  description: "Datastore or datastore cluster: name, inventory path or managed object id."
+                  description: "Datastore or datastore cluster: name, inventory path or managed object id. Default: one that fits storagePolicyName, else the only one."
                   type: string
                   minLength: 1
                   maxLength: 2048
                 storagePolicyName:
-                  description: Storage policy of the VM's disks.
+                  description: Storage policy of the VM's home and its own disks.
                   type: string
                   minLength: 1
                   maxLength: 1024
                 resourcePool:
-                  description: "Resource pool: name, inventory path or managed object id."
+                  description: "Resource pool: name, inventory path or managed object id. Default: the only one."
                   type: string
                   minLength: 1
                   maxLength: 2048
@@ -360,7 +360,7 @@ spec:
                       x-kubernetes-list-type: atomic
                       description: The VM's network adapters, in order. They replace the template's.
                     routes:
-                      description: Static routes that belong to no one interface.
+                      description: Static routes that are added to every interface.
                       maxItems: 512
                       type: array
                       items:
@@ -390,17 +390,17 @@ spec:
                     - devices
                   description: Network adapters and their settings in the guest.
                 numCPUs:
-                  description: Number of virtual CPUs.
+                  description: "Number of virtual CPUs. Default: 2, or the template's with guestProfile RHCOS."
                   type: integer
                   minimum: 2
                   format: int32
                 numCoresPerSocket:
-                  description: Virtual CPUs in each socket.
+                  description: "Virtual CPUs in each socket. Default: the template's."
                   type: integer
                   minimum: 0
                   format: int32
                 memoryMiB:
-                  description: Memory in MiB.
+                  description: "Memory in MiB. Default: 2048, or the template's with guestProfile RHCOS."
                   type: integer
                   minimum: 1
                   format: int64
@@ -605,7 +605,7 @@ spec:
                   minLength: 1
                   maxLength: 128
                 cryptoProfile:
-                  description: Storage policy that encrypts the VM.
+                  description: Storage policy that encrypts the VM. With storagePolicyName too, it is that of the VM's home alone.
                   type: string
                   minLength: 1
                   maxLength: 128
@@ -785,12 +785,12 @@ spec:
                   minLength: 1
                   maxLength: 1024
                 taskRef:
-                  description: vCenter task in progress.
+                  description: A vCenter task that Go CAPV started. This provider does not set it.
                   type: string
                   minLength: 1
                   maxLength: 2048
                 retryAfter:
-                  description: When a failed task may be tried again.
+                  description: When Go CAPV may try a failed task again. This provider does not set it.
                   type: string
                   format: date-time
                 moduleUUID:
@@ -842,10 +842,10 @@ spec:
                               - status
                               - lastTransitionTime
                         failureReason:
-                          description: A terminal failure, as one word.
+                          description: A terminal failure that Go CAPV found, as one word.
                           type: string
                         failureMessage:
-                          description: A terminal failure, for people.
+                          description: A terminal failure that Go CAPV found, for people.
                           type: string
                           minLength: 1
                           maxLength: 10240
@@ -920,22 +920,22 @@ spec:
                   description: "Address of vCenter. Default: the VSphereCluster's."
                 thumbprint:
                   type: string
-                  description: SHA-1 or SHA-256 fingerprint of vCenter's certificate, in hex.
+                  description: SHA-1 or SHA-256 fingerprint of vCenter's certificate, in hex. The VSphereCluster's is tried first.
                 datacenter:
                   type: string
-                  description: 'Datacenter: name, inventory path or managed object id. "*" means the only one.'
+                  description: 'Datacenter: name, inventory path or managed object id. Default: "*", the only one.'
                 folder:
                   type: string
-                  description: "VM folder: name, inventory path or managed object id."
+                  description: "VM folder: name, inventory path or managed object id. Default: the datacenter's."
                 datastore:
                   type: string
-                  description: "Datastore or datastore cluster: name, inventory path or managed object id."
+                  description: "Datastore or datastore cluster: name, inventory path or managed object id. Default: one that fits storagePolicyName, else the only one."
                 storagePolicyName:
                   type: string
-                  description: Storage policy of the VM's disks.
+                  description: Storage policy of the VM's home and its own disks.
                 resourcePool:
                   type: string
-                  description: "Resource pool: name, inventory path or managed object id."
+                  description: "Resource pool: name, inventory path or managed object id. Default: the only one."
                 network:
                   type: object
                   properties:
@@ -1110,7 +1110,7 @@ spec:
                           - to
                           - via
                           - metric
-                      description: Static routes that belong to no one interface.
+                      description: Static routes that are added to every interface.
                     preferredAPIServerCidr:
                       description: "Accepted and dropped: v1beta2 has no such field."
                       type: string
@@ -1120,15 +1120,15 @@ spec:
                 numCPUs:
                   type: integer
                   format: int32
-                  description: Number of virtual CPUs.
+                  description: "Number of virtual CPUs. Default: 2, or the template's with guestProfile RHCOS."
                 numCoresPerSocket:
                   type: integer
                   format: int32
-                  description: Virtual CPUs in each socket.
+                  description: "Virtual CPUs in each socket. Default: the template's."
                 memoryMiB:
                   type: integer
                   format: int64
-                  description: Memory in MiB.
+                  description: "Memory in MiB. Default: 2048, or the template's with guestProfile RHCOS."
                 resources:
                   type: object
                   properties:
@@ -1286,7 +1286,7 @@ spec:
                   type: string
                   minLength: 1
                   maxLength: 128
-                  description: Storage policy that encrypts the VM.
+                  description: Storage policy that encrypts the VM. With storagePolicyName too, it is that of the VM's home alone.
                 powerOffMode:
                   type: string
                   enum:
@@ -1471,11 +1471,11 @@ spec:
                   description: Snapshot that the linked clone started from.
                 taskRef:
                   type: string
-                  description: vCenter task in progress.
+                  description: A vCenter task that Go CAPV started. This provider does not set it.
                 retryAfter:
                   type: string
                   format: date-time
-                  description: When a failed task may be tried again.
+                  description: When Go CAPV may try a failed task again. This provider does not set it.
                 moduleUUID:
                   type: string
                   description: Cluster module that holds the VM.

@@ -123,7 +123,9 @@ const kinds: Kind[] = [
     schema: vsphereMachineSchema,
     columns: [
       cluster,
-      ...summary('Ready'),
+      column('Ready', condition('Ready', 'status')),
+      // Ready follows this condition alone, and its own reason says no more than its status.
+      column('Reason', condition('VirtualMachineProvisioned', 'reason')),
       column('Address', '.status.addresses[0].address'),
       wide('Zone', '.status.failureDomain'),
       wide('Template', '.spec.template'),
