@@ -2,6 +2,7 @@ import { mkdir, rm, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { configFiles, generatedFolders } from './config-files.ts';
+import { referenceFiles, referenceFolder } from './reference.ts';
 import { vimTypeFiles } from './vim-types.ts';
 
 const root = fileURLToPath(new URL('../..', import.meta.url));
@@ -14,7 +15,8 @@ async function write(files: Record<string, string>): Promise<void> {
   }
 }
 
-const config = configFiles();
-for (const folder of generatedFolders) await rm(join(root, folder), { recursive: true, force: true });
-await write(config);
+const fromSchemas = { ...configFiles(), ...referenceFiles() };
+for (const folder of [...generatedFolders, referenceFolder])
+  await rm(join(root, folder), { recursive: true, force: true });
+await write(fromSchemas);
 await write(await vimTypeFiles());
