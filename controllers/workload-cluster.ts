@@ -4,6 +4,7 @@ import { z } from 'zod';
 import type { Taint } from '../api/v1beta2/node.ts';
 import { KubeClient, type KubeReader } from '../pkg/kube/client.ts';
 import { secrets } from '../pkg/kube/core.ts';
+import { currentContextOf } from '../pkg/kube/kubeconfig.ts';
 import { keyOf, type KubeObject, type ObjectName, type Resource } from '../pkg/kube/objects.ts';
 import { Problem } from '../pkg/vm/problem.ts';
 
@@ -49,13 +50,11 @@ const inlineKubeconfig = z.object({
   ),
 });
 
-async function clientOf(encoded: string): Promise<KubeClient | undefined> {
-  const { KubeConfig } = await import('@kubernetes/client-node');
-  const config = new KubeConfig();
+function clientOf(encoded: string): KubeClient | undefined {
   try {
     const written: unknown = parse(Buffer.from(encoded, 'base64').toString(), { logLevel: 'error' });
-    config.loadFromString(JSON.stringify(inlineKubeconfig.parse(written)));
-    return new KubeClient(config);
+    const context = currentContextOf(inlineKubeconfig.parse(written));
+    return context && new KubeClient(context);
   } catch {
     // The error would quote the file, keys and all.
     return undefined;
@@ -90,7 +89,7 @@ export async function connectWorkloadCluster(
 ): Promise<KubeClient> {
   const encoded = (await management.get(secrets, kubeconfigOf(cluster), { signal }))?.data?.['value'];
   if (!encoded) throw unreachable(cluster, 'it does not exist, or has no "value"');
-  const client = await clientOf(encoded);
+  const client = clientOf(encoded);
   if (!client) throw unreachable(cluster, 'it is not a kubeconfig');
   return client;
 }

@@ -1,5 +1,4 @@
 // The kubeconfig Secret of a cluster that manages itself.
-import { readFile } from 'node:fs/promises';
 import { stringify } from 'yaml';
 import type { Cluster } from '../../api/cluster-api.ts';
 import { annotations, labels } from '../../api/names.ts';
@@ -8,7 +7,9 @@ import {
   externalControlPlanes,
 } from '../../api/v1beta2/external-control-plane.ts';
 import { type Secret, secrets } from '../../pkg/kube/core.ts';
+import { authorityOf } from '../../pkg/kube/endpoint.ts';
 import { KubeError } from '../../pkg/kube/errors.ts';
+import { loadKubeConfig } from '../../pkg/kube/kubeconfig.ts';
 import { keyOf, type Resource } from '../../pkg/kube/objects.ts';
 import { Problem } from '../../pkg/vm/problem.ts';
 import type { Shared } from '../feature.ts';
@@ -39,10 +40,9 @@ async function kubeconfigWith(
   token: string | undefined,
   managerKubeconfig: string | undefined,
 ): Promise<string> {
-  const { loadKubeConfig } = await import('../../pkg/kube/kubeconfig.ts');
-  const { server, caData, caFile, tlsServerName } =
-    loadKubeConfig(managerKubeconfig).getCurrentCluster() ?? {};
-  const authority = caData ?? (caFile && (await readFile(caFile, 'base64')));
+  const endpoint = loadKubeConfig(managerKubeconfig);
+  const { server, tlsServerName } = endpoint.cluster;
+  const authority = (await authorityOf(endpoint))?.toString('base64');
   return stringify({
     apiVersion: 'v1',
     kind: 'Config',

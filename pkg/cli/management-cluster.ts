@@ -5,6 +5,7 @@ import { Relations } from '../../controllers/relations.ts';
 import type { Cache } from '../kube/cache.ts';
 import { KubeClient, type KubeReader } from '../kube/client.ts';
 import { secrets } from '../kube/core.ts';
+import { loadKubeConfig } from '../kube/kubeconfig.ts';
 import { createLogger } from '../kube/log.ts';
 import type { KubeObject } from '../kube/objects.ts';
 import { Problem } from '../vm/problem.ts';
@@ -62,13 +63,10 @@ export async function withClusterClient<T>(
   flags: Pick<ClusterFlags, 'kubeconfig' | 'context' | 'namespace'>,
   work: (client: KubeClient, namespace: string) => Promise<T>,
 ): Promise<T> {
-  const { loadKubeConfig } = await import('../kube/kubeconfig.ts');
-  const config = loadKubeConfig(flags.kubeconfig, flags.context);
-  const client = new KubeClient(config);
+  const context = loadKubeConfig(flags.kubeconfig, flags.context);
+  const client = new KubeClient(context);
   try {
-    const namespace =
-      flags.namespace || config.getContextObject(config.currentContext)?.namespace || 'default';
-    return await work(client, namespace);
+    return await work(client, flags.namespace || context.namespace || 'default');
   } finally {
     await client.close();
   }

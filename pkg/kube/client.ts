@@ -1,12 +1,22 @@
 import { StringDecoder } from 'node:string_decoder';
-import type { KubeConfig } from '@kubernetes/client-node';
 import type { Counter, Registry } from 'prom-client';
 import { Connection, type Exchange, type Reply } from './connection.ts';
+import type { Endpoint } from './endpoint.ts';
 import { isNotFound, refusal, type Status } from './errors.ts';
+import { loadKubeConfig } from './kubeconfig.ts';
 import { counter } from './metrics.ts';
 import { apiVersionOf, type KubeObject, type ObjectName, type Resource } from './objects.ts';
 import { TokenBucket } from './rate-limit.ts';
-import { formatSelector, type LabelSelector } from './selector.ts';
+import { parseReply, statusIn, withKind } from './replies.ts';
+import {
+  acceptFor,
+  collectionPath,
+  json,
+  objectPath,
+  queryOf,
+  requiredNamespace,
+  type Selection,
+} from './requests.ts';
 import { pause } from './timing.ts';
 
 export interface ClientOptions {
@@ -39,14 +49,7 @@ export interface DeleteOptions extends CallOptions {
   propagationPolicy?: 'Orphan' | 'Background' | 'Foreground';
 }
 
-export interface Selection {
-  /** All namespaces unless given. */
-  namespace?: string;
-  labelSelector?: LabelSelector;
-  fieldSelector?: string;
-  /** Asks the server to leave out all but `metadata`. */
-  metadataOnly?: boolean;
-}
+export type { Selection };
 
 export interface ListOptions extends Selection, CallOptions {
   pageSize?: number;
@@ -73,15 +76,12 @@ interface Page<T> {
   items: T[] | null;
 }
 
-const json = 'application/json';
 const plainHeaders = { accept: json, 'content-type': json };
 const patchHeaders = { accept: json, 'content-type': 'application/merge-patch+json' };
 const confidentialKinds = new Set(['Secret', 'TokenReview']);
 
 /** Finds the cluster as controller-runtime does. Sends nothing yet. */
 export async function connect(options: ClientOptions & { kubeconfig?: string } = {}): Promise<KubeClient> {
-  // @kubernetes/client-node takes half a second to load, which commands without a cluster need not pay.
-  const { loadKubeConfig } = await import('./kubeconfig.ts');
   return new KubeClient(loadKubeConfig(options.kubeconfig), options);
 }
 
@@ -91,8 +91,8 @@ export class KubeClient {
   readonly #bucket: TokenBucket;
   readonly #requests: Counter | undefined;
 
-  constructor(config: KubeConfig, { qps = 100, burst = 200, registry }: ClientOptions = {}) {
-    this.#connection = new Connection(config);
+  constructor(endpoint: Endpoint, { qps = 100, burst = 200, registry }: ClientOptions = {}) {
+    this.#connection = new Connection(endpoint);
     this.#bucket = new TokenBucket(qps, burst);
     this.#requests =
       registry &&
@@ -268,68 +268,4 @@ export class KubeClient {
 
 function describe({ method, path }: Pick<Exchange, 'method' | 'path'>): string {
   return `${method} ${path.split('?', 1)[0]}`;
-}
-
-function parseReply<R>(request: string, text: string): R {
-  try {
-    return JSON.parse(text) as R;
-  } catch {
-    // The parser's message quotes the text, which may be a Secret.
-    throw new Error(`${request}: the reply is not JSON`);
-  }
-}
-
-/** Anything but a Status is some proxy's page, and may echo the request. */
-function statusIn(text: string): Status {
-  try {
-    const status = JSON.parse(text) as Status & { kind?: string };
-    return status.kind === 'Status' ? status : {};
-  } catch {
-    return {};
-  }
-}
-
-/** Items of built-in lists come without a kind, and metadata-only ones with the wrong one. */
-function withKind<T extends KubeObject>(resource: Resource<T>, object: T): T {
-  if (object.kind !== resource.kind) {
-    object.apiVersion = apiVersionOf(resource);
-    object.kind = resource.kind;
-  }
-  return object;
-}
-
-function acceptFor({ metadataOnly }: Selection, partialKind: string): Exchange['headers'] {
-  return { accept: metadataOnly ? `${json};as=${partialKind};g=meta.k8s.io;v=v1` : json };
-}
-
-function queryOf({ labelSelector, fieldSelector }: Selection, rest: Record<string, string>): URLSearchParams {
-  const query = new URLSearchParams(rest);
-  if (labelSelector) query.set('labelSelector', formatSelector(labelSelector));
-  if (fieldSelector) query.set('fieldSelector', fieldSelector);
-  return query;
-}
-
-function collectionPath(resource: Resource<unknown>, namespace: string | undefined): string {
-  const root = `${resource.group ? '/apis' : '/api'}/${apiVersionOf(resource)}`;
-  const scope = resource.namespaced && namespace ? `/namespaces/${segment('Namespace', namespace)}` : '';
-  return `${root}${scope}/${resource.plural}`;
-}
-
-function objectPath(resource: Resource<unknown>, name: ObjectName): string {
-  return `${collectionPath(resource, requiredNamespace(resource, name))}/${segment(resource.kind, name.name)}`;
-}
-
-function requiredNamespace(resource: Resource<unknown>, name: Partial<ObjectName> = {}): string | undefined {
-  if (resource.namespaced && !name.namespace) {
-    throw new Error(`${resource.kind} "${name.name}" needs a namespace`);
-  }
-  return name.namespace;
-}
-
-/** The server decodes a path before it routes it, so escaping cannot make these names safe. */
-function segment(kind: string, name: string): string {
-  if (!name || name === '.' || name === '..' || name.includes('/')) {
-    throw new Error(`"${name}" cannot name a ${kind}: a name is not empty, "." or "..", and has no "/"`);
-  }
-  return encodeURIComponent(name);
 }

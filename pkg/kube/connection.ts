@@ -1,8 +1,7 @@
-import type { RequestOptions } from 'node:https';
 import { createSecureContext } from 'node:tls';
 import { isDeepStrictEqual } from 'node:util';
-import type { KubeConfig } from '@kubernetes/client-node';
 import { type Dispatcher, Pool, ProxyAgent } from 'undici';
+import { type Credentials, credentialsReader, type Endpoint } from './endpoint.ts';
 import { onAbort } from './timing.ts';
 
 export interface Exchange {
@@ -23,35 +22,36 @@ export interface Reply {
   text: string;
 }
 
-interface Credentials {
+interface Route {
   dispatcher: Dispatcher;
   headers: Record<string, string>;
 }
 
-/** KubeConfig reads files and builds an agent whenever it is asked, which is too dear for every request. */
+/** Reading the files again is too dear for every request. */
 const credentialsLifeMs = 10_000;
 
 /** Kept-alive HTTP to one API server, with the credentials that its kubeconfig gives at the time. */
 export class Connection {
   readonly server: URL;
-  readonly #config: KubeConfig;
-  readonly #proxyUrl: string | undefined;
+  readonly #cluster: Endpoint['cluster'];
+  readonly #readCredentials: () => Promise<Credentials>;
   readonly #pathPrefix: string;
   readonly #dispatchers = new Set<Dispatcher>();
   #current: { dispatcher: Dispatcher; tls: object } | undefined;
-  #credentials: Promise<Credentials> | undefined;
+  #route: Promise<Route> | undefined;
   #credentialsExpire = 0;
   #closed = false;
 
-  constructor(config: KubeConfig) {
-    const cluster = config.getCurrentCluster();
-    if (!cluster || !/^https?:\/\//.test(cluster.server) || !URL.canParse(cluster.server)) {
+  constructor(endpoint: Endpoint) {
+    const { cluster } = endpoint;
+    if (!/^https?:\/\//.test(cluster.server) || !URL.canParse(cluster.server))
+      throw new Error("kubeconfig: the cluster's server must be a URL like https://HOST:PORT");
+    if (cluster.server.startsWith('http:') && !cluster.skipTLSVerify)
       throw new Error(
-        `kubeconfig: the server of cluster "${cluster?.name}" must be a URL like https://HOST:PORT`,
+        "kubeconfig: the cluster's server has no TLS: use https, or set insecure-skip-tls-verify",
       );
-    }
-    this.#config = config;
-    this.#proxyUrl = cluster.proxyUrl;
+    this.#cluster = cluster;
+    this.#readCredentials = credentialsReader(endpoint);
     this.server = new URL(cluster.server);
     this.#pathPrefix = this.server.pathname.replace(/\/$/, '');
   }
@@ -107,7 +107,7 @@ export class Connection {
           },
           onResponseError: (_, error) => fail(error),
         };
-        this.#freshCredentials()
+        this.#freshRoute()
           .then(({ dispatcher, headers: identity }) => {
             if (givenUp) return;
             const { origin } = this.server;
@@ -130,39 +130,38 @@ export class Connection {
     await Promise.all([...this.#dispatchers].map((dispatcher) => dispatcher.destroy()));
   }
 
-  #freshCredentials(): Promise<Credentials> {
+  #freshRoute(): Promise<Route> {
     const now = performance.now();
-    if (!this.#credentials || now >= this.#credentialsExpire) {
+    if (!this.#route || now >= this.#credentialsExpire) {
       this.#credentialsExpire = now + credentialsLifeMs;
-      this.#credentials = this.#readCredentials().catch((error: unknown) => {
+      this.#route = this.#newRoute().catch((error: unknown) => {
         this.#credentialsExpire = 0;
         throw error;
       });
     }
-    return this.#credentials;
+    return this.#route;
   }
 
-  async #readCredentials(): Promise<Credentials> {
-    const options: RequestOptions = {};
-    await this.#config.applyToHTTPSOptions(options);
+  async #newRoute(): Promise<Route> {
+    const { tls, headers } = await this.#readCredentials();
     if (this.#closed) throw new Error('the client is closed');
-    const headers: Record<string, string> = { 'user-agent': 'capv-ts' };
-    // A token file may end in a newline.
-    for (const [name, value] of Object.entries(options.headers ?? {})) headers[name] = String(value).trim();
-    if (options.auth) headers.Authorization ??= `Basic ${Buffer.from(options.auth).toString('base64')}`;
-    return { dispatcher: this.#dispatcherFor(options), headers };
+    return { dispatcher: this.#dispatcherFor(tls), headers: { 'user-agent': 'capv-ts', ...headers } };
   }
 
-  #dispatcherFor({ ca, cert, key, servername, rejectUnauthorized = true }: RequestOptions): Dispatcher {
-    const tls = { ca, cert, key };
+  #dispatcherFor(tls: Credentials['tls']): Dispatcher {
     const previous = this.#current;
     if (previous && isDeepStrictEqual(previous.tls, tls)) return previous.dispatcher;
 
-    const connect = { secureContext: createSecureContext(tls), servername, rejectUnauthorized };
+    const { tlsServerName: servername, skipTLSVerify, proxyUrl } = this.#cluster;
+    const connect = {
+      secureContext: createSecureContext(tls),
+      servername,
+      rejectUnauthorized: !skipTLSVerify,
+    };
     // `send` owns the deadlines. Idle connections go well before the API server's 90 seconds.
     const timeouts = { headersTimeout: 0, bodyTimeout: 0, keepAliveTimeout: 30_000 };
-    const dispatcher = this.#proxyUrl
-      ? new ProxyAgent({ uri: this.#proxyUrl, requestTls: connect, ...timeouts })
+    const dispatcher = proxyUrl
+      ? new ProxyAgent({ uri: proxyUrl, requestTls: connect, ...timeouts })
       : new Pool(this.server.origin, { connect, ...timeouts });
     this.#current = { dispatcher, tls };
     this.#dispatchers.add(dispatcher);

@@ -1,10 +1,10 @@
 // How a kubelet on OpenShift asks for its certificates, with the credentials that it has at each point.
 import { randomUUID, webcrypto } from 'node:crypto';
 import { isIP } from 'node:net';
-import { KubeConfig, type User } from '@kubernetes/client-node';
 import * as x509 from '@peculiar/x509';
 import { type SigningRequest, signingRequests } from '../../../controllers/nodes/certificate-request.ts';
 import { KubeClient } from '../../../pkg/kube/client.ts';
+import type { Endpoint } from '../../../pkg/kube/endpoint.ts';
 import { namespaces } from '../../../pkg/kube/core.ts';
 import type { ControlPlane } from '../control-plane.ts';
 import { createIfAbsent } from '../kubelet.ts';
@@ -55,11 +55,9 @@ export async function prepareKubelets(controlPlane: ControlPlane): Promise<Kubel
   await admitKubelets(client);
   const token = await controlPlane.tokenFor(BOOTSTRAPPER.namespace, BOOTSTRAPPER.name);
 
-  async function submit(user: Omit<User, 'name'>, spec: SigningRequest['spec']): Promise<SigningRequest> {
-    const config = new KubeConfig();
-    const cluster = { name: 'cluster', server: url, caData: btoa(authority.cert), skipTLSVerify: false };
-    config.loadFromClusterAndUser(cluster, { name: 'kubelet', ...user });
-    const kubelet = new KubeClient(config);
+  async function submit(user: Endpoint['user'], spec: SigningRequest['spec']): Promise<SigningRequest> {
+    const cluster = { server: url, caData: btoa(authority.cert), skipTLSVerify: false };
+    const kubelet = new KubeClient({ cluster, user });
     try {
       return await kubelet.create(signingRequests, { metadata: { name: `csr-${randomUUID()}` }, spec });
     } finally {

@@ -26,7 +26,7 @@ function loadWith(path: string | undefined, env: NodeJS.ProcessEnv = {}) {
 describe('loadKubeConfig', () => {
   const cleanup = useCleanup();
   const fileFor = (server: string) => writeKubeconfig(tempDirectory(cleanup), { server });
-  const serverOf = (path, env) => loadWith(path, env).getCurrentCluster()!.server;
+  const serverOf = (path, env) => loadWith(path, env).cluster.server;
 
   it('prefers the flag, then KUBECONFIG, then the pod, then the home directory', () => {
     const HOME = tempDirectory(cleanup);
@@ -59,8 +59,24 @@ describe('loadKubeConfig', () => {
       file,
       JSON.stringify({ clusters, contexts: [{ name: 'prod', context: { cluster: 'a' } }] }),
     );
-    assert.equal(loadKubeConfig(file, 'prod').getCurrentCluster()!.server, 'https://named.test');
+    assert.equal(loadKubeConfig(file, 'prod').cluster.server, 'https://named.test');
     assert.throws(() => loadKubeConfig(file, 'prd'), /: context "prd" leads to no cluster/);
+  });
+
+  it('reads files beside the kubeconfig, whatever its line ends and byte order mark', () => {
+    const folder = tempDirectory(cleanup);
+    const lines = [
+      '\uFEFFcurrent-context: c',
+      'contexts: [{ name: c, context: { cluster: a, user: u, namespace: team } }]',
+      'clusters: [{ name: a, cluster: { server: "https://a.test", certificate-authority: ca.pem } }]',
+      'users: [{ name: other }, { name: u, user: { tokenFile: token, client-key: /etc/key.pem } }]',
+    ];
+    writeFileSync(join(folder, 'config'), lines.join('\r\n'));
+    const { cluster, user, namespace } = loadKubeConfig(join(folder, 'config'));
+    assert.deepEqual(
+      [cluster.caFile, user!.tokenFile, user!.keyFile, namespace],
+      [join(folder, 'ca.pem'), join(folder, 'token'), '/etc/key.pem', 'team'],
+    );
   });
 
   it('does not quote a broken file', () => {
