@@ -21,6 +21,8 @@ export class Memo {
   lostTrackAt: number;
   /** Kept so that a clone that fails again and again does not fill the key server. */
   key: CryptoKeyId | undefined;
+  /** When the VM was first seen on with no address, on the monotonic clock. */
+  bootingSince: number | undefined;
   /** When the guest was asked to shut down, in milliseconds since the epoch. */
   shutdownAt: number | undefined;
   /** Set if it had to be powered off after all. */

@@ -13,13 +13,15 @@ import { combined } from '../lifecycle.ts';
 import type { IpClaims } from './ip-claims.ts';
 import { settleMs } from './memo.ts';
 import type { Run } from './run.ts';
-import { awaiting, blocked, provisioned, stages, type VmReport, waiting } from './status.ts';
+import { awaiting, blocked, isCloning, provisioned, stages, type VmReport, waiting } from './status.ts';
 import { reconfigureSpecFor } from './storage.ts';
 import { tag } from './tagging.ts';
 import { keepUp } from './upkeep.ts';
 import { joinGroup } from './vm-group.ts';
 
 const maxAddresses = 128;
+/** A boot that is over this soon is not worth a stage of its own. */
+const shortBootMs = 5000;
 const leftOff: Why = {
   reason: 'PoweredOff',
   message: 'The VM is stopped, and an RHCOS VM is left so: power it on in vCenter, or delete the Machine',
@@ -53,9 +55,14 @@ function holdPowerOn(run: Run, vm: Vm, stage: Why): VmReport | undefined {
   return { ...(hold.isBrief ? waiting(stage) : blocked(hold.why)), requeueAfterMs: hold.requeueAfterMs };
 }
 
+function startingStage(run: Run): Why {
+  if (run.object.status?.ready) return stages.restarting;
+  return isCloning(run.object.status?.conditions) ? stages.cloning : stages.booting;
+}
+
 function start(run: Run, vm: Vm, step: Step): VmReport {
-  const { object, memo, connection, view, log } = run;
-  const stage = object.status?.ready ? stages.restarting : stages.booting;
+  const { memo, connection, view, log } = run;
+  const stage = startingStage(run);
   // Such as a power-on from before a restart, or an administrator's migration.
   if (view.runningTasks(vm.ref).length > 0) {
     memo.operations.cancel();
@@ -77,10 +84,19 @@ function start(run: Run, vm: Vm, step: Step): VmReport {
   return awaiting(operation, stage);
 }
 
-function describe({ object, view }: Run, vm: Vm): VmReport {
+function awaitAddress(run: Run): VmReport {
+  const now = performance.now();
+  const leftMs = (run.memo.bootingSince ??= now) + shortBootMs - now;
+  return leftMs > 0 && isCloning(run.object.status?.conditions)
+    ? { ...waiting(stages.cloning), requeueAfterMs: leftMs }
+    : waiting(stages.booting);
+}
+
+function describe(run: Run, vm: Vm): VmReport {
+  const { object, view } = run;
   const network = networkStatusOf(vm);
   const addresses = network.flatMap((nic) => nic.ipAddrs ?? []).slice(0, maxAddresses);
-  if (addresses.length === 0 && !object.status?.ready) return waiting(stages.booting);
+  if (addresses.length === 0 && !object.status?.ready) return awaitAddress(run);
   const host = view.get<'HostSystem'>(vm.host?.value ?? '')?.properties.name;
   // Tools report nothing while they restart, which does not mean that the addresses are gone.
   const status: VSphereVMStatus = { ready: true, host, ...(addresses.length > 0 && { addresses, network }) };
@@ -122,7 +138,10 @@ export async function keepRunning(ipClaims: IpClaims, run: Run, vm: Vm): Promise
       ...run.antiAffinity.moduleOf(run.object),
     },
   };
-  return step
-    ? combined(known, start(run, vm, step), tag(run, vm))
-    : combined(known, describe(run, vm), tag(run, vm), keepUp(run, vm));
+  const report = step
+    ? combined(start(run, vm, step), tag(run, vm))
+    : combined(describe(run, vm), tag(run, vm), keepUp(run, vm));
+  // The short steps after a clone are no news: what they found is written with the next stage.
+  const isSameStage = isCloning(status?.conditions) && isCloning(report.conditions) && !report.warning;
+  return isSameStage ? { requeueAfterMs: report.requeueAfterMs } : combined(known, report);
 }

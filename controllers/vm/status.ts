@@ -1,6 +1,6 @@
 // What a VSphereVM reports.
 import type { VSphereVM } from '../../api/v1beta2/vsphere-vm.ts';
-import { findCondition } from '../../pkg/kube/conditions.ts';
+import { findCondition, type WantedCondition } from '../../pkg/kube/conditions.ts';
 import { conditionTypes, fails, holds, vCenterCondition, type Why, withReady } from '../conditions.ts';
 import type { Report } from '../lifecycle.ts';
 import { type Operation, remainingMs } from './operations.ts';
@@ -9,7 +9,7 @@ export type VmReport = Report<VSphereVM>;
 
 // Short steps share a stage: each change of message costs a write here and one on the VSphereMachine.
 export const stages = {
-  cloning: { reason: 'WaitingForClone', message: 'Waiting for vCenter to clone the VM' },
+  cloning: { reason: 'WaitingForClone', message: 'Waiting for vCenter to clone and start the VM' },
   booting: {
     reason: 'WaitingForIPAllocation',
     message:
@@ -18,6 +18,10 @@ export const stages = {
   restarting: { reason: 'PoweringOn', message: 'The VM was found stopped, and is being powered on' },
   deleting: { reason: 'Deleting', message: 'Removing the VM' },
 } satisfies Record<string, Why>;
+
+export function isCloning(conditions: readonly WantedCondition[] | undefined): boolean {
+  return findCondition(conditions, conditionTypes.provisioned)?.reason === stages.cloning.reason;
+}
 
 export function waiting(why: Why): VmReport {
   return { conditions: withReady(fails(conditionTypes.provisioned, why), vCenterCondition()) };

@@ -7,6 +7,7 @@ import { addDoctorCommand } from './doctor/command.ts';
 import { addInstallCommand } from './install/command.ts';
 import { addManagerFlags, flagsWithoutEffect, type ManagerFlags } from './manager-flags.ts';
 import { addManifestsCommand } from './manifests-command.ts';
+import { preferLittleMemory } from './memory-settings.ts';
 import { addMigrateCommand } from './migrate/command.ts';
 import { addPlacementCommands } from './placement/commands.ts';
 import { addPrivilegesCommand } from './privileges/command.ts';
@@ -33,6 +34,7 @@ addManagerFlags(program.command('manager'))
     '\nExample:\n  capv-ts manager --leader-elect=false --webhook-cert-dir ./certs --diagnostics-address=0',
   )
   .action(async (flags: ManagerFlags, command: Command) => {
+    preferLittleMemory();
     const { runManager } = await import('./manager.ts');
     const exitCode = await runManager(flags, { version, ignoredFlags: flagsWithoutEffect(command) });
     // After a lost Lease, work that is still pending must not get the chance to finish.

@@ -172,9 +172,9 @@ export function addManagerFlags(command: Command): Command {
   flag('--vspherecluster-concurrency <n>', 'VSphereClusters reconciled at once', count, '50');
   flag('--vsphereclusteridentity-concurrency <n>', 'identities reconciled at once', count, '10');
   flag('--vspheredeploymentzone-concurrency <n>', 'zones reconciled at once', count, '10');
-  flag('--vspheremachine-concurrency <n>', 'VSphereMachines reconciled at once', count, '100');
+  flag('--vspheremachine-concurrency <n>', 'VSphereMachines reconciled at once', count, '20');
   flag('--vspheremachinetemplate-concurrency <n>', 'machine templates reconciled at once', count, '10');
-  flag('--vspherevm-concurrency <n>', 'VSphereVMs reconciled at once', count, '100');
+  flag('--vspherevm-concurrency <n>', 'VSphereVMs reconciled at once', count, '20');
 
   command.optionsGroup('Servers and logs:');
   command.option('--webhook-host <address>', 'where webhooks listen; every interface unless set');
