@@ -158,8 +158,8 @@ export function addManagerFlags(command: Command): Command {
   flag('--leader-elect-retry-period <duration>', 'time between attempts', durationMs, '2s');
 
   command.optionsGroup('Kubernetes:');
-  flag('--kube-api-qps <rate>', 'requests a second', positiveNumber, '100');
-  flag('--kube-api-burst <n>', 'requests at once after a quiet time', count, '200');
+  flag('--kube-api-qps <rate>', 'requests a second', positiveNumber, '500');
+  flag('--kube-api-burst <n>', 'requests at once after a quiet time', count, '500');
   command.addOption(
     new Option(
       '--unknown-failure-domain <action>',
