@@ -1,11 +1,7 @@
 // Works out which vCenter to talk to, as whom, and which certificate to expect.
-import { LRUCache } from 'lru-cache';
 import type { VSphereCluster } from '../api/v1beta2/vsphere-cluster.ts';
 import type { VSphereClusterIdentity } from '../api/v1beta2/vsphere-cluster-identity.ts';
-import type { Cache } from '../pkg/kube/cache.ts';
 import type { KubeClient } from '../pkg/kube/client.ts';
-import { type Secret, secrets } from '../pkg/kube/core.ts';
-import { keyOf, type ObjectName } from '../pkg/kube/objects.ts';
 import { matchesSelector } from '../pkg/kube/selector.ts';
 import { Problem } from '../pkg/vm/problem.ts';
 import { originOf } from '../pkg/vsphere/address.ts';
@@ -13,6 +9,7 @@ import type { Credentials } from '../pkg/vsphere/login-guard.ts';
 import type { Target } from '../pkg/vsphere/pool.ts';
 import type { Trust } from '../pkg/vsphere/tls.ts';
 import type { Caches } from './caches.ts';
+import { SecretCredentials } from './secret-credentials.ts';
 
 /** The manager's own, for clusters that name no identity. */
 export interface DefaultCredentials {
@@ -53,17 +50,11 @@ const zoneField = "the zone's spec.identityName";
 
 export class Access {
   readonly #options: AccessOptions;
-  /** By Secret and version, so that an idle machine reads nothing and a changed Secret is read at once. */
-  readonly #secrets: LRUCache<string, Secret, ObjectName>;
+  readonly #secrets: SecretCredentials;
 
   constructor(options: AccessOptions) {
     this.#options = options;
-    this.#secrets = new LRUCache({
-      max: 1000,
-      ignoreFetchAbort: true,
-      fetchMethod: (_key, _stale, { context }) =>
-        options.client.get(secrets, context, { signal: options.signal }),
-    });
+    this.#secrets = new SecretCredentials(options);
   }
 
   /**
@@ -115,7 +106,7 @@ export class Access {
   /** Throws a Problem unless the identity's Secret has what a login needs. */
   identityCredentials({ spec }: VSphereClusterIdentity): Promise<Credentials> {
     const { caches, managerNamespace } = this.#options;
-    return this.#read(caches.managerSecrets, { namespace: managerNamespace, name: spec.secretName });
+    return this.#secrets.read(caches.managerSecrets, { namespace: managerNamespace, name: spec.secretName });
   }
 
   #trusts(shared: Trust, thumbprint: string | undefined): Target['trusts'] {
@@ -170,29 +161,6 @@ export class Access {
     }
     const name = cluster?.spec.identityRef?.name;
     if (name === undefined) return this.#options.defaultCredentials.get();
-    return this.#read(this.#options.caches.secrets, { namespace: cluster?.metadata.namespace, name });
-  }
-
-  async #read(cache: Cache<Secret>, name: ObjectName): Promise<Credentials> {
-    const key = keyOf({ metadata: name });
-    const version = cache.get(key)?.metadata.resourceVersion;
-    const secret =
-      version === undefined ? undefined : await this.#secrets.fetch(`${key}@${version}`, { context: name });
-    if (!secret) {
-      throw new Problem(
-        'SecretNotAvailable',
-        `there is no Secret ${key}: create it with the keys "username" and "password"`,
-      );
-    }
-    const valueOf = (field: string): string => {
-      // `echo` and editors end a file with a line break, which no login form would take.
-      const value = new TextDecoder()
-        .decode(Buffer.from(secret.data?.[field] ?? '', 'base64'))
-        .replace(/\r?\n$/, '');
-      if (value === '')
-        throw new Problem('SecretNotAvailable', `Secret ${key} has no "${field}": add that key`);
-      return value;
-    };
-    return { username: valueOf('username'), password: valueOf('password') };
+    return this.#secrets.read(this.#options.caches.secrets, { namespace: cluster?.metadata.namespace, name });
   }
 }

@@ -8,7 +8,7 @@ import { unknownZoneMessage } from '../../api/zone-overrides.ts';
 import type { WantedCondition } from '../../pkg/kube/conditions.ts';
 import { matchesSelector } from '../../pkg/kube/selector.ts';
 import { type Access, isSameServer } from '../access.ts';
-import { fails, holds, isForUsers, type Why } from '../conditions.ts';
+import { conditionTypes, fails, holds, isForUsers, type Why } from '../conditions.ts';
 import type { Shared } from '../feature.ts';
 import type { ClusterPools } from './pools.ts';
 import { failureOf, type Survey } from './survey.ts';
@@ -28,7 +28,6 @@ export interface ClusterZones {
 }
 
 export const beingChecked = 'WaitingForFailureDomainStatus';
-const conditionType = 'FailureDomainsReady';
 /** The most that Cluster API takes. */
 const maxPublished = 100;
 
@@ -128,14 +127,14 @@ export class ZoneDirectory {
 
 function conditionOf(unchecked: string[], unready: string[], selected: number): WantedCondition {
   if (unchecked.length > 0)
-    return fails(conditionType, {
+    return fails(conditionTypes.failureDomains, {
       reason: beingChecked,
       message: `Waiting for zones to be checked: ${listOf(unchecked)}`,
     });
   if (unready.length > 0) {
     const message = `These VSphereDeploymentZones are not ready, and their conditions say why: ${listOf(unready)}`;
-    return fails(conditionType, { reason: 'NotReady', message });
+    return fails(conditionTypes.failureDomains, { reason: 'NotReady', message });
   }
   const none = 'spec.failureDomainSelector matches no VSphereDeploymentZone that this cluster can reach';
-  return holds(conditionType, 'Ready', selected === 0 ? none : '');
+  return holds(conditionTypes.failureDomains, 'Ready', selected === 0 ? none : '');
 }

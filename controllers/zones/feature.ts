@@ -9,6 +9,7 @@ import { keyOf } from '../../pkg/kube/objects.ts';
 import type { Shared } from '../feature.ts';
 import { ownerKey } from '../relations.ts';
 import { onEither } from '../triggers.ts';
+import { wakeOnAccessChanges } from './access-triggers.ts';
 import { ZoneDirectory } from './directory.ts';
 import { ZoneReconciler } from './reconciler.ts';
 import { keepSetConditions } from './set-conditions.ts';
@@ -33,39 +34,6 @@ function standingOf(zone: VSphereDeploymentZone | undefined): unknown {
 function essenceOf(zone: VSphereDeploymentZone | undefined): unknown {
   const { generation, labels, annotations, finalizers } = zone?.metadata ?? {};
   return [standingOf(zone), generation, labels, annotations, finalizers];
-}
-
-function wakeOnAccessChanges(shared: Shared, survey: Survey, changed: (zone: string) => void): void {
-  const { caches, controllers, managerNamespace } = shared;
-  const vmsUsing = caches.vms.index(({ spec }) => spec.identityName);
-  const zonesUsing = caches.zones.index(({ spec }) => spec.identityName ?? '');
-  const identityChanged = (name: string): void => {
-    controllers.wake('vms', ...vmsUsing(name));
-    for (const zone of zonesUsing(name).map(keyOf)) {
-      survey.wake(zone);
-      changed(zone);
-    }
-  };
-  const lendersChanged = (): void => zonesUsing('').forEach((zone) => survey.wake(keyOf(zone)));
-
-  onEither(caches.identities, ({ metadata }) => identityChanged(metadata.name));
-  onEither(caches.managerSecrets, ({ metadata: { namespace, name } }) => {
-    if (namespace !== managerNamespace) return;
-    const users = caches.identities.list().filter(({ spec }) => spec.secretName === name);
-    users.map(keyOf).forEach(identityChanged);
-    if (users.length > 0) lendersChanged();
-  });
-  caches.namespaces.onChange(() => caches.identities.list().map(keyOf).forEach(identityChanged));
-  caches.vsphereClusters.onChange(lendersChanged);
-  onEither(caches.secrets, (secret) => {
-    if (shared.relations.clustersUsingSecret(keyOf(secret)).length > 0) lendersChanged();
-  });
-  // An identity that is being deleted waits for these.
-  onEither(caches.zones, ({ spec }) => controllers.wake('identities', spec.identityName));
-  caches.vms.onChange((next, previous) => {
-    const name = previous?.spec.identityName;
-    if (name !== next?.spec.identityName) controllers.wake('identities', name);
-  });
 }
 
 export function zonesFeature(shared: Shared): Zones {
