@@ -25,7 +25,7 @@ export async function createZone(
   { computeCluster = simulator.inventory.cluster, hosts, ...options }: ZoneOptions = {},
 ): Promise<VSphereDeploymentZone> {
   await client.create(vsphereFailureDomains, {
-    metadata: { name },
+    metadata: { name, labels: options.labels },
     spec: {
       region: { name: 'region', tagCategory: 'k8s-region', type: 'Datacenter' },
       zone: { name, tagCategory: 'k8s-zone', type: hosts ? 'HostGroup' : 'ComputeCluster' },

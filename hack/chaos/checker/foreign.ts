@@ -3,7 +3,7 @@ import { isDeepStrictEqual } from 'node:util';
 import type { SimulatedVm } from '../../sandbox/simulator.ts';
 import { foreignOf } from './claims.ts';
 import type { Finding } from './finding.ts';
-import type { Snapshot } from './snapshot.ts';
+import type { Grouping, Snapshot } from './snapshot.ts';
 
 function changesOf<T extends object>(label: string, then: T, now: T | undefined): string[] {
   if (!now) return [`${label} is gone`];
@@ -13,7 +13,7 @@ function changesOf<T extends object>(label: string, then: T, now: T | undefined)
 }
 
 /** DRS may move any VM, and its guest reports in its own time. A client's relocation shows among the calls. */
-function lasting(vm: SimulatedVm, { groupings }: Snapshot): object {
+function lasting(vm: SimulatedVm, groupings: readonly Grouping[]): object {
   const { host: _host, addresses: _addresses, toolsRunning: _tools, nics, ...rest } = vm;
   const memberships = groupings.filter(({ members }) => members.includes(vm.name)).map(({ id }) => id);
   return { ...rest, nics: nics.map((nic) => ({ ...nic, addresses: [] })), memberships };
@@ -21,7 +21,7 @@ function lasting(vm: SimulatedVm, { groupings }: Snapshot): object {
 
 export function checkForeign(before: Snapshot, after: Snapshot): Finding[] {
   const { vms, groupings } = foreignOf(before, after);
-  // A clone's target is the name of the new VM, and a call names no folder.
+  // Calls and members go by name, so they say nothing of a VM whose name one of ours has had too.
   const names = new Set(vms.map(({ name }) => name));
   for (const vm of [...before.vms, ...after.vms])
     if (!vms.some(({ moref }) => moref === vm.moref)) names.delete(vm.name);
@@ -30,8 +30,8 @@ export function checkForeign(before: Snapshot, after: Snapshot): Finding[] {
   const messages = [
     ...vms.flatMap((vm) => {
       const now = after.vms.find(({ moref }) => moref === vm.moref);
-      const [was, is] = [lasting(vm, before), now && lasting(now, after)];
-      return changesOf(`VM ${vm.path}`, was, is);
+      const [earlier, later] = names.has(vm.name) ? [before.groupings, after.groupings] : [[], []];
+      return changesOf(`VM ${vm.path}`, lasting(vm, earlier), now && lasting(now, later));
     }),
     ...vms
       .flatMap(({ disks }) => disks)

@@ -1,7 +1,7 @@
 // Other people's things, made to look like ours, for the checker to watch over.
 import type { Simulator } from '../../sandbox/simulator.ts';
 
-/** `twin` names a VSphereVM: a stranger carries its mark, as a restored copy would. */
+/** `twin` names a VSphereVM: one stranger has its mark, as a restored copy would, and one in /DC0/vm its name. */
 export async function plantForeign(
   simulator: Simulator,
   twin?: { readonly namespace: string; readonly name: string },
@@ -21,9 +21,8 @@ export async function plantForeign(
   await simulator.createClusterModule(cluster, pair);
   // Another provider's, which has yet to get its first VM.
   await simulator.createClusterModule(cluster, []);
-  if (twin)
-    await simulator.createVm({
-      name: `${twin.name}-restored`,
-      extraConfig: { 'capv-ts.owner': `${twin.namespace}/${twin.name}` },
-    });
+  if (!twin) return;
+  const extraConfig = { 'capv-ts.owner': `${twin.namespace}/${twin.name}` };
+  await simulator.createVm({ name: `${twin.name}-restored`, extraConfig });
+  await simulator.createVm({ name: twin.name, poweredOn: true });
 }

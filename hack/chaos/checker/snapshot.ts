@@ -80,7 +80,11 @@ async function objectsIn(client: KubeClient, namespaces: readonly string[]): Pro
   const lists = resources.flatMap((resource) =>
     resource.namespaced ? namespaces.map((namespace) => list(resource, namespace)) : [list(resource)],
   );
-  return (await Promise.all(lists)).flat();
+  // Runs that share an API server label what they have outside their namespace with its name.
+  return (await Promise.all(lists)).flat().filter(({ metadata }) => {
+    const shard = metadata.labels?.['cluster.x-k8s.io/watch-filter'];
+    return metadata.namespace !== undefined || shard === undefined || namespaces.includes(shard);
+  });
 }
 
 async function groupingsIn(simulator: Simulator): Promise<Grouping[]> {

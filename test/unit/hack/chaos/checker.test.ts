@@ -98,6 +98,12 @@ describe('the checker of fault runs', () => {
 
   it('finds nothing in a run that went well', () => assert.deepEqual(findingsOf(run()), []));
 
+  it('tells a foreign VM from ours of the same name', () => {
+    const each = run();
+    for (const { vms } of [each.before, each.after]) vms.push({ ...vm('web', 2), path: '/DC0/vm/other/web' });
+    assert.deepEqual(findingsOf(each), []);
+  });
+
   const told = (address: string) => base64(`network: {ethernets: {id0: {addresses: [${address}/24]}}}`);
   const address = (name: string) => object('IPAddress', name, { spec: { address: '192.0.2.1' } });
   const leak = (text: string) => (each: Run) => each.logs.push(`failed: ${text}.`);
