@@ -5,6 +5,7 @@ import { disksOf } from './devices.ts';
 import { gibOf, wantedSizes } from './disk-changes.ts';
 import { marks, noSnapshot } from './marks.ts';
 import { recordedCount } from './own-disks.ts';
+import { fieldsEditedSinceClone } from './spec-record.ts';
 
 /** How we cloned the VM. Empty for one that someone else made. */
 export function cloneStatusOf(vm: Vm): Pick<VSphereVMStatus, 'cloneMode' | 'snapshot'> {
@@ -35,7 +36,14 @@ function sizeRemarks(spec: CloneSpec, vm: Vm): string[] {
   });
 }
 
+export function madeBefore(fields: readonly string[]): string {
+  return `The VM was made before ${fields.join(', ')} changed: replace the Machine to apply that.`;
+}
+
 /** Where the clone differs from what the spec seems to ask for. */
 export function cloneRemarks(spec: CloneSpec, vm: Vm): string[] {
+  const edited = fieldsEditedSinceClone(spec, vm);
+  // The other remarks would blame the template for what the edit explains.
+  if (edited.length > 0) return [madeBefore(edited)];
   return [...snapshotRemarks(spec, vm), ...sizeRemarks(spec, vm)];
 }

@@ -20,6 +20,7 @@ import { marks, noSnapshot } from './marks.ts';
 import { deployedDisks, recordOf } from './own-disks.ts';
 import { Problem } from './problem.ts';
 import { statedSizeOf } from './size.ts';
+import { specRecordOf } from './spec-record.ts';
 
 export interface Encryption {
   profileId?: string;
@@ -179,6 +180,7 @@ function configOf(
       [marks.owner]: identity.owner,
       [marks.disks]: recordOf([...inherited, ...added]),
       [marks.snapshot]: source.snapshot?.value ?? noSnapshot,
+      [marks.spec]: specRecordOf(spec),
       // A template that was made from a node has that node's marks.
       [marks.blanked]: '',
     }),

@@ -6,6 +6,8 @@ export const marks = {
   disks: 'capv-ts.disks',
   /** The id of the snapshot that a linked clone was made from; `none` for a full clone. */
   snapshot: 'capv-ts.snapshot',
+  /** Digests of the fields that the clone was made from: FIELD=DIGEST, comma-separated. */
+  spec: 'capv-ts.spec',
   /** Set once the bootstrap data has been removed. */
   blanked: 'capv-ts.blanked',
 } as const;

@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
 import { vsphereClusters } from '../../../api/v1beta2/vsphere-cluster.ts';
 import { vsphereMachines } from '../../../api/v1beta2/vsphere-machine.ts';
+import { vsphereVMs } from '../../../api/v1beta2/vsphere-vm.ts';
 import {
   type ClusterFixture,
   createCluster,
@@ -180,5 +181,24 @@ describe('a mistake in the configuration', function () {
       /made before spec.numCPUs changed/,
     );
     assert.equal((await world.simulator.vm(name))!.cpus, 2);
+  });
+
+  it('says so too when the edit came while a failed clone was tried again', async () => {
+    const name = 'edited-in-retry';
+    const clone = { match: 'CloneVM_Task', target: name };
+    const failing = await world.simulator.inject({ ...clone, effect: 'fault', fault: 'SystemError' });
+    const hold = await world.simulator.inject({ ...clone, effect: 'holdTask' });
+    const machine = await createMachine(world, cluster, { name });
+    await world.reports(machine, 'TaskFailed');
+    await world.simulator.clear(failing);
+    const failed = (await world.mutationsOf(machine)).length;
+    await waitFor('the next clone', async () => (await world.mutationsOf(machine)).length > failed);
+    await world.client.patch(vsphereMachines, machine, { spec: { numCPUs: 16 } });
+    await world.until(vsphereVMs, machine, ({ spec }) => spec.numCPUs === 16);
+    await world.simulator.clear(hold);
+    assert.match(
+      conditionOf(await world.ready(machine), 'VirtualMachineProvisioned').message,
+      /made before spec.numCPUs changed/,
+    );
   });
 });

@@ -1,5 +1,6 @@
 import assert from 'node:assert/strict';
 import { cloneRemarks, cloneStatusOf } from '../../../../pkg/vm/clone-outcome.ts';
+import { specRecordOf } from '../../../../pkg/vm/spec-record.ts';
 import { disk, specWith, vmWith } from './support.ts';
 
 const clonedFrom = (snapshot?: string) =>
@@ -42,6 +43,27 @@ describe('the outcome of a clone', () => {
   for (const [snapshot, fields, ...remarks] of cases) {
     it(`has ${remarks.length} remarks on ${JSON.stringify(fields)} with the mark ${snapshot}`, () => {
       assert.deepEqual(cloneRemarks(specWith(fields), clonedFrom(snapshot)), remarks);
+    });
+  }
+
+  type Fields = Parameters<typeof specWith>[0];
+  const nic = (device: object): Fields => ({ network: { devices: [{ networkName: 'a', ...device }] } });
+  const edits: [Fields, Fields, string?][] = [
+    [{ numCPUs: 2 }, { numCPUs: 4 }, 'spec.numCPUs'],
+    [{ memoryMiB: 4096 }, { diskGiB: 30 }, 'spec.memoryMiB, spec.diskGiB'],
+    [{ additionalDisksGiB: [0, 5] }, { additionalDisksGiB: [5, 0] }, 'spec.additionalDisksGiB'],
+    [nic({}), nic({ networkName: 'b' }), 'spec.network'],
+    [nic({}), nic({ ipAddrs: ['192.0.2.5/24'] })],
+    [{ customVMXKeys: { a: '1', b: '2' } }, { customVMXKeys: { b: '2', a: '1' } }],
+    [{ nestedHV: false, resources: {} }, { powerOffMode: 'soft' }],
+  ];
+  for (const [then, now, fields] of edits) {
+    it(`names ${fields ?? 'no field'} when ${JSON.stringify(then)} became ${JSON.stringify(now)}`, () => {
+      const vm = vmWith({ settings: { 'capv-ts.spec': specRecordOf(specWith(then)) } });
+      assert.deepEqual(
+        cloneRemarks(specWith(now), vm),
+        fields ? [`The VM was made before ${fields} changed: replace the Machine to apply that.`] : [],
+      );
     });
   }
 });

@@ -54,6 +54,7 @@ describe('buildCloneSpec', () => {
       'capv-ts.owner': 'ns/node',
       'capv-ts.disks': '1000:0,1000:1',
       'capv-ts.snapshot': 'none',
+      'capv-ts.spec': 'template=e7d245,diskGiB=7eb160,dataDisks=2bfdaf,network=e636a8',
       'capv-ts.blanked': '',
     });
     const xml = encodeRequest(

@@ -1,0 +1,61 @@
+// A spec can be corrected until its VM shows, and so also while a clone runs. The VM's mark tells which spec it got.
+import { createHash } from 'node:crypto';
+import type { CloneSpec } from '../../api/v1beta2/clone-spec.ts';
+import type { Vm } from '../vsphere/vm.ts';
+import { marks } from './marks.ts';
+
+/** Those that only the clone reads. Adding one would make it look edited on every older VM that has it. */
+const usedUp = [
+  'template',
+  'contentLibrary',
+  'cloneMode',
+  'snapshot',
+  'datacenter',
+  'folder',
+  'resourcePool',
+  'datastore',
+  'numCPUs',
+  'numCoresPerSocket',
+  'memoryMiB',
+  'resources',
+  'diskGiB',
+  'additionalDisksGiB',
+  'dataDisks',
+  'customVMXKeys',
+  'guestProfile',
+  'nestedHV',
+  'ftEncryptionMode',
+  'migrateEncryption',
+  'cryptoKeyID',
+  'cryptoProfile',
+] as const;
+
+/** The same for a value whose keys have another order, or whose zeros a Go client has dropped. */
+function leavesOf(value: unknown, path = ''): string[] {
+  if (!value) return [];
+  if (typeof value !== 'object') return [`${path}=${JSON.stringify(value)}`];
+  return Object.entries(value).flatMap(([key, inner]) => leavesOf(inner, `${path}/${key}`));
+}
+
+/** FIELD=DIGEST for each field that is set, comma-separated. */
+export function specRecordOf(spec: CloneSpec): string {
+  const values = [
+    ...usedUp.map((field) => [field, spec[field]] as const),
+    // A NIC's addresses may come later.
+    ['network', spec.network.devices.map(({ networkName, macAddr }) => ({ networkName, macAddr }))] as const,
+  ];
+  return values
+    .flatMap(([field, value]) => {
+      const text = leavesOf(value).toSorted().join();
+      return text ? `${field}=${createHash('sha256').update(text).digest('hex').slice(0, 6)}` : [];
+    })
+    .join();
+}
+
+/** None for a VM without the mark. */
+export function fieldsEditedSinceClone(spec: CloneSpec, { settings }: Vm): string[] {
+  const [then, now] = [settings[marks.spec]?.split(','), specRecordOf(spec).split(',')];
+  if (!then) return [];
+  const differing = [...then, ...now].filter((entry) => !then.includes(entry) || !now.includes(entry));
+  return [...new Set(differing.map((entry) => `spec.${entry.split('=')[0]}`))];
+}
