@@ -90,6 +90,7 @@ function cloneTemplate(
       memo.saw(result ? [result as Ref] : []);
     } catch (error) {
       memo.mayHaveCloned = error instanceof NoAnswer;
+      if (memo.mayHaveCloned) memo.lostTrackAt = performance.now();
       throw error;
     }
   });

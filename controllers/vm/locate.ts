@@ -19,6 +19,9 @@ const clockSkewMs = 15 * 60_000;
 /** Time for a deploy that vCenter has received to show as a task. */
 const deployStartMs = 5000;
 
+/** The same for a clone or deploy that waits in a proxy, or in a busy vCenter. */
+const lateStartMs = 30_000;
+
 /** Set while the VM may be one that a deploy has made, and that only its note tells. */
 function deployFolderOf({ object, claim }: Run): string | undefined {
   return claim.biosUuid ? undefined : object.metadata.annotations?.[annotations.deployFolder];
@@ -63,18 +66,9 @@ async function findDeployed(run: Run, folderId: string): Promise<Ref[]> {
   return vms.filter((vm) => wasDeployedFor(claim, vm)).map(({ ref }) => ref);
 }
 
-/** Asks vCenter, after any clone or deploy that could be this VM's has ended. */
-export async function search(run: Run): Promise<Ref[]> {
-  const { object, claim, memo, connection } = run;
+async function find(run: Run): Promise<Ref[]> {
+  const { claim, memo, connection } = run;
   const deployFolder = deployFolderOf(run);
-  if (memo.mayHaveCloned && !claim.biosUuid) {
-    const dueInMs = memo.lostTrackAt + deployStartMs - performance.now();
-    if (deployFolder && dueInMs > 0) await sleep(dueInMs, undefined, { signal: connection.signal });
-    await outlastClones(
-      connection,
-      new Date(Date.parse(object.metadata.creationTimestamp ?? '') - clockSkewMs),
-    );
-  }
   // The BIOS UUID decides only until an instance UUID is recorded.
   const biosUuid = claim.instanceUuid ? undefined : claim.biosUuid;
   const refs = await findVms(connection, { instanceUuid: claim.instanceUuid ?? claim.uid, biosUuid });
@@ -83,4 +77,27 @@ export async function search(run: Run): Promise<Ref[]> {
   // No UUID leads to a deployed VM, so once the sighting has faded only another search does.
   memo.mayHaveCloned = deployed.length > 0;
   return [...refs, ...deployed];
+}
+
+/** Gives a call that got no answer this long to show as a task, and waits for every task that could be its. */
+async function outlastLostCalls({ object, memo, connection }: Run, startMs: number): Promise<void> {
+  const dueInMs = memo.lostTrackAt + startMs - performance.now();
+  if (dueInMs > 0) await sleep(dueInMs, undefined, { signal: connection.signal });
+  await outlastClones(
+    connection,
+    new Date(Date.parse(object.metadata.creationTimestamp ?? '') - clockSkewMs),
+  );
+}
+
+/** Asks vCenter, after any clone or deploy that could be this VM's has ended. */
+export async function search(run: Run): Promise<Ref[]> {
+  const { object, claim, memo } = run;
+  if (claim.biosUuid) return find(run);
+  if (memo.mayHaveCloned) await outlastLostCalls(run, deployFolderOf(run) ? deployStartMs : 0);
+  const found = await find(run);
+  // A VM that comes late is taken up by a VSphereVM that lives on. After a deletion nobody would.
+  const isLastLook = object.metadata.deletionTimestamp !== undefined && memo.lostTrackAt > -Infinity;
+  if (found.length > 0 || !isLastLook) return found;
+  await outlastLostCalls(run, lateStartMs);
+  return find(run);
 }

@@ -156,11 +156,22 @@ describe('images, datastores and places', function () {
       return { ...machine, ...item, moment, fate };
     };
     const begun = await Promise.all(cases.filter(({ moment }) => moment !== 'unanswered').map(begin));
+    // These calls reach vCenter's task list only well after the next manager has first looked there.
+    const late = { effect: 'delay', ms: 20_000, times: 1 } as const;
+    const lateItem = await itemFor('late-deploy', 'ovf');
+    await simulator.inject({ ...late, match: lateItem.deployCall });
+    await simulator.inject({ ...late, match: 'CloneVM_Task', target: 'late-clone' });
+    const lateOnes = [await lateItem.create(), await createMachine(world, cluster, { name: 'late-clone' })];
+    await Promise.all([
+      waitFor('the late deploy', lateItem.deploys),
+      world.called(lateOnes[1]!, 'CloneVM_Task'),
+    ]);
     await manager.kill();
     for (const machine of begun) {
       if (machine.moment === 'renamed') await simulator.rename(machine.name, `${machine.name}-2`);
       if (machine.fate === 'deleted') await client.delete(vsphereMachines, machine);
     }
+    for (const machine of lateOnes) await client.delete(vsphereMachines, machine);
     await simulator.resetStats();
     await manager.start();
     const unanswered = await Promise.all(cases.filter(({ moment }) => moment === 'unanswered').map(begin));
@@ -196,6 +207,10 @@ describe('images, datastores and places', function () {
       else assert.equal((await filesOf(name)).length, moment === 'renamed' ? 2 : 0, name);
     });
     await Promise.all(ends);
+    for (const machine of lateOnes) {
+      await world.gone(vsphereMachines, machine);
+      assert.deepEqual(await world.mutationsOf(machine), ['Destroy_Task'], machine.name);
+    }
   });
 
   it('says what is wrong with a library, an item or a deploy, and takes no VM by its name', async () => {
