@@ -4,6 +4,7 @@ import { BUILT_VARIABLE } from '../sandbox/manager.ts';
 import { faultAt } from './faults.ts';
 import { Lane } from './lane.ts';
 import { type Choice, inTurn, type Point, pointsOf } from './points.ts';
+import { wasConflict } from './traffic.ts';
 import type { Trial } from './trial.ts';
 import type { Firing, Stage, Workflow } from './types.ts';
 
@@ -66,7 +67,9 @@ async function onStage(stage: Stage<unknown>, options: CampaignOptions): Promise
       const recording = await lane.trial(workflow, {});
       report(workflow, recording);
       if (recording.findings.length > 0) return;
-      const keys = recording.journal.map(({ key }) => key);
+      const keys = recording.journal
+        .filter((call) => !wasConflict(call) && (workflow.isOwn?.(call.key) ?? true))
+        .map(({ key }) => key);
       const points = pointsOf(workflow.name, keys, options);
       replays.push(points.map((point) => ({ workflow, recording, point })));
     });

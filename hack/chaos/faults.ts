@@ -1,5 +1,6 @@
 // The four faults that strike at one recorded call.
 import { waitFor } from '../sandbox/processes.ts';
+import { wasConflict } from './traffic.ts';
 import type { Call, Fault, FaultName, Firing, Run, Subject } from './types.ts';
 
 interface Strike {
@@ -60,7 +61,7 @@ export function faultAt(name: FaultName, key: string): Fault {
     managerFlags: strike.managerFlags,
     begin: (begun) => void (run = begun),
     [strike.moment](call: Call) {
-      if (firing || call.key !== key) return undefined;
+      if (firing || call.key !== key || wasConflict(call)) return undefined;
       firing = strike.act(call, run);
       // `end` hands a failure on.
       firing.catch(() => {});

@@ -5,6 +5,11 @@ import type { Call, Interference, Subject } from './types.ts';
 /** Longer than the manager gathers changes for, twice over. */
 const QUIET_MS = 600;
 
+/** Such a write changed nothing, and whether it comes is a matter of timing. */
+export function wasConflict({ reply }: Call): boolean {
+  return reply?.status === 409;
+}
+
 /** Sees the requests of a run's subjects, keys the mutating ones, and offers them to the run's fault. */
 export class Traffic {
   readonly journal: Call[] = [];
@@ -44,19 +49,21 @@ export class Traffic {
         const { interference, roleOf } = this.#play;
         const subject = subjectOf();
         const words = [subject.name, verb, resource, ...(role ? [role.replaceAll(/[^\s/]+/g, roleOf)] : [])];
-        const key = this.#numbered(words.join(' '));
+        const stem = words.join(' ');
+        const key = `${stem} #${this.#count(stem, 1)}`;
         const call: Call = { key, subject, to, verb, resource, namespace, name, path, body };
         this.journal.push(call);
         if ((await interference.before?.(call)) === 'cut') return false;
         call.reply = await deliver();
+        if (wasConflict(call)) this.#count(stem, -1);
         return (await interference.after?.(call)) !== 'cut';
       },
     };
   }
 
-  #numbered(stem: string): string {
-    const occurrence = (this.#occurrences.get(stem) ?? 0) + 1;
+  #count(stem: string, more: number): number {
+    const occurrence = (this.#occurrences.get(stem) ?? 0) + more;
     this.#occurrences.set(stem, occurrence);
-    return `${stem} #${occurrence}`;
+    return occurrence;
   }
 }

@@ -16,6 +16,8 @@ export interface Stage<Servers> {
 export interface Workflow<Servers = unknown> {
   readonly name: string;
   readonly stage: Stage<Servers>;
+  /** Leaves out the calls that another workflow replays. */
+  readonly isOwn?: (key: string) => boolean;
   /** Starts the subjects and builds the state from which the workflow begins. No fault strikes here. */
   prepare(run: Run, servers: Servers): Promise<Scene>;
 }
@@ -109,7 +111,7 @@ export interface Withholding {
 
 /** A mutating call. */
 export interface Call {
-  /** The same from run to run, such as `manager patch vspherevms/status worker #2`. */
+  /** The same from run to run, such as `manager patch vspherevms/status worker #2`. A retry after a conflict keeps it. */
   readonly key: string;
   readonly subject: Subject;
   readonly to: 'kubernetes' | 'vcenter';
