@@ -2,6 +2,9 @@
 
 type Value = string | number;
 
+/** As in the schema. Parsing takes time and stack beyond all proportion to a longer one. */
+const maxTemplateLength = 1024;
+
 const action = /\{\{(-\s)?((?:"(?:[^"\\]|\\.)*"|`[^`]*`|[^"`])*?)(\s-)?\}\}/g;
 const token = /"(?:[^"\\]|\\.)*"|`[^`]*`|[()|]|[^\s()|]+/g;
 
@@ -27,6 +30,8 @@ const functions = new Map<string, (first?: Value, text?: Value, ...extra: Value[
 ]);
 
 export function renderNameTemplate(template: string, machineName: string): string {
+  if (template.length > maxTemplateLength)
+    throw new Error(`a naming template has at most ${maxTemplateLength} characters: shorten it`);
   let output = '';
   let position = 0;
   let trimNext = false;

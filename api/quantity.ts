@@ -13,6 +13,8 @@ const decimalExponents: Record<string, number> = {
   E: 18,
 };
 const binaryPrefixes = 'KMGTPE';
+/** Arithmetic on a million digits takes seconds. */
+const maxLength = 100;
 const syntax = /^\+?(?=\.?\d)(\d*)(?:\.(\d*))?(?:([KMGTPE])i|([numkMGTPE])|[eE]([+-]?\d{1,3}))?$/;
 
 /** Hertz to MHz, rounded up. Throws on a malformed, negative or oversized quantity. */
@@ -27,6 +29,8 @@ export function toMiB(quantity: Quantity): number {
 
 // In integers, because 1.1 * 1e9 in floating point would round up to 1101 MHz.
 function divideRoundingUp(quantity: Quantity, unit: bigint): number {
+  if (String(quantity).length > maxLength)
+    throw new Error(`a quantity has at most ${maxLength} characters: write one like 2G or 512Mi`);
   const match = syntax.exec(String(quantity));
   if (!match) throw new Error(`"${quantity}" is not a quantity of zero or more: write one like 2G or 512Mi`);
   const [, whole = '', fraction = '', binary, decimal = '', power = '0'] = match;

@@ -5,6 +5,8 @@ import { fieldBelow } from './field-path.ts';
 
 const typeNames: Record<string, string> = {
   string: 'text: put it in quotes',
+  enum: 'text: put it in quotes',
+  union: 'a number or text: write one, such as 2Gi',
   number: 'a whole number: write it without quotes or a unit',
   int: 'a whole number: round it',
   boolean: 'true or false: write one of them, without quotes',
@@ -13,10 +15,14 @@ const typeNames: Record<string, string> = {
   record: 'a map: give it keys, indented below it',
 };
 
+export function mustBe(type: string): string {
+  return `must be ${typeNames[type] ?? type}`;
+}
+
 function messageOf(issue: z.core.$ZodRawIssue): string | undefined {
   if (issue.input === undefined) return 'is missing: add it';
   if (issue.input === '') return 'is empty: fill it in, or remove it';
-  if (issue.code === 'invalid_type') return `must be ${typeNames[issue.expected] ?? issue.expected}`;
+  if (issue.code === 'invalid_type') return mustBe(issue.expected);
   if (issue.code === 'invalid_value') return `must be one of ${issue.values.join(', ')}`;
   return undefined;
 }

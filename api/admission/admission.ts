@@ -1,3 +1,4 @@
+import type { z } from 'zod';
 import type { FieldError } from '../field-error.ts';
 import type { ApiObject, Resource } from '../resource.ts';
 import type { Rule } from './rule.ts';
@@ -13,6 +14,7 @@ export interface Verdict {
 
 export interface Admission<T extends ApiObject = ApiObject> {
   resource: Resource<T>;
+  schema: z.ZodObject;
   /** Runs before the API server checks the schema, so even a required field may be missing. */
   defaults?(object: T, request: AdmissionRequest): T;
   validate?(next: T, previous: T | undefined, request: AdmissionRequest): Verdict;

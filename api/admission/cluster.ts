@@ -2,8 +2,14 @@ import type { FieldError } from '../field-error.ts';
 import {
   type VSphereClusterIdentity,
   vsphereClusterIdentities,
+  vsphereClusterIdentitySchema,
 } from '../v1beta2/vsphere-cluster-identity.ts';
-import { type VSphereCluster, type VSphereClusterSpec, vsphereClusters } from '../v1beta2/vsphere-cluster.ts';
+import {
+  type VSphereCluster,
+  type VSphereClusterSpec,
+  vsphereClusters,
+  vsphereClusterSchema,
+} from '../v1beta2/vsphere-cluster.ts';
 import { type Admission, judge } from './admission.ts';
 import { whenChanged } from './rule.ts';
 import { checkSelector } from './selector.ts';
@@ -18,6 +24,7 @@ export function checkClusterSpec(spec: VSphereClusterSpec, path: string): FieldE
 
 export const clusterAdmission: Admission<VSphereCluster> = {
   resource: vsphereClusters,
+  schema: vsphereClusterSchema,
   // A clusterctl template cannot leave a field out, and the schema refuses an empty one.
   defaults(cluster) {
     if (cluster.spec?.thumbprint !== '') return cluster;
@@ -31,6 +38,7 @@ export const clusterAdmission: Admission<VSphereCluster> = {
 
 export const identityAdmission: Admission<VSphereClusterIdentity> = {
   resource: vsphereClusterIdentities,
+  schema: vsphereClusterIdentitySchema,
   validate: (next, previous) =>
     judge(next, previous, {
       errors: [

@@ -1,5 +1,5 @@
 import { vmNameOf } from '../naming.ts';
-import { type VSphereMachine, vsphereMachines } from '../v1beta2/vsphere-machine.ts';
+import { type VSphereMachine, vsphereMachines, vsphereMachineSchema } from '../v1beta2/vsphere-machine.ts';
 import { type Admission, judge } from './admission.ts';
 import { checkCloneSpec, checkFrozen, cloneSpecWarnings, lateDeviceWarning } from './clone-spec.ts';
 import { checkNode } from './node.ts';
@@ -48,6 +48,7 @@ const frozenOnceProvisioned: Rule<VSphereMachine> = (next, previous) =>
 
 export const machineAdmission: Admission<VSphereMachine> = {
   resource: vsphereMachines,
+  schema: vsphereMachineSchema,
   defaults: withDefaults,
   validate: (machine, stored) =>
     judge(machine, stored, {

@@ -1,4 +1,8 @@
-import { type VSpherePlacement, vspherePlacements } from '../v1beta2/vsphere-placement.ts';
+import {
+  type VSpherePlacement,
+  vspherePlacements,
+  vspherePlacementSchema,
+} from '../v1beta2/vsphere-placement.ts';
 import { type Admission, judge } from './admission.ts';
 import { antiAffinityErrors, checkMachineApiPlace } from './anti-affinity.ts';
 import { errorIf, type Rule, whenChanged } from './rule.ts';
@@ -14,6 +18,7 @@ const keepsCluster: Rule<VSpherePlacement> = (next, previous) =>
 
 export const placementAdmission: Admission<VSpherePlacement> = {
   resource: vspherePlacements,
+  schema: vspherePlacementSchema,
   validate: (next, previous) =>
     judge(next, previous, {
       errors: [

@@ -25,13 +25,23 @@ export function errorFrom(attempt: () => unknown, field: string): FieldError[] {
  */
 export function whenChanged<T>(check: (object: T) => FieldError[]): Rule<T> {
   return (next, previous) => {
-    const known = previous ? check(previous) : [];
-    return check(next).filter(
-      (error) =>
-        !known.some((old) => isDeepStrictEqual(old, error)) ||
-        !isDeepStrictEqual(valueAt(next, error.field), valueAt(previous, error.field)),
+    const errors = check(next);
+    if (!previous || errors.length === 0) return errors;
+    const idOf = ({ field, message }: FieldError): string => `${field}: ${message}`;
+    const known = new Set(check(previous).map(idOf));
+    // Each field is compared once: a map can have an error for every key.
+    const fields = new Set(errors.map(({ field }) => field));
+    const changed = new Set(
+      [...fields].filter((field) => !isDeepStrictEqual(valueAt(next, field), valueAt(previous, field))),
     );
+    return errors.filter((error) => !known.has(idOf(error)) || changed.has(error.field));
   };
+}
+
+/** For each id, the place of the first that equals it. */
+export function firstPlaces(ids: readonly string[]): number[] {
+  const first = new Map(ids.map((id, place) => [id, place] as const).reverse());
+  return ids.map((id, place) => first.get(id) ?? place);
 }
 
 export function changedKeys<T extends object>(next: T, previous: T): (keyof T & string)[] {

@@ -2,8 +2,16 @@ import type { FieldError } from '../field-error.ts';
 import { annotations } from '../names.ts';
 import { vmNameOf } from '../naming.ts';
 import type { ApiObject } from '../resource.ts';
-import { type VSphereClusterTemplate, vsphereClusterTemplates } from '../v1beta2/vsphere-cluster-template.ts';
-import { type VSphereMachineTemplate, vsphereMachineTemplates } from '../v1beta2/vsphere-machine-template.ts';
+import {
+  type VSphereClusterTemplate,
+  vsphereClusterTemplates,
+  vsphereClusterTemplateSchema,
+} from '../v1beta2/vsphere-cluster-template.ts';
+import {
+  type VSphereMachineTemplate,
+  vsphereMachineTemplates,
+  vsphereMachineTemplateSchema,
+} from '../v1beta2/vsphere-machine-template.ts';
 import type { VSphereMachineSpec } from '../v1beta2/vsphere-machine.ts';
 import { type Admission, type AdmissionRequest, judge } from './admission.ts';
 import { checkCloneSpec, cloneSpecWarnings } from './clone-spec.ts';
@@ -61,6 +69,7 @@ function checkReusable(spec: VSphereMachineSpec): FieldError[] {
 
 export const machineTemplateAdmission: Admission<VSphereMachineTemplate> = {
   resource: vsphereMachineTemplates,
+  schema: vsphereMachineTemplateSchema,
   defaults(object, request) {
     const template = object.spec?.template;
     if (!template?.spec) return object;
@@ -80,6 +89,7 @@ export const machineTemplateAdmission: Admission<VSphereMachineTemplate> = {
 
 export const clusterTemplateAdmission: Admission<VSphereClusterTemplate> = {
   resource: vsphereClusterTemplates,
+  schema: vsphereClusterTemplateSchema,
   validate: (next, previous, request) =>
     judge(next, previous, { errors: [onSpec(checkClusterSpec), immutable(request)] }),
 };

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { annotations } from '../names.ts';
 import { maxWindowsNameLength } from '../naming.ts';
-import { type VSphereVM, vsphereVMs } from '../v1beta2/vsphere-vm.ts';
+import { type VSphereVM, vsphereVMs, vsphereVMSchema } from '../v1beta2/vsphere-vm.ts';
 import { type Admission, judge } from './admission.ts';
 import { checkCloneSpec, checkFrozen } from './clone-spec.ts';
 import { errorIf, type Rule, whenChanged } from './rule.ts';
@@ -35,6 +35,7 @@ const keepsInstanceUuid: Rule<VSphereVM> = (next, previous) => {
 
 export const vmAdmission: Admission<VSphereVM> = {
   resource: vsphereVMs,
+  schema: vsphereVMSchema,
   defaults: (vm) => (!vm.spec || vm.spec.os ? vm : { ...vm, spec: { ...vm.spec, os: 'Linux' } }),
   validate: (next, previous) =>
     judge(next, previous, {

@@ -1,4 +1,5 @@
 // Judges the failureDomain of Cluster API's own kinds. Unlike the other rules it needs other objects.
+import { z } from 'zod';
 import {
   type Machine,
   machineDeployments,
@@ -6,6 +7,9 @@ import {
   machines,
   machineSets,
 } from '../cluster-api.ts';
+import { valueAt } from '../field-path.ts';
+import { infrastructureGroup } from '../names.ts';
+import { isObjectName } from '../naming.ts';
 import type { ApiObject, Resource } from '../resource.ts';
 import { vsphereDeploymentZones } from '../v1beta2/vsphere-deployment-zone.ts';
 import { vsphereFailureDomains } from '../v1beta2/vsphere-failure-domain.ts';
@@ -13,24 +17,41 @@ import { vsphereMachineTemplates } from '../v1beta2/vsphere-machine-template.ts'
 import { vsphereMachines, type VSphereMachineSpec } from '../v1beta2/vsphere-machine.ts';
 import { overriddenFields, unknownZoneMessage } from '../zone-overrides.ts';
 import type { Verdict } from './admission.ts';
-import { infrastructureGroup } from '../names.ts';
 
 export interface ObjectReader {
   get<T>(resource: Resource<T>, name: { namespace?: string; name: string }): Promise<T | undefined>;
   list<T extends ApiObject>(resource: Resource<T>): Promise<{ items: T[] }>;
 }
 
-/** Each kind, and where it keeps a Machine's spec. */
-export const zoneReferrers: readonly { resource: Resource<ApiObject>; path: string }[] = [
-  { resource: machines, path: 'spec' },
-  { resource: machineSets, path: 'spec.template.spec' },
-  { resource: machineDeployments, path: 'spec.template.spec' },
-];
+const machineSpec = z.object({
+  failureDomain: z.string().optional(),
+  infrastructureRef: z.object({ apiGroup: z.string(), kind: z.string(), name: z.string() }),
+});
+const ofMachine = { path: 'spec', schema: z.object({ spec: machineSpec }) };
+const ofGroup = {
+  path: 'spec.template.spec',
+  schema: z.object({ spec: z.object({ template: z.object({ spec: machineSpec }) }) }),
+};
+
+/** Each kind, where it keeps a Machine's spec, and the part of it that is read. */
+export const zoneReferrers: readonly { resource: Resource<ApiObject>; path: string; schema: z.ZodObject }[] =
+  [
+    { resource: machines, ...ofMachine },
+    { resource: machineSets, ...ofGroup },
+    { resource: machineDeployments, ...ofGroup },
+  ];
 
 const silence: Verdict = { errors: [], warnings: [] };
 
-function machineSpecOf({ spec }: Machine | MachineGroup): Machine['spec'] {
-  return 'template' in spec ? spec.template.spec : spec;
+/** Cluster API takes any text for a failure domain, also one that no object can be called. */
+async function find<T>(
+  reader: ObjectReader,
+  resource: Resource<T>,
+  name: string,
+  namespace?: string,
+): Promise<T | undefined> {
+  const canExist = isObjectName(name) && (!resource.namespaced || isObjectName(namespace ?? ''));
+  return canExist ? reader.get(resource, { namespace, name }) : undefined;
 }
 
 async function readSpec(
@@ -39,8 +60,8 @@ async function readSpec(
   { kind, name }: Machine['spec']['infrastructureRef'],
 ): Promise<VSphereMachineSpec | undefined> {
   return kind === vsphereMachines.kind
-    ? (await reader.get(vsphereMachines, { namespace, name }))?.spec
-    : (await reader.get(vsphereMachineTemplates, { namespace, name }))?.spec?.template.spec;
+    ? (await find(reader, vsphereMachines, name, namespace))?.spec
+    : (await find(reader, vsphereMachineTemplates, name, namespace))?.spec?.template.spec;
 }
 
 export async function judgeZoneReference(
@@ -48,6 +69,7 @@ export async function judgeZoneReference(
   previous: Machine | MachineGroup | undefined,
   { reader, path, refusesUnknown }: { reader: ObjectReader; path: string; refusesUnknown: boolean },
 ): Promise<Verdict> {
+  const machineSpecOf = (object: ApiObject): Machine['spec'] => valueAt(object, path) as Machine['spec'];
   const { failureDomain: name, infrastructureRef: source } = machineSpecOf(next);
   const before = previous && machineSpecOf(previous);
   const isNewName = name !== before?.failureDomain;
@@ -56,7 +78,7 @@ export async function judgeZoneReference(
   if (!isNewName && source.name === before?.infrastructureRef.name) return silence;
 
   const field = `${path}.failureDomain`;
-  const zone = await reader.get(vsphereDeploymentZones, { name });
+  const zone = await find(reader, vsphereDeploymentZones, name);
   if (!zone) {
     const known = (await reader.list(vsphereDeploymentZones)).items.map(({ metadata }) => metadata.name);
     const message = unknownZoneMessage(name, known);
@@ -65,7 +87,7 @@ export async function judgeZoneReference(
       : { errors: [], warnings: [`${field}: ${message}. Until then no VM is made`] };
   }
   const [domain, spec] = await Promise.all([
-    reader.get(vsphereFailureDomains, { name: zone.spec.failureDomain }),
+    find(reader, vsphereFailureDomains, zone.spec.failureDomain),
     readSpec(reader, next.metadata.namespace, source),
   ]);
   const overridden = domain && spec ? overriddenFields(spec, zone.spec, domain.spec.topology) : [];

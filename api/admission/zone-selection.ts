@@ -1,6 +1,6 @@
 import type { FieldError } from '../field-error.ts';
 import type { ZoneSelection } from '../v1beta2/zone-selection.ts';
-import { errorIf } from './rule.ts';
+import { errorIf, firstPlaces } from './rule.ts';
 import { checkSelector } from './selector.ts';
 
 export function checkZoneSelection(spec: ZoneSelection, path: string): FieldError[] {
@@ -41,19 +41,19 @@ function checkPredicates({ predicates = [] }: ZoneSelection, path: string): Fiel
 
 function checkPrioritizers({ prioritizerPolicy }: ZoneSelection, path: string): FieldError[] {
   const configurations = prioritizerPolicy?.configurations ?? [];
+  const first = firstPlaces(
+    configurations.map(({ scoreCoordinate: { builtIn, external } }) => JSON.stringify([builtIn, external])),
+  );
   return configurations.flatMap(({ scoreCoordinate: { builtIn, external }, weight = 1 }, index) => {
     const field = `${path}.prioritizerPolicy.configurations[${index}]`;
     if ((builtIn === undefined) === (external === undefined)) {
       return [{ field: `${field}.scoreCoordinate`, message: 'set exactly one of builtIn and external' }];
     }
-    const first = configurations.findIndex(
-      ({ scoreCoordinate: other }) => other.builtIn === builtIn && other.external === external,
-    );
     return [
       ...errorIf(
-        first < index,
+        first[index] !== index,
         `${field}.scoreCoordinate`,
-        `${builtIn ?? external} already has a weight in entry ${first}: remove one of them`,
+        `${builtIn ?? external} already has a weight in entry ${first[index]}: remove one of them`,
       ),
       ...errorIf(
         builtIn !== undefined && weight < 0,

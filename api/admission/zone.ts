@@ -1,6 +1,14 @@
 import type { FieldError } from '../field-error.ts';
-import { type VSphereDeploymentZone, vsphereDeploymentZones } from '../v1beta2/vsphere-deployment-zone.ts';
-import { type VSphereFailureDomain, vsphereFailureDomains } from '../v1beta2/vsphere-failure-domain.ts';
+import {
+  type VSphereDeploymentZone,
+  vsphereDeploymentZones,
+  vsphereDeploymentZoneSchema,
+} from '../v1beta2/vsphere-deployment-zone.ts';
+import {
+  type VSphereFailureDomain,
+  vsphereFailureDomains,
+  vsphereFailureDomainSchema,
+} from '../v1beta2/vsphere-failure-domain.ts';
 import { type Admission, judge } from './admission.ts';
 import { checkNetworkConfigurations } from './network.ts';
 import { changedKeys, errorIf, type Rule, whenChanged } from './rule.ts';
@@ -47,6 +55,7 @@ const frozen: Rule<VSphereFailureDomain> = (next, previous) =>
 
 export const failureDomainAdmission: Admission<VSphereFailureDomain> = {
   resource: vsphereFailureDomains,
+  schema: vsphereFailureDomainSchema,
   validate: (next, previous) => judge(next, previous, { errors: [whenChanged(checkDomain), frozen] }),
 };
 
@@ -69,6 +78,7 @@ function zoneWarnings({ spec }: VSphereDeploymentZone): FieldError[] {
 
 export const deploymentZoneAdmission: Admission<VSphereDeploymentZone> = {
   resource: vsphereDeploymentZones,
+  schema: vsphereDeploymentZoneSchema,
   defaults: (zone) =>
     zone.spec ? { ...zone, spec: { ...zone.spec, controlPlane: zone.spec.controlPlane ?? true } } : zone,
   validate: (next, previous) =>

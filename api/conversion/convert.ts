@@ -4,12 +4,15 @@ import type { ApiObject, ObjectMeta } from '../resource.ts';
 import { defaultPowerOffMode } from '../v1beta1/clone-spec.ts';
 import { type Fields, fieldsOf, fit, isFields, isMeaninglessBlank, isUnsetZero } from './fit.ts';
 import { type ConvertibleKind, convertibleKind } from './kinds.ts';
-import { markerOf, markerPrefix, pathsOnlyIn, withoutPath } from './markers.ts';
+import { markerOf, markerPrefix, pathsOnlyIn, withoutPaths } from './markers.ts';
 import { specToV1beta1, specToV1beta2, statusToV1beta1, statusToV1beta2 } from './renames.ts';
 import { restore } from './restore.ts';
 
 const v1beta1 = `${infrastructureGroup}/v1beta1`;
 const v1beta2 = `${infrastructureGroup}/v1beta2`;
+/** The API server takes no larger object. */
+const maxSavedMiB = 3;
+const maxSavedDepth = 200;
 
 /** Throws an error for users if the object cannot be converted. */
 export function convert(object: ApiObject, apiVersion: string): ApiObject {
@@ -99,17 +102,28 @@ function savedIn(kind: ConvertibleKind, { annotations: record = {} }: ObjectMeta
   const text = record[annotations.conversionData];
   if (text === undefined) return undefined;
   const saved = fit(kind.v1beta2, contentOf(parseSaved(text)));
-  return addedPaths(kind, saved)
-    .filter((path) => record[markerOf(path)] === undefined)
-    .reduce(withoutPath, saved);
+  const removed = addedPaths(kind, saved).filter((path) => record[markerOf(path)] === undefined);
+  return withoutPaths(saved, removed);
 }
 
+function isDeeperThan(levels: number, value: unknown): boolean {
+  if (typeof value !== 'object' || value === null) return false;
+  return levels === 0 || Object.values(value).some((member) => isDeeperThan(levels - 1, member));
+}
+
+/** To the webhook's own limits this JSON is mere text. */
 function parseSaved(text: string): Fields {
+  const unusable = (fault: string, cause?: unknown): Error =>
+    new Error(`the annotation ${annotations.conversionData} ${fault}: remove it`, { cause });
+  if (text.length > maxSavedMiB * 2 ** 20) throw unusable(`is longer than ${maxSavedMiB} MiB`);
+  let saved: unknown;
   try {
-    return fieldsOf(JSON.parse(text));
+    saved = JSON.parse(text);
   } catch (cause) {
-    throw new Error(`the annotation ${annotations.conversionData} is not JSON: remove it`, { cause });
+    throw unusable('is not JSON', cause);
   }
+  if (isDeeperThan(maxSavedDepth, saved)) throw unusable(`has more than ${maxSavedDepth} levels`);
+  return fieldsOf(saved);
 }
 
 /** Replaces the annotations that conversion owns. */

@@ -33,8 +33,17 @@ export function markerOf(path: Path): string {
 }
 
 /** Also without the objects that this leaves empty. */
-export function withoutPath(object: Fields, [name = '', ...rest]: Path): Fields {
-  const { [name]: member, ...others } = object;
-  const left = rest.length > 0 ? withoutPath(fieldsOf(member), rest) : {};
-  return Object.keys(left).length > 0 ? { ...others, [name]: left } : others;
+export function withoutPaths(object: Fields, paths: readonly Path[]): Fields {
+  const copy = structuredClone(object);
+  const sizes = new Map<Fields, number>();
+  /** Says whether that left `holder` empty. */
+  const remove = (holder: Fields, [name = '', ...rest]: Path): boolean => {
+    if (rest.length > 0 && !remove(fieldsOf(holder[name]), rest)) return false;
+    const size = (sizes.get(holder) ?? Object.keys(holder).length) - 1;
+    sizes.set(holder, size);
+    delete holder[name];
+    return size === 0;
+  };
+  for (const path of paths) remove(copy, path);
+  return copy;
 }

@@ -72,7 +72,7 @@ export function statusToV1beta1(status: Fields): Fields {
 
 function domainEntry({ name, controlPlane, attributes }: Fields): [string, Fields] {
   return [
-    String(name),
+    typeof name === 'string' ? name : '',
     { ...(controlPlane !== undefined && { controlPlane }), ...(attributes !== undefined && { attributes }) },
   ];
 }

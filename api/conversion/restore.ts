@@ -45,6 +45,13 @@ function restoreFields(schema: z.ZodObject, { saved, unedited, edited }: Forms):
   return Object.fromEntries(entries.filter(([, value]) => value !== undefined));
 }
 
+/** The same for equal values, whatever the order of their keys. */
+function contentId(value: unknown): string {
+  return JSON.stringify(value, (_key, inner: unknown) =>
+    isFields(inner) ? Object.fromEntries(Object.entries(inner).sort(([a], [b]) => (a < b ? -1 : 1))) : inner,
+  );
+}
+
 /** An item is known by its content wherever it moved, and an edited one by its place and name. */
 function restoreItems(
   schema: z.core.$ZodType,
@@ -53,8 +60,14 @@ function restoreItems(
   edited: unknown[],
 ): unknown[] {
   const unclaimed = new Set(unedited.keys());
+  const placesOf = new Map<string, number[]>();
+  for (const [place, id] of [...unedited.map(contentId).entries()].reverse()) {
+    const places = placesOf.get(id) ?? [];
+    places.push(place);
+    placesOf.set(id, places);
+  }
   const origins = edited.map((item) => {
-    const origin = [...unclaimed].find((index) => isDeepStrictEqual(unedited[index], item));
+    const origin = placesOf.get(contentId(item))?.pop();
     if (origin !== undefined) unclaimed.delete(origin);
     return origin;
   });

@@ -1,5 +1,6 @@
 // Fills in a Machine API MachineSet from the failure domain that it names, before OpenShift's webhook judges it.
 import { isDeepStrictEqual } from 'node:util';
+import { z } from 'zod';
 import { type AdmissionHandler, mutating, validating, type Verdict } from '../../pkg/kube/admission.ts';
 import type { KubeReader } from '../../pkg/kube/client.ts';
 import { infrastructures } from '../../pkg/openshift/infrastructure.ts';
@@ -13,6 +14,11 @@ import {
   type Unresolved,
 } from '../../pkg/openshift/named-domain.ts';
 import { readProviderSpec } from '../../pkg/openshift/provider-spec.ts';
+
+/** The part of a set that the webhook reads, down to the providerSpec, which has a reader of its own. */
+export const setSchema = z.object({
+  spec: z.object({ template: z.object({ spec: z.object({ providerSpec: z.object({}) }) }) }),
+});
 
 function inputsOf(set: MapiMachineSet): unknown {
   return [domainNamedBy(set), rawProviderSpecOf(set)];

@@ -1,11 +1,6 @@
 // The manager's listeners. They run on every replica, leader or not.
 import type { Registry } from 'prom-client';
-import { admissions, webhookPath } from '../../api/admission/admissions.ts';
-import { judgeZoneReference, zoneReferrers } from '../../api/admission/zone-reference.ts';
-import type { Machine, MachineGroup } from '../../api/cluster-api.ts';
 import { convert } from '../../api/conversion/convert.ts';
-import { failureDomainWebhook } from '../../controllers/openshift/set-webhook.ts';
-import { type AdmissionHandler, mutating, validating } from '../kube/admission.ts';
 import { CertificateSource } from '../kube/certificates.ts';
 import type { KubeClient } from '../kube/client.ts';
 import { startDiagnosticsServer } from '../kube/diagnostics-server.ts';
@@ -14,7 +9,7 @@ import type { RunningServer } from '../kube/http-server.ts';
 import type { Logger } from '../kube/log.ts';
 import { tlsSettings } from '../kube/tls-settings.ts';
 import { startWebhookServer } from '../kube/webhook-server.ts';
-import { mapiMachineSets } from '../openshift/machine-api.ts';
+import { admissionRoutes } from './admission-routes.ts';
 import type { ManagerFlags } from './manager-flags.ts';
 
 export interface ServerDependencies {
@@ -23,25 +18,6 @@ export interface ServerDependencies {
   registry: Registry;
   /** Aborted when the manager begins to stop. */
   signal: AbortSignal;
-}
-
-function admissionRoutes(flags: ManagerFlags, reader: KubeClient): Record<string, AdmissionHandler> {
-  const routes: Record<string, AdmissionHandler> = {};
-  for (const admission of admissions) {
-    const { resource } = admission;
-    if (admission.defaults)
-      routes[webhookPath('mutate', resource)] = mutating(admission.defaults.bind(admission));
-    if (admission.validate)
-      routes[webhookPath('validate', resource)] = validating(admission.validate.bind(admission));
-  }
-  const refusesUnknown = flags.unknownFailureDomain === 'refuse';
-  for (const { resource, path } of zoneReferrers) {
-    routes[webhookPath('validate', resource)] = validating<Machine | MachineGroup>((next, previous) =>
-      judgeZoneReference(next, previous, { reader, path, refusesUnknown }),
-    );
-  }
-  routes[webhookPath('mutate', mapiMachineSets)] = failureDomainWebhook(reader, refusesUnknown);
-  return routes;
 }
 
 /** Each server is yielded as it starts, so that the caller can close it even if a later one fails. */
@@ -63,7 +39,7 @@ export async function* startServers(
   if (flags.webhookPort !== 0) {
     const address = { host: flags.webhookHost, port: flags.webhookPort };
     const certificates = await loadCertificates();
-    const routes = admissionRoutes(flags, client);
+    const routes = admissionRoutes(client, flags.unknownFailureDomain === 'refuse');
     yield await startWebhookServer({ address, certificates, tls, routes, convert, log, registry });
   }
   if (flags.diagnosticsAddress !== 'off') {

@@ -1,4 +1,5 @@
 import { jsonPatchBetween } from './json-patch.ts';
+import { truncate } from './text.ts';
 
 export interface AdmissionRequest {
   uid: string;
@@ -29,6 +30,35 @@ export interface Verdict {
   warnings?: readonly string[];
 }
 
+/** An answer must not grow with what it quotes. */
+const maxListed = 100;
+const maxMessageBytes = 4096;
+
+function cut(text: string): string {
+  return truncate(text, maxMessageBytes);
+}
+
+export function refusal(request: AdmissionRequest, errors: Verdict['errors']): AdmissionResponse {
+  const { group, kind } = request.kind;
+  const name = request.name ?? '';
+  // kubectl prints the causes; other clients print the message.
+  const causes = errors
+    .slice(0, maxListed)
+    .map(({ field, message }) => ({ reason: 'FieldValueInvalid', field: cut(field), message: cut(message) }));
+  const problems = causes.map(({ field, message }) => `${field}: ${message}`);
+  if (errors.length > maxListed) problems.push(`and ${errors.length - maxListed} more`);
+  return {
+    allowed: false,
+    status: {
+      status: 'Failure',
+      code: 422,
+      reason: 'Invalid',
+      message: `${kind} "${name}" is invalid: ${problems.join('; ')}`,
+      details: { group, kind, name, causes },
+    },
+  };
+}
+
 /** `mutate` gets a copy, which it may change. The API server has not yet checked it against the schema. */
 export function mutating<T>(
   mutate: (object: T, request: AdmissionRequest) => T | Promise<T>,
@@ -51,23 +81,9 @@ export function validating<T>(
     if (!request.object) return { allowed: true };
     const previous = (request.oldObject ?? undefined) as T | undefined;
     const { errors, warnings } = await validate(request.object as T, previous, request);
-    if (errors.length === 0) return { allowed: true, warnings };
-
-    const { group, kind } = request.kind;
-    const name = request.name ?? '';
-    const problems = errors.map(({ field, message }) => `${field}: ${message}`).join('; ');
-    // kubectl prints the causes; other clients print the message.
-    const causes = errors.map(({ field, message }) => ({ reason: 'FieldValueInvalid', field, message }));
     return {
-      allowed: false,
-      warnings,
-      status: {
-        status: 'Failure',
-        code: 422,
-        reason: 'Invalid',
-        message: `${kind} "${name}" is invalid: ${problems}`,
-        details: { group, kind, name, causes },
-      },
+      ...(errors.length > 0 ? refusal(request, errors) : { allowed: true }),
+      warnings: warnings?.slice(0, maxListed).map(cut),
     };
   };
 }

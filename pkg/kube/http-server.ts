@@ -46,6 +46,8 @@ export async function serve(
   const server = createServer(options);
   // Longer than Go clients keep an idle connection, so they never reuse one that we are closing.
   server.keepAliveTimeout = 120_000;
+  // A sender that stalls must not hold its share of the memory for long.
+  server.requestTimeout = 60_000;
 
   const respond = async (request: IncomingMessage, response: ServerResponse): Promise<void> => {
     const path = request.url?.split('?', 1)[0] ?? '';

@@ -46,12 +46,12 @@ async function retrieveContents(
 ): Promise<ObjectContent[]> {
   const _this = service.propertyCollector;
   let page = await call('RetrievePropertiesEx', { _this, specSet: [spec], options: {} }, { signal });
-  const objects = page?.objects ?? [];
+  const pages = [page?.objects ?? []];
   while (page?.token) {
     page = await call('ContinueRetrievePropertiesEx', { _this, token: page.token }, { signal });
-    objects.push(...(page.objects ?? []));
+    pages.push(page.objects ?? []);
   }
-  return objects;
+  return pages.flat();
 }
 
 function managedOf<K extends Kind>({

@@ -4,6 +4,7 @@ import { Readable } from 'node:stream';
 import type { Connection } from '../connection.ts';
 import { NoAnswer, VSphereError } from '../errors.ts';
 import { Http } from '../http.ts';
+import { wholeText } from '../reply-text.ts';
 import type { HttpNfcLeaseDeviceUrl } from '../soap/types.generated.ts';
 import type { Trust } from '../tls.ts';
 
@@ -74,7 +75,7 @@ export async function upload(
         signal: AbortSignal.any([signal, stall.signal]),
       },
       async (reply) => {
-        const text = (await reply.body.text()).replaceAll(/\s+/g, ' ').trim().slice(0, 300);
+        const text = (await wholeText(reply.body, 1)).replaceAll(/\s+/g, ' ').trim().slice(0, 300);
         if (reply.statusCode === 200 || reply.statusCode === 201) return;
         throw new VSphereError(
           'TaskFailed',

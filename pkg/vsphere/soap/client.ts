@@ -1,5 +1,6 @@
 import { VSphereError } from '../errors.ts';
 import type { CallOptions, Http } from '../http.ts';
+import { textChunks, wholeText } from '../reply-text.ts';
 import { ResponseDecoder } from './decode.ts';
 import { encodeRequest, type Service, serviceOf } from './encode.ts';
 import type { Methods } from './types.generated.ts';
@@ -15,6 +16,9 @@ export type Call = <M extends keyof Methods>(
 ) => Promise<Methods[M]['result']>;
 
 const paths: Record<Service, string> = { vim25: '/sdk', pbm: '/pbm', vsan: '/vsanHealth' };
+/** The inventory comes in pages, so this does not grow with the number of VMs. */
+const maxReplyMiB = 256;
+const maxVersionFileMiB = 1;
 
 /** Typed vim25, PBM and vSAN calls under one cookie. */
 export class SoapClient {
@@ -34,7 +38,7 @@ export class SoapClient {
     const version = await http.exchange(
       { action: 'ServiceVersions', method: 'GET', path, signal },
       async (reply) => {
-        const document = await reply.body.text();
+        const document = await wholeText(reply.body, maxVersionFileMiB);
         if (reply.statusCode === 200) return negotiateVersion(document);
         throw new VSphereError(
           'VCenterUnreachable',
@@ -51,7 +55,7 @@ export class SoapClient {
     return (this.#versions[service] ??= await this.#http.exchange(
       { action: 'ServiceVersions', method: 'GET', path, signal },
       async (reply) => {
-        const document = await reply.body.text();
+        const document = await wholeText(reply.body, maxVersionFileMiB);
         if (service === 'pbm') return commonVersion(document, 'urn:pbm') ?? '';
         // Some of vSAN's versions are names, such as "vSAN 7.0U1", and cannot be compared.
         return offeredVersions(document, 'urn:vsan')[0] ?? this.version;
@@ -83,8 +87,7 @@ export class SoapClient {
           .find((c) => c.startsWith('vmware_soap_session='));
         if (cookie && service === 'vim25') this.#cookie = cookie.split(';')[0];
         const decoder = new ResponseDecoder(method, this.version);
-        const utf8 = new TextDecoder();
-        for await (const chunk of reply.body) decoder.write(utf8.decode(chunk as Buffer, { stream: true }));
+        for await (const chunk of textChunks(reply.body, maxReplyMiB)) decoder.write(chunk);
         return decoder.end();
       },
     );

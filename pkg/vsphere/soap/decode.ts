@@ -1,5 +1,6 @@
-import { SaxesParser } from 'saxes';
 import { Fault } from './fault.ts';
+import { ReplyParser } from './parser.ts';
+import { scalarReaders } from './scalars.ts';
 import type { Field } from './schema.ts';
 import { byName, fieldsOf } from './structures.ts';
 import { methods } from './tables.generated.ts';
@@ -27,8 +28,25 @@ interface Envelope {
 }
 
 const maxDepth = 200;
-const numbers = new Set(['byte', 'short', 'int', 'float', 'double']);
-const simpleTypes = new Set([...numbers, 'string', 'boolean', 'long', 'dateTime', 'anyType']);
+/** A page of 500 VMs with all their details has about half a million. */
+const maxValues = 5_000_000;
+/** A VM's whole configuration file is limited to 1 MiB by default, and escaping can make that six. */
+const maxTextMiB = 16;
+const simpleTypes = new Set([...scalarReaders.keys(), 'string', 'anyType']);
+
+/** What readers of the property collector and of faults count on. Other required fields vary by version. */
+const essentials = new Map(
+  Object.entries({
+    ObjectContent: ['obj'],
+    DynamicProperty: ['name'],
+    MissingProperty: ['path', 'fault'],
+    LocalizedMethodFault: ['fault'],
+    UpdateSet: ['version'],
+    PropertyFilterUpdate: ['filter'],
+    ObjectUpdate: ['kind', 'obj'],
+    PropertyChange: ['name'],
+  }),
+);
 
 const soapTypes = new Map<string, ReadonlyMap<string, Field>>([
   ['soap:Document', byName([{ name: 'Envelope', type: 'soap:Envelope' }])],
@@ -49,8 +67,15 @@ function localName(name: string): string {
 
 /** Servers choose their own prefix for xsi, and no other prefixed attribute is called type. */
 function xsiType(attributes: Record<string, string>): string | undefined {
-  for (const name in attributes) if (name.endsWith(':type')) return localName(attributes[name] ?? '');
+  for (const name in attributes) if (name.endsWith(':type')) return attributes[name]?.split(':').at(-1);
   return undefined;
+}
+
+/** Only a place that takes any type, or a structure's subtypes, lets the reply choose. */
+function typeIn({ type: declared }: Field, claimed: string | undefined): string {
+  if (claimed === undefined) return declared;
+  if (declared === 'anyType') return claimed;
+  return fieldsOf(declared) && !claimed.startsWith('ArrayOf') ? claimed : declared;
 }
 
 function itemsOf(arrayType: string): ReadonlyMap<string, Field> {
@@ -64,25 +89,34 @@ function copyOf(text: string): string {
   return text.length < 13 ? text : Buffer.from(text).toString();
 }
 
-function valueOf({ type, fields, members, text, refType }: Frame): unknown {
+function valueOf({ field, type, fields, members, text, refType }: Frame): unknown {
   if (type.startsWith('ArrayOf')) return members['items'] ?? [];
-  if (fields) return members;
+  if (fields) {
+    const lacking = (essentials.get(field.type) ?? essentials.get(type))?.find(
+      (name) => members[name] === undefined,
+    );
+    if (lacking) throw new Error(`the reply's ${field.name} lacks ${lacking}`);
+    return members;
+  }
   if (type === 'ManagedObjectReference') return { type: copyOf(refType ?? ''), value: copyOf(text) };
-  if (type === 'boolean') return ['true', '1'].includes(text.trim());
-  if (type === 'long') return BigInt(text);
-  if (type === 'dateTime') return new Date(text.trim());
-  return numbers.has(type) ? Number(text) : copyOf(text);
+  const read = scalarReaders.get(type);
+  const value = read ? read(text.trim()) : copyOf(text);
+  if (value === undefined) throw new Error(`the reply's ${field.name} is not of the type ${type}`);
+  return value;
 }
 
 /** Builds a call's result as its chunks arrive, so a large reply never blocks the event loop for long. */
 export class ResponseDecoder<M extends keyof Methods> {
   readonly #method: M;
   readonly #version: string;
-  readonly #parser = new SaxesParser({ position: false, xmlns: false });
+  readonly #parser = new ReplyParser();
   readonly #document: Members = {};
   readonly #stack: Frame[];
   /** How deep the parser is inside an element that the tables do not know. */
   #skipping = 0;
+  #values = 0;
+  /** Characters since the last tag, to the nearest chunk. */
+  #sinceTag = 0;
 
   constructor(method: M, version: string) {
     this.#method = method;
@@ -95,10 +129,6 @@ export class ResponseDecoder<M extends keyof Methods> {
       const frame = this.#stack.at(-1);
       if (this.#skipping === 0 && frame && !frame.fields) frame.text += text;
     };
-    // Guests and annotations can put characters in a reply that XML forbids. One VM must not blind us to all.
-    this.#parser.on('error', (error) => {
-      if (!/^(disallowed character|malformed character entity)\.$/.test(error.message)) throw error;
-    });
     this.#parser.on('text', append);
     this.#parser.on('cdata', append);
     this.#parser.on('opentag', ({ name, attributes }) => this.#open(localName(name), attributes));
@@ -106,7 +136,10 @@ export class ResponseDecoder<M extends keyof Methods> {
   }
 
   write(chunk: string): void {
+    this.#sinceTag += chunk.length;
     this.#parser.write(chunk);
+    if (this.#sinceTag > maxTextMiB * 2 ** 20)
+      throw new Error(`the reply holds a value longer than ${maxTextMiB} MiB`);
   }
 
   /** Throws a Fault if that is what the reply holds, and a plain Error if it is cut short or not SOAP. */
@@ -139,7 +172,9 @@ export class ResponseDecoder<M extends keyof Methods> {
   }
 
   #open(name: string, attributes: Record<string, string>): void {
-    if (this.#stack.length + this.#skipping > maxDepth) throw new Error('the reply is nested too deeply');
+    if (this.#stack.length + this.#skipping > maxDepth)
+      throw new Error(`the reply is nested too deeply, over ${maxDepth} levels`);
+    this.#sinceTag = 0;
     const siblings = this.#skipping === 0 ? this.#stack.at(-1)?.fields : undefined;
     const field = siblings?.get(name) ?? siblings?.get('*');
     // What the negotiated version lacks is dropped here, as it could not be sent back.
@@ -147,7 +182,8 @@ export class ResponseDecoder<M extends keyof Methods> {
       this.#skipping++;
       return;
     }
-    const type = xsiType(attributes) ?? field.type;
+    if (++this.#values > maxValues) throw new Error(`the reply holds more than ${maxValues} values`);
+    const type = typeIn(field, xsiType(attributes));
     const fields = this.#childrenOf(type, field.type);
     this.#stack.push({
       field,
@@ -160,6 +196,7 @@ export class ResponseDecoder<M extends keyof Methods> {
   }
 
   #close(): void {
+    this.#sinceTag = 0;
     if (this.#skipping > 0) {
       this.#skipping--;
       return;

@@ -1,5 +1,5 @@
-import { SaxesParser } from 'saxes';
 import { VSphereError } from '../errors.ts';
+import { ReplyParser } from './parser.ts';
 
 /** The release that the generated types describe. */
 const newestKnown = '9.1.0.0';
@@ -16,7 +16,7 @@ export function compareVersions(a: string, b: string): number {
 /** The versions of a service in its ServiceVersions.xml, the current one first. */
 export function offeredVersions(document: string, service: string): string[] {
   const offered: string[] = [];
-  const parser = new SaxesParser();
+  const parser = new ReplyParser();
   let text = '';
   let namespace = '';
   parser.on('text', (value) => (text = value.trim()));
@@ -24,9 +24,11 @@ export function offeredVersions(document: string, service: string): string[] {
     if (name === 'name') namespace = text;
     if (name === 'version' && namespace === service) offered.push(text);
   });
-  // A proxy's error page is not XML; it offers no version.
-  parser.on('error', () => {});
-  parser.write(document).close();
+  try {
+    parser.write(document).close();
+  } catch {
+    // A proxy's error page is not XML; it offers no version.
+  }
   return offered;
 }
 
