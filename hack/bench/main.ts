@@ -1,40 +1,74 @@
-// npm run bench [-- --machines N --json]
-import { Command, InvalidArgumentError } from 'commander';
+// npm run bench -- --help
+import { fileURLToPath } from 'node:url';
 import { buildProvider } from '../sandbox/build.ts';
+import { clusterApiRelease } from '../sandbox/cluster-api-release.ts';
 import { exitOnSignals, runCommand } from '../sandbox/command.ts';
-import { startSandbox } from '../sandbox/sandbox.ts';
+import { canIsolate, isInnerRun, runIsolated } from '../sandbox/isolation.ts';
+import { installTools } from '../sandbox/tools.ts';
+import { compare } from './compare.ts';
 import { measure } from './measure.ts';
-import { formatReport } from './report.ts';
-import { targetsOf } from './targets.ts';
+import { managerOptionsOf, type Options, parseOptions } from './options.ts';
+import { NEEDS_NAMESPACE, otherProvider, ourProvider, OURS, type Provider } from './providers.ts';
+import { formatResult, jsonOf } from './report.ts';
+import { scenarios } from './scenarios.ts';
 
-const options = new Command('npm run bench --')
-  .description(
-    'Creates machines all at once, with 20 ms per vCenter call. Fails if a target is missed; ' +
-      'those per VM include fixed costs, and are set for 200 machines.',
-  )
-  .option('--machines <count>', 'how many', parseCount, 200)
-  .option('--json', 'print JSON in place of a table')
-  .parse()
-  .opts<{ machines: number; json?: true }>();
+const DELAYS = { callDelayMs: 20, guestDelayMs: 1000 };
 
 await runCommand(async () => {
-  exitOnSignals();
+  const options = parseOptions();
+  if (isInnerRun()) return runScenarios(options);
+  if (options.other && !(await canIsolate())) throw new Error(NEEDS_NAMESPACE);
+  // Nothing can be fetched from inside the namespace.
+  await installTools(['etcd', 'kube-apiserver', 'kube-controller-manager', 'kubectl', 'simulator']);
+  await clusterApiRelease();
   await buildProvider();
-  const onStep = (step: string): void => console.error(`${step} ...`);
-  const sandbox = await startSandbox({
-    simulator: { callDelayMs: 20, guestDelayMs: 1000 },
-    manager: { built: true },
-    onStep,
-  });
-  const measurement = await measure(sandbox, options.machines, onStep).finally(() => sandbox.stop());
-  const targets = targetsOf(measurement);
-  console.log(
-    options.json ? JSON.stringify({ ...measurement, targets }, null, 2) : formatReport(measurement, targets),
-  );
-  return targets.every(({ met }) => met) ? 0 : 1;
+  if (!options.other) return runScenarios(options);
+  return runIsolated(['--import=tsx', fileURLToPath(import.meta.url), ...process.argv.slice(2)]);
 });
 
-function parseCount(text: string): number {
-  if (!/^[1-9]\d*$/.test(text)) throw new InvalidArgumentError('Give a whole number above zero.');
-  return Number(text);
+async function runScenarios(options: Options): Promise<number> {
+  exitOnSignals();
+  const providers = providersOf(options);
+  const results: Record<string, object> = {};
+  let allMet = true;
+  for (const name of options.scenarios) {
+    const scenario = scenarios[name](options);
+    const afterlife = scenario.afterlife && !options.creationOnly;
+    const result = await compare(scenario, providers, options.repeats, async (provider, load) => {
+      console.error(`${provider.name}, ${load.name} ...`);
+      const run = await measure(provider, load, { ...DELAYS, afterlife });
+      console.error(`  ${run.creation.burst.ready} ready after ${run.creation.burst.seconds.toFixed(1)} s`);
+      return run;
+    });
+    allMet &&= result.targets.every(({ met }) => met);
+    if (options.json) results[name] = jsonOf(result);
+    else console.log(formatResult(name, result));
+  }
+  if (options.json) console.log(JSON.stringify({ options, results }, null, 2));
+  else console.log(legendOf(options));
+  return allMet ? 0 : 1;
+}
+
+function providersOf({ flags = '', other }: Options): Provider[] {
+  // Go CAPV cannot elect a leader outside a pod, so beside it we do not either.
+  const ours = ourProvider({
+    built: true,
+    ...managerOptionsOf(`${other ? '--leader-elect=false' : ''} ${flags}`),
+  });
+  const others = other?.flagSets.map((words, index) =>
+    otherProvider(otherName(index), other, managerOptionsOf(words)),
+  );
+  return [ours, ...(others ?? [])];
+}
+
+function legendOf({ repeats, flags, other }: Options): string {
+  return [
+    `Median (range) of ${repeats}. Flags beyond the Deployment's:`,
+    `  ${OURS}: ${flags || 'none'}`,
+    ...(other?.flagSets ?? []).map((words, index) => `  ${otherName(index)}: ${words || 'none'}`),
+  ].join('\n');
+}
+
+function otherName(index: number): string {
+  return `other ${index + 1}`;
 }

@@ -1,55 +1,129 @@
-import PQueue from 'p-queue';
+// One run: one provider, one load, fresh servers.
 import { type VSphereMachine, vsphereMachines } from '../../api/v1beta2/vsphere-machine.ts';
-import { createCluster, createMachine } from '../sandbox/fixtures.ts';
+import { prepareMachine } from '../sandbox/fixtures.ts';
+import type { Manager } from '../sandbox/manager.ts';
 import { waitFor } from '../sandbox/processes.ts';
-import type { Sandbox } from '../sandbox/sandbox.ts';
+import { inParallel, type Load, NAMESPACE } from './loads.ts';
+import { type WebhookReplies, webhookRepliesBetween } from './metrics.ts';
+import type { Provider } from './providers.ts';
+import { type Delays, type Stack, withStack } from './stack.ts';
 import { LONG_POLL, type Traffic, trafficOf } from './traffic.ts';
-import { type Usage, usageOf } from './usage.ts';
-import { metricsOf, waitForMachines, waitForRuns } from './waits.ts';
+import { cpuSecondsOf, peakMemoryMiBOf } from './usage.ts';
+import { metricsOf, timeUntil, waitForRuns } from './waits.ts';
 
-export interface Measurement {
-  readonly machines: number;
-  /** From an empty cluster, so the login and the first read of the inventory count too. */
-  readonly creation: Traffic & {
-    readonly seconds: number;
-    readonly vms: number;
-    readonly manager?: Usage;
-    readonly simulator?: Usage;
-  };
+type CpuSeconds = Readonly<Record<'manager' | 'simulator' | 'apiServer' | 'etcd' | 'generator', number>>;
+
+/** From the first VSphereMachine until all are ready. */
+export interface Burst {
+  readonly seconds: number;
+  /** Until the last VSphereMachine was accepted. */
+  readonly submitSeconds: number;
+  readonly ready: number;
+  readonly cpuSeconds: CpuSeconds;
+  readonly webhooks: WebhookReplies;
+}
+
+/** From the manager's launch until it falls quiet, so the login and the clusters count too. */
+export interface Creation extends Traffic {
+  /** Until /readyz answers. */
+  readonly start: { readonly seconds: number; readonly cpuSeconds: number };
+  /** From then until the clusters and zones are ready. */
+  readonly setupSeconds: number;
+  readonly burst: Burst;
+  readonly cpuSeconds: number;
+  readonly peakMemoryMiB: number;
+  readonly vms: number;
+  readonly flaws: number;
+}
+
+export interface Afterlife {
+  readonly idle: Traffic;
   /** From SIGTERM until the next run has reconciled every object. */
   readonly restart: Traffic;
-  readonly idle: Traffic & { readonly resyncs: number };
   readonly deletion: Traffic & { readonly seconds: number; readonly vmsLeft: number };
 }
 
+export interface Measurement extends Partial<Afterlife> {
+  readonly machines: number;
+  readonly creation: Creation;
+}
+
+export interface MeasureOptions extends Delays {
+  /** Whether our manager goes on to idle, restart and delete. */
+  readonly afterlife?: boolean;
+}
+
 const RESYNCS = 3;
-const CLIENT_CONCURRENCY = 20;
+const PREFIX = 'bench-';
 
-/** Takes a fresh light sandbox through the life of `machines` machines. */
-export async function measure(
-  sandbox: Sandbox,
-  machines: number,
-  onStep: (step: string) => void = () => {},
-): Promise<Measurement> {
-  const { client, manager, simulator } = sandbox;
-  const names = Array.from({ length: machines }, (_, index) => `bench-${index}`);
-  const forEachName = (work: (name: string) => Promise<unknown>): Promise<unknown> =>
-    new PQueue({ concurrency: CLIENT_CONCURRENCY }).addAll(names.map((name) => () => work(name)));
-  const countVms = async (): Promise<number> =>
-    (await simulator.vms()).filter(({ name }) => name.startsWith('bench-')).length;
-  const namespace = 'default';
+export function measure(provider: Provider, load: Load, options: MeasureOptions): Promise<Measurement> {
+  const { afterlife, ...delays } = options;
+  const { machines } = load;
+  return withStack(delays, async (stack) => {
+    await load.seed?.(stack);
+    const startManager = await provider.install(stack);
 
-  const timed = async (work: () => Promise<unknown>): Promise<Traffic & { seconds: number }> => {
-    let seconds = 0;
-    const traffic = await trafficOf(sandbox, async () => {
-      const start = performance.now();
-      await work();
-      seconds = Math.round((performance.now() - start) / 100) / 10;
+    const { result, ...traffic } = await trafficOf(stack, async () => {
+      const [seconds, manager] = await timed(startManager);
+      const start = { seconds, cpuSeconds: cpuSecondsOf(manager.pid) };
+      const [setupSeconds, planned] = await timed(() => load.plan(stack));
+      const submissions = await inParallel(planned, ({ cluster, ...machine }, index) =>
+        prepareMachine(stack, cluster, { ...machine, name: `${PREFIX}${index}` }),
+      );
+      return { manager, start, setupSeconds, burst: await measureBurst(stack, manager.pid, submissions) };
     });
-    return { seconds, ...traffic };
-  };
+    const { manager, ...times } = result;
+    const creation = {
+      ...times,
+      ...traffic,
+      cpuSeconds: cpuSecondsOf(manager.pid),
+      peakMemoryMiB: peakMemoryMiBOf(manager.pid),
+      vms: await countVms(stack),
+      flaws: (await load.flaws?.(stack)) ?? 0,
+    };
+    const goesOn = afterlife && creation.burst.ready === machines;
+    return {
+      machines,
+      creation,
+      ...(goesOn && manager.ours && (await measureAfterlife(stack, manager.ours, machines))),
+    };
+  });
+}
+
+async function measureBurst(
+  { client, controlPlane, simulator }: Stack,
+  manager: number,
+  submissions: readonly (() => Promise<unknown>)[],
+): Promise<Burst> {
+  const apiServerMetrics = (): Promise<string> => controlPlane.kubectl(['get', '--raw=/metrics']);
+  const pids = { manager, simulator: simulator.pid, ...controlPlane.pids(), generator: process.pid };
+  const cpuSince = (earlier?: CpuSeconds): CpuSeconds =>
+    Object.fromEntries(
+      Object.entries(pids).map(([name, pid]) => [
+        name,
+        cpuSecondsOf(pid) - (earlier?.[name as keyof CpuSeconds] ?? 0),
+      ]),
+    ) as CpuSeconds;
+
+  const metricsBefore = await apiServerMetrics();
+  const cpuBefore = cpuSince();
+  let submitSeconds = 0;
+  const { seconds, count } = await timeUntil(
+    client,
+    { counts: isReady, wanted: submissions.length },
+    async () => {
+      [submitSeconds] = await timed(() => inParallel(submissions, (submit) => submit()));
+    },
+  );
+  const cpuSeconds = cpuSince(cpuBefore);
+  const webhooks = webhookRepliesBetween(metricsBefore, await apiServerMetrics());
+  return { seconds, submitSeconds, ready: count, cpuSeconds, webhooks };
+}
+
+async function measureAfterlife(stack: Stack, manager: Manager, machines: number): Promise<Afterlife> {
+  const { client, simulator } = stack;
   const restartWith = (flags: readonly string[]): Promise<Traffic> =>
-    trafficOf(sandbox, async () => {
+    trafficOf(stack, async () => {
       await manager.stop();
       const polls = async (): Promise<number> => (await simulator.stats()).calls[LONG_POLL] ?? 0;
       const before = await polls();
@@ -59,36 +133,29 @@ export async function measure(
       await waitForRuns(manager, machines);
     });
 
-  onStep(`Creating ${machines} machines`);
-  const created = await timed(async () => {
-    const cluster = await createCluster(sandbox, { namespace });
-    await forEachName((name) => createMachine(sandbox, cluster, { name }));
-    await waitForMachines(
-      client,
-      'all machines to be ready',
-      (all) => all.filter(isReady).length === machines,
-    );
-  });
-  const usage = { manager: usageOf(manager.pid), simulator: usageOf(simulator.pid) };
-  const creation = { ...created, ...usage, vms: await countVms() };
-
-  onStep(`Idling through ${RESYNCS} resyncs`);
   await restartWith(['--sync-period=3s']);
-  const idle = await trafficOf(sandbox, async () =>
+  const idle = await trafficOf(stack, async () =>
     waitForRuns(manager, RESYNCS * machines, await metricsOf(manager)),
   );
-
-  onStep('Restarting the manager');
   const restart = await restartWith([]);
 
-  onStep('Deleting the machines');
-  const deleted = await timed(async () => {
-    await forEachName((name) => client.delete(vsphereMachines, { namespace, name }));
-    await waitForMachines(client, 'all machines to go', (all) => all.length === 0);
-  });
-  const deletion = { ...deleted, vmsLeft: await countVms() };
+  const names = Array.from({ length: machines }, (_, index) => `${PREFIX}${index}`);
+  const { result, ...traffic } = await trafficOf(stack, () =>
+    timeUntil(client, { counts: () => true, wanted: 0 }, () =>
+      inParallel(names, (name) => client.delete(vsphereMachines, { namespace: NAMESPACE, name })),
+    ),
+  );
+  return { idle, restart, deletion: { ...traffic, seconds: result.seconds, vmsLeft: await countVms(stack) } };
+}
 
-  return { machines, creation, restart, idle: { ...idle, resyncs: RESYNCS }, deletion };
+async function timed<T>(work: () => Promise<T>): Promise<[seconds: number, result: T]> {
+  const start = performance.now();
+  const result = await work();
+  return [(performance.now() - start) / 1000, result];
+}
+
+async function countVms({ simulator }: Stack): Promise<number> {
+  return (await simulator.vms()).filter(({ name }) => name.startsWith(PREFIX)).length;
 }
 
 function isReady({ status }: VSphereMachine): boolean {

@@ -1,44 +1,70 @@
-import type { Measurement } from './measure.ts';
-import type { Target } from './targets.ts';
-import { type Counts, sum, type Traffic } from './traffic.ts';
+import { table } from '../../pkg/cli/placement/table.ts';
+import type { Result } from './compare.ts';
+import { FIGURE_NAMES, figureOf, figures, type Series, type Spread, spreadOf } from './figures.ts';
 
-export function formatReport(measurement: Measurement, targets: readonly Target[]): string {
-  const { machines, creation, restart, idle, deletion } = measurement;
+/** Rarer calls and writes are left to the JSON. */
+const LEAST_PER_VM = 0.05;
+
+export function formatResult(title: string, { series, targets }: Result): string {
+  const figureRows = FIGURE_NAMES.flatMap((name) => {
+    const spreads = series.map((each) => figureOf(each, name));
+    if (spreads.every((spread) => spread === undefined)) return [];
+    const row = [figures[name].title, ...spreads.map(formatSpread)];
+    const kind = ({ callsPerVm: 'calls', writesPerVm: 'writes' } as Record<string, 'calls' | 'writes'>)[name];
+    return [row, ...(kind ? trafficRows(series, kind) : [])];
+  });
   return [
-    row(`Creating ${machines} machines`, 'total', 'per VM'),
-    row('  Seconds until all are ready', creation.seconds),
-    row('  Manager CPU seconds, with its start', creation.manager?.cpuSeconds ?? 'unknown'),
-    row('  Manager peak memory, MiB', creation.manager?.peakMemoryMiB ?? 'unknown'),
-    row('  Simulator CPU seconds', creation.simulator?.cpuSeconds ?? 'unknown'),
-    ...trafficRows(creation, machines),
+    ...table([
+      [title, ...series.map(({ provider }) => provider)],
+      ['', ...series.map(({ load }) => load)],
+      ...figureRows,
+    ]),
     '',
-    `Idle through ${idle.resyncs} resyncs`,
-    ...trafficRows(idle),
+    ...table([
+      ['Target', 'Value', 'Limit', ''],
+      ...targets.map(({ name, value, limit, met }) => [
+        name,
+        formatNumber(value),
+        formatNumber(limit),
+        met ? 'met' : 'MISSED',
+      ]),
+    ]),
     '',
-    'After a restart',
-    ...trafficRows(restart),
-    '',
-    row('Deleting them', 'total', 'per VM'),
-    row('  Seconds until all are gone', deletion.seconds),
-    ...trafficRows(deletion, machines),
-    '',
-    row('Targets', 'value', 'at most'),
-    ...targets.map(({ name, value, atMost, met }) => row(`  ${name}`, value, atMost, met ? 'met' : 'MISSED')),
   ].join('\n');
 }
 
-function trafficRows({ calls, writes }: Traffic, machines?: number): string[] {
-  const line = (title: string, count: number): string => row(title, count, machines ? count / machines : '');
-  const section = (title: string, counts: Counts): string[] => [
-    line(`  ${title}`, sum(counts)),
-    ...Object.entries(counts)
-      .toSorted(([, a], [, b]) => b - a)
-      .map(([name, count]) => line(`    ${name}`, count)),
-  ];
-  return [...section('vCenter calls', calls), ...section('Kubernetes writes', writes)];
+export function jsonOf({ series, targets }: Result): object {
+  const figuresOf = (each: Series): object =>
+    Object.fromEntries(FIGURE_NAMES.map((name) => [name, figureOf(each, name)]));
+  return { series: series.map((each) => ({ ...each, figures: figuresOf(each) })), targets };
 }
 
-function row(title: string, ...cells: (string | number)[]): string {
-  const texts = cells.map((cell) => (typeof cell === 'number' ? String(Number(cell.toFixed(2))) : cell));
-  return [title.padEnd(52), ...texts.map((text) => text.padStart(9))].join('').trimEnd();
+function trafficRows(series: readonly Series[], kind: 'calls' | 'writes'): string[][] {
+  const names = new Set(
+    series.flatMap(({ runs }) => runs).flatMap(({ creation }) => Object.keys(creation[kind])),
+  );
+  const perVm = (name: string): number[] =>
+    series.map(
+      ({ runs }) =>
+        spreadOf(runs.map(({ creation, machines }) => (creation[kind][name] ?? 0) / machines)).median,
+    );
+  return [...names]
+    .toSorted()
+    .filter((name) => Math.max(...perVm(name)) >= LEAST_PER_VM)
+    .map((name) => [`  ${name}`, ...perVm(name).map(formatNumber)]);
+}
+
+function formatSpread(spread: Spread | undefined): string {
+  if (!spread) return '';
+  const [median, min, max] = [
+    formatNumber(spread.median),
+    formatNumber(spread.min),
+    formatNumber(spread.max),
+  ];
+  return min === max ? median : `${median} (${min} to ${max})`;
+}
+
+function formatNumber(value: number): string {
+  if (Number.isNaN(value)) return 'unknown';
+  return String(value >= 100 ? Math.round(value) : Number(value.toPrecision(3)));
 }

@@ -1,24 +1,88 @@
-import type { Measurement } from './measure.ts';
-import { isLeaseWrite, LONG_POLL, sum } from './traffic.ts';
+// Times and costs are judged by their median, and what must never happen by the worst run.
+import { type FigureName, figureOf, figures, type Series } from './figures.ts';
+import { CLONE_SECONDS, CLONES_AT_ONCE } from './loads.ts';
 
 export interface Target {
   readonly name: string;
   readonly value: number;
-  readonly atMost: number;
+  readonly limit: number;
   readonly met: boolean;
 }
 
-export function targetsOf({ machines, creation, restart, idle, deletion }: Measurement): Target[] {
-  const targets: [string, number, number][] = [
-    ['vCenter calls per new VM', sum(creation.calls) / machines, 5],
-    ['Kubernetes writes per new VM', sum(creation.writes) / machines, 12],
-    ['vCenter calls while idle, besides the long poll', sum(idle.calls, (name) => name !== LONG_POLL), 0],
-    ['Long-poll renewals while idle', idle.calls[LONG_POLL] ?? 0, 1],
-    ['Writes while idle, besides the Lease', sum(idle.writes, (name) => !isLeaseWrite(name)), 0],
-    ['vCenter calls after a restart', sum(restart.calls), 30],
-    ['vCenter calls per deleted VM', sum(deletion.calls) / machines, 6],
-    ['VMs missing or in excess', Math.abs(creation.vms - machines), 0],
-    ['VMs left after deletion', deletion.vmsLeft, 0],
+const atMost = (name: string, value: number, limit: number): Target => ({
+  name,
+  value,
+  limit,
+  met: value <= limit,
+});
+const below = (name: string, value: number, limit: number): Target => ({
+  name,
+  value,
+  limit,
+  met: value < limit,
+});
+
+const median = (series: Series, name: FigureName): number => figureOf(series, name)?.median ?? NaN;
+const ratio = (series: Series, to: Series, name: FigureName): number =>
+  median(series, name) / median(to, name);
+
+/** No target for a phase that was left out. */
+function limited(series: Series, name: FigureName, by: 'median' | 'max', limit: number): Target[] {
+  const spread = figureOf(series, name);
+  return spread ? [atMost(figures[name].title, spread[by], limit)] : [];
+}
+
+/** A run that did not build what was asked proves nothing, whoever made it. */
+export function soundness(all: readonly Series[]): Target[] {
+  return all.map((series) =>
+    atMost(
+      `${figures.faults.title}: ${series.provider}, ${series.load}`,
+      figureOf(series, 'faults')?.max ?? NaN,
+      0,
+    ),
+  );
+}
+
+export function plainTargets(ours: Series, others: readonly Series[]): Target[] {
+  const other = fastestOf(others);
+  return [
+    ...(other
+      ? [
+          atMost(`Time, over that of ${other.provider}`, ratio(ours, other, 'seconds'), 1 / 5),
+          atMost(`Manager CPU, over that of ${other.provider}`, ratio(ours, other, 'cpuSeconds'), 1 / 3),
+          atMost(`Peak memory, over that of ${other.provider}`, ratio(ours, other, 'peakMemoryMiB'), 1.5),
+        ]
+      : []),
+    ...limited(ours, 'callsPerVm', 'median', 4),
+    ...limited(ours, 'writesPerVm', 'median', 10),
+    ...limited(ours, 'idleCalls', 'max', 0),
+    ...limited(ours, 'idlePolls', 'max', 1),
+    ...limited(ours, 'idleWrites', 'max', 0),
+    ...limited(ours, 'restartCalls', 'median', 30),
+    ...limited(ours, 'callsPerDeletion', 'median', 6),
+    ...limited(ours, 'vmsLeft', 'max', 0),
   ];
-  return targets.map(([name, value, atMost]) => ({ name, value, atMost, met: value <= atMost }));
+}
+
+export function slowCloneTargets(ours: Series, others: readonly Series[], machines: number): Target[] {
+  const other = fastestOf(others);
+  const allowed = Math.ceil(machines / CLONES_AT_ONCE) * CLONE_SECONDS;
+  return [
+    ...(other ? [below(`Time, over that of ${other.provider}`, ratio(ours, other, 'seconds'), 1)] : []),
+    atMost(`Time, over the ${allowed} s that the cap allows`, median(ours, 'seconds') / allowed, 1.2),
+  ];
+}
+
+export function scaleTargets(small: Series, large: Series): Target[] {
+  return [
+    ...(['cpuMsPerVm', 'callsPerVm', 'writesPerVm'] as const).map((name) =>
+      atMost(`${figures[name].title}, large over small`, ratio(large, small, name), 1.5),
+    ),
+    below(figures.peakMemoryMiB.title, median(large, 'peakMemoryMiB'), 500),
+    ...limited(large, 'slowWebhookShare', 'median', 1),
+  ];
+}
+
+function fastestOf(all: readonly Series[]): Series | undefined {
+  return all.toSorted((a, b) => median(a, 'seconds') - median(b, 'seconds'))[0];
 }

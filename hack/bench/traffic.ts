@@ -1,7 +1,7 @@
 // Counts what the manager asks of both servers, as those servers saw it.
 import { setTimeout as sleep } from 'node:timers/promises';
 import { isWrite } from '../sandbox/audit.ts';
-import type { Sandbox } from '../sandbox/sandbox.ts';
+import type { Stack } from './stack.ts';
 
 export type Counts = Readonly<Record<string, number>>;
 
@@ -23,21 +23,27 @@ export function sum(counts: Counts, include: (name: string) => boolean = () => t
 }
 
 /** The traffic while `work` runs, and after it until the manager falls quiet. */
-export async function trafficOf(sandbox: Sandbox, work: () => Promise<unknown>): Promise<Traffic> {
-  await sandbox.simulator.resetStats();
-  const first = sandbox.managerRequests().length;
+export async function trafficOf<T>(stack: Stack, work: () => Promise<T>): Promise<Traffic & { result: T }> {
+  await stack.simulator.resetStats();
+  const first = stack.managerRequests().length;
   const soFar = async (): Promise<Traffic> => {
     const writes: Record<string, number> = {};
-    for (const { verb, resource, code } of sandbox.managerRequests().slice(first).filter(isWrite)) {
+    for (const { verb, resource, code } of stack.managerRequests().slice(first).filter(isWrite)) {
       const name = `${verb} ${resource}${code >= 400 ? ` (${code})` : ''}`;
       writes[name] = (writes[name] ?? 0) + 1;
     }
-    return { calls: (await sandbox.simulator.stats()).calls, writes };
+    const calls: Record<string, number> = {};
+    for (const [call, count] of Object.entries((await stack.simulator.stats()).calls)) {
+      // Ids in REST paths differ from run to run.
+      const name = call.replace(/\/id:[^/?]+/, '/ID');
+      calls[name] = (calls[name] ?? 0) + count;
+    }
+    return { calls, writes };
   };
   const activity = ({ calls, writes }: Traffic): number =>
     sum(calls) + sum(writes, (name) => !isLeaseWrite(name));
 
-  await work();
+  const result = await work();
   let traffic = await soFar();
   // A manager that never falls quiet is no error here: it shows in the counts.
   for (let attempt = 0; attempt < QUIET_ATTEMPTS; attempt++) {
@@ -46,5 +52,5 @@ export async function trafficOf(sandbox: Sandbox, work: () => Promise<unknown>):
     traffic = await soFar();
     if (activity(traffic) === before) break;
   }
-  return traffic;
+  return { ...traffic, result };
 }

@@ -1,45 +1,62 @@
-import { type VSphereMachine, vsphereMachines } from '../../api/v1beta2/vsphere-machine.ts';
+import { vsphereMachines, type VSphereMachine } from '../../api/v1beta2/vsphere-machine.ts';
+import { Cache } from '../../pkg/kube/cache.ts';
 import type { KubeClient } from '../../pkg/kube/client.ts';
+import { createLogger } from '../../pkg/kube/log.ts';
 import type { Manager } from '../sandbox/manager.ts';
 import { waitFor } from '../sandbox/processes.ts';
+import { total } from './metrics.ts';
 
 const TIMEOUT_MS = 10 * 60_000;
 const CONTROLLERS = ['vspheremachine', 'vspherevm'];
 
-/** Follows a watch, since listing hundreds of objects again and again would slow what is measured. */
-export async function waitForMachines(
+export interface Goal {
+  /** Which machines count, and how many of them there have to be. */
+  readonly counts: (machine: VSphereMachine) => boolean;
+  readonly wanted: number;
+}
+
+/**
+ * Times from the start of `work` until the goal is reached, or the wait is given up. It follows one
+ * watch, since listing thousands of objects again and again would slow what is measured.
+ */
+export async function timeUntil(
   client: KubeClient,
-  description: string,
-  holds: (machines: readonly VSphereMachine[]) => boolean,
-): Promise<void> {
-  const follow = async (): Promise<boolean> => {
-    const { items, resourceVersion } = await client.list(vsphereMachines);
-    if (holds(items)) return true;
-    const known = new Map(items.map((machine) => [machine.metadata.uid, machine]));
-    const reached = new AbortController();
-    const options = { resourceVersion, timeoutSeconds: 20, idleTimeoutMs: 30_000, signal: reached.signal };
-    try {
-      await client.watch(vsphereMachines, options, ({ type, object }) => {
-        if (type === 'DELETED') known.delete(object.metadata.uid);
-        else if (type !== 'BOOKMARK') known.set(object.metadata.uid, object);
-        if (holds([...known.values()])) reached.abort();
-      });
-    } catch (error) {
-      if (!reached.signal.aborted) throw error;
-    }
-    return reached.signal.aborted;
-  };
-  await waitFor(description, follow, TIMEOUT_MS);
+  { counts, wanted }: Goal,
+  work: () => Promise<unknown>,
+): Promise<{ seconds: number; count: number }> {
+  const log = createLogger({ verbosity: 0, stream: process.stderr });
+  const machines = new Cache(client, vsphereMachines, { log });
+  const ended = new AbortController();
+  let count = 0;
+  let isTimed = false;
+  machines.onChange((next, previous) => {
+    if (next && counts(next)) count++;
+    if (previous && counts(previous)) count--;
+    if (isTimed && count === wanted) ended.abort();
+  });
+  const watching = machines.run(ended.signal);
+  await machines.synced;
+
+  const timer = setTimeout(() => ended.abort(), TIMEOUT_MS);
+  const start = performance.now();
+  isTimed = true;
+  try {
+    await Promise.all([work(), watching]);
+    return { seconds: (performance.now() - start) / 1000, count };
+  } finally {
+    clearTimeout(timer);
+    ended.abort();
+  }
 }
 
 /** Waits until both machine controllers have ended `more` further runs, and no work is left. */
 export async function waitForRuns(manager: Manager, more: number, since = ''): Promise<void> {
   const runs = (metrics: string, controller: string): number =>
-    total(metrics, 'controller_runtime_reconcile_total', controller);
+    total(metrics, 'controller_runtime_reconcile_total', 'controller', controller);
   const isDone = (metrics: string, controller: string): boolean =>
     runs(metrics, controller) >= runs(since, controller) + more &&
-    total(metrics, 'workqueue_depth', controller) === 0 &&
-    total(metrics, 'controller_runtime_active_workers', controller) === 0;
+    total(metrics, 'workqueue_depth', 'controller', controller) === 0 &&
+    total(metrics, 'controller_runtime_active_workers', 'controller', controller) === 0;
   await waitFor(
     `${more} runs of each machine controller`,
     async () => {
@@ -53,9 +70,4 @@ export async function waitForRuns(manager: Manager, more: number, since = ''): P
 
 export async function metricsOf(manager: Manager): Promise<string> {
   return (await fetch(manager.metricsUrl)).text();
-}
-
-function total(metrics: string, name: string, controller: string): number {
-  const series = new RegExp(`^${name}\\{[^}]*controller="${controller}"[^}]*\\} (\\S+)$`, 'gim');
-  return [...metrics.matchAll(series)].reduce((sum, [, value]) => sum + Number(value), 0);
 }

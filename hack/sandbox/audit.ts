@@ -1,5 +1,5 @@
 // The API server's own record of what our manager asked of it.
-import { readFileSync } from 'node:fs';
+import { closeSync, fstatSync, openSync, readSync } from 'node:fs';
 import { MANAGER_USER } from './manager.ts';
 import type { Workspace } from './workspace.ts';
 
@@ -33,6 +33,8 @@ export function auditManager(workspace: Workspace): Audit {
     omitStages: ['RequestReceived', 'ResponseStarted'],
     rules: [{ level: 'Metadata', users: [MANAGER_USER] }],
   };
+  const requests: AuditedRequest[] = [];
+  let parsedBytes = 0;
   return {
     apiServerFlags: [
       `--audit-policy-file=${workspace.write('audit-policy.json', JSON.stringify(policy))}`,
@@ -40,9 +42,25 @@ export function auditManager(workspace: Workspace): Audit {
       // In megabytes: the log must never rotate.
       '--audit-log-maxsize=100000',
     ],
-    // What follows the last newline is empty, or is still being written.
-    requests: () => readFileSync(logPath, 'utf8').split('\n').slice(0, -1).map(requestOf),
+    requests() {
+      const fresh = readFrom(logPath, parsedBytes);
+      // What follows the last newline is still being written.
+      const whole = fresh.subarray(0, fresh.lastIndexOf('\n') + 1);
+      parsedBytes += whole.length;
+      for (const line of whole.toString().split('\n').slice(0, -1)) requests.push(requestOf(line));
+      return [...requests];
+    },
   };
+}
+
+function readFrom(path: string, position: number): Buffer {
+  const file = openSync(path, 'r');
+  try {
+    const buffer = Buffer.alloc(fstatSync(file).size - position);
+    return buffer.subarray(0, readSync(file, buffer, { position }));
+  } finally {
+    closeSync(file);
+  }
 }
 
 export function isWrite({ verb }: AuditedRequest): boolean {

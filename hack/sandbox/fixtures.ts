@@ -119,9 +119,19 @@ export async function createCluster(world: World, options: ClusterOptions = {}):
 
 export async function createMachine(
   world: World,
-  { namespace, name: clusterName }: ClusterFixture,
+  cluster: ClusterFixture,
   options: MachineOptions = {},
 ): Promise<MachineFixture> {
+  const complete = await prepareMachine(world, cluster, options);
+  return complete();
+}
+
+/** Creates the Machine and its bootstrap data. The function that it returns adds the VSphereMachine. */
+export async function prepareMachine(
+  world: World,
+  { namespace, name: clusterName }: ClusterFixture,
+  options: MachineOptions = {},
+): Promise<() => Promise<MachineFixture>> {
   const { client, simulator } = world;
   const { inventory } = simulator;
   const { name = uniqueName('machine'), bootstrap = BOOTSTRAP_DATA } = options;
@@ -146,25 +156,27 @@ export async function createMachine(
       infrastructureRef: { apiGroup: infrastructureGroup, kind: vsphereMachines.kind, name },
     },
   });
-  const vsphereMachine = await client.create(vsphereMachines, {
-    metadata: {
-      namespace,
-      name,
-      labels: { ...membership, ...options.labels },
-      annotations: options.annotations,
-      ownerReferences: [controlledBy(machine)],
-    },
-    spec: {
-      template: inventory.template,
-      datacenter: inventory.datacenter,
-      datastore: inventory.datastore,
-      folder: inventory.folder,
-      resourcePool: inventory.resourcePool,
-      network: { devices: [{ networkName: inventory.network, dhcp4: true }] },
-      ...options.spec,
-    },
-  });
-  return { namespace, name, bootstrapSecret, machine, vsphereMachine };
+  return async () => {
+    const vsphereMachine = await client.create(vsphereMachines, {
+      metadata: {
+        namespace,
+        name,
+        labels: { ...membership, ...options.labels },
+        annotations: options.annotations,
+        ownerReferences: [controlledBy(machine)],
+      },
+      spec: {
+        template: inventory.template,
+        datacenter: inventory.datacenter,
+        datastore: inventory.datastore,
+        folder: inventory.folder,
+        resourcePool: inventory.resourcePool,
+        network: { devices: [{ networkName: inventory.network, dhcp4: true }] },
+        ...options.spec,
+      },
+    });
+    return { namespace, name, bootstrapSecret, machine, vsphereMachine };
+  };
 }
 
 export async function provideBootstrapData(

@@ -13,13 +13,25 @@ export function isInnerRun(): boolean {
   return process.env[NETWORK_VARIABLE] !== undefined;
 }
 
+export function hasOnlyLoopback(): boolean {
+  return Object.values(networkInterfaces()).every((entries = []) =>
+    entries.every(({ internal }) => internal),
+  );
+}
+
 /** Throws unless only loopback exists here, or the user was told that no namespace can be had. */
 export function requireIsolation(): void {
-  const addresses = Object.values(networkInterfaces()).flatMap((entries) => entries ?? []);
-  if (addresses.every(({ internal }) => internal) || process.env[NETWORK_VARIABLE] === 'shared') return;
+  if (hasOnlyLoopback() || process.env[NETWORK_VARIABLE] === 'shared') return;
   throw new Error(
     'the full sandbox opens ports on every interface, so it needs a network namespace: ' +
       'run it with "npm test -- FILE"',
+  );
+}
+
+export function canIsolate(): Promise<boolean> {
+  return run(inNamespace({ command: 'true' })).then(
+    () => true,
+    () => false,
   );
 }
 
@@ -31,10 +43,7 @@ export async function runIsolated(
   nodeArgs: readonly string[],
   bridge?: () => Promise<NodeJS.ProcessEnv>,
 ): Promise<number> {
-  const available = await run(inNamespace({ command: 'true' })).then(
-    () => true,
-    () => false,
-  );
+  const available = await canIsolate();
   if (!available) {
     console.error(
       'No network namespace (it takes "unshare -rn" and "ip"): ' +

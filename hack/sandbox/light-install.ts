@@ -1,4 +1,4 @@
-// Installs Cluster API's kinds and our components without clusterctl, which takes a few seconds less.
+// Installs Cluster API's kinds and a provider's components without clusterctl, which takes a few seconds less.
 import { readFile } from 'node:fs/promises';
 import { parseAllDocuments } from 'yaml';
 import { renderComponents, substitute } from '../../pkg/cli/manifests.ts';
@@ -16,18 +16,22 @@ const CORE_CRDS = new Set([
   'ipaddresses.ipam.cluster.x-k8s.io',
 ]);
 
-export async function installLight(client: KubeClient, variables: Record<string, string>): Promise<void> {
+export async function installLight(
+  client: KubeClient,
+  variables: Record<string, string>,
+  components: string = renderComponents(),
+): Promise<void> {
   const core = await coreCrds();
-  const ours = parseAllDocuments(substitute(renderComponents(), variables))
+  const objects = parseAllDocuments(substitute(components, variables))
     .map((document) => document.toJS() as AnyObject)
     .filter(({ apiVersion }) => !apiVersion?.startsWith('cert-manager.io/'));
   const create = (object: AnyObject): Promise<unknown> => {
     const { apiVersion = '', kind = '', metadata } = object;
     return client.create(resourceOf(apiVersion, kind, metadata.namespace !== undefined), object);
   };
-  await Promise.all(ours.filter(({ kind }) => kind === 'Namespace').map(create));
+  await Promise.all(objects.filter(({ kind }) => kind === 'Namespace').map(create));
   await Promise.all([
-    ...ours.filter(({ kind }) => kind !== 'Namespace').map(create),
+    ...objects.filter(({ kind }) => kind !== 'Namespace').map(create),
     ...core.map((crd) => client.create(crds, crd)),
   ]);
   await waitForCrds(client);

@@ -3,10 +3,11 @@ import { copyFileSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'no
 import { delimiter, dirname, join, resolve } from 'node:path';
 import { GO_CAPV_SERIES, metadataOf } from '../generate/release.ts';
 import { PROJECT_ROOT } from './command.ts';
+import type { ControlPlane } from './control-plane.ts';
 import { prepareManager, restoreConversionServices } from './deployment.ts';
 import { answersOk } from './health.ts';
-import { mountedCredentials, PROVIDER_LABEL } from './manager.ts';
-import { run, startProcess } from './processes.ts';
+import { type ManagerOptions, mountedCredentials, PROVIDER_LABEL } from './manager.ts';
+import { run, type RunningProcess, startProcess } from './processes.ts';
 import type { FullSandbox } from './sandbox.ts';
 import { toolPath } from './tools.ts';
 import { Workspace } from './workspace.ts';
@@ -60,25 +61,41 @@ export function seriesOf({ components }: GoCapvPaths): '1.15' | '1.16' {
 }
 
 export async function installGoCapv(sandbox: FullSandbox, paths: GoCapvPaths): Promise<RunningProvider> {
-  const { controlPlane } = sandbox;
   await initGoCapv(sandbox, paths);
   return Workspace.build(async (workspace) => {
-    const { args, env, namespace, healthUrl } = await prepareManager(workspace, controlPlane, PROVIDER_LABEL);
-    const credentials = workspace.write(
-      'credentials.yaml',
-      await mountedCredentials(controlPlane, namespace),
-    );
+    const start = await prepareGoCapv(workspace, sandbox.controlPlane, paths);
+    const manager = await start();
+    return { log: () => manager.log(), stop: () => workspace.close() };
+  });
+}
+
+/** For components that are installed. Returns the function that starts the manager. */
+export async function prepareGoCapv(
+  workspace: Workspace,
+  controlPlane: ControlPlane,
+  paths: GoCapvPaths,
+  options: ManagerOptions = {},
+): Promise<() => Promise<RunningProcess>> {
+  const { args, env, namespace, healthUrl } = await prepareManager(workspace, controlPlane, PROVIDER_LABEL);
+  const credentials = workspace.write('credentials.yaml', await mountedCredentials(controlPlane, namespace));
+  return async () => {
     const manager = await startProcess({
       name: 'Go CAPV',
       command: resolve(paths.manager),
-      args: [...args, '--leader-elect=false', '--diagnostics-address=0', `--credentials-file=${credentials}`],
-      env,
+      args: [
+        ...args,
+        '--leader-elect=false',
+        '--diagnostics-address=0',
+        `--credentials-file=${credentials}`,
+        ...(options.flags ?? []),
+      ],
+      env: { ...env, ...options.env },
       logPath: workspace.path('go-capv.log'),
       ready: () => answersOk(`${healthUrl}/readyz`),
     });
     workspace.onClose(() => manager.stop());
-    return { log: () => manager.log(), stop: () => workspace.close() };
-  });
+    return manager;
+  };
 }
 
 /** Its release is in our repository only for this command, as a user's holds ours alone. */

@@ -1,7 +1,8 @@
 import assert from 'node:assert/strict';
+import { plainLoad } from '../../hack/bench/loads.ts';
 import { measure, type Measurement } from '../../hack/bench/measure.ts';
+import { ourProvider } from '../../hack/bench/providers.ts';
 import { type Counts, isLeaseWrite, LONG_POLL, sum } from '../../hack/bench/traffic.ts';
-import { startSandbox } from '../../hack/sandbox/sandbox.ts';
 
 const MACHINES = 10;
 
@@ -13,12 +14,11 @@ const isObjectWrite = (name: string) => !isLeaseWrite(name);
 // How often the long poll returns and the Lease is renewed depends on timing, so only the benchmark
 // counts those.
 describe(`calls and writes for ${MACHINES} machines`, () => {
-  let result: Measurement;
+  let result: Required<Measurement>;
 
   before(async function () {
     this.timeout(300_000);
-    const sandbox = await startSandbox();
-    result = await measure(sandbox, MACHINES).finally(() => sandbox.stop());
+    result = (await measure(ourProvider(), plainLoad(MACHINES), { afterlife: true })) as typeof result;
   });
 
   it('makes a VM with one clone, at most one reconfiguration and one power-on', () => {
@@ -38,6 +38,10 @@ describe(`calls and writes for ${MACHINES} machines`, () => {
     assert.equal(writes['create vspherevms'], MACHINES);
     const ofMachines = (name: string) => /^\w+ (machines|vspheremachines|vspherevms|events)\b/.test(name);
     assert.ok(sum(writes, ofMachines) <= 12 * MACHINES, JSON.stringify(writes));
+  });
+
+  it('sees the API server time a webhook reply for each machine', () => {
+    assert.ok(result.creation.burst.webhooks.count >= MACHINES);
   });
 
   it('makes no call and no write for an idle machine', () => {

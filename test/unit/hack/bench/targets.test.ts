@@ -1,46 +1,91 @@
 import assert from 'node:assert/strict';
-import type { Measurement } from '../../../../hack/bench/measure.ts';
-import { formatReport } from '../../../../hack/bench/report.ts';
-import { targetsOf } from '../../../../hack/bench/targets.ts';
+import {
+  plainTargets,
+  scaleTargets,
+  slowCloneTargets,
+  soundness,
+  type Target,
+} from '../../../../hack/bench/targets.ts';
+import { type Costs, seriesOf } from './runs.ts';
 
-const atTheLimits: Measurement = {
-  machines: 10,
-  creation: {
-    seconds: 1,
-    vms: 10,
-    calls: { CloneVM_Task: 10, WaitForUpdatesEx: 40 },
-    writes: { 'patch vspherevms': 119, 'patch leases': 1 },
-  },
-  restart: { calls: { Login: 1, WaitForUpdatesEx: 29 }, writes: {} },
-  idle: { resyncs: 3, calls: { WaitForUpdatesEx: 1 }, writes: { 'patch leases': 5 } },
-  deletion: { seconds: 1, vmsLeft: 0, calls: { Destroy_Task: 10, RetrievePropertiesEx: 50 }, writes: {} },
-};
+const missed = (targets: Target[]) => targets.filter(({ met }) => !met).map(({ name }) => name);
+const ours = (...runs: Costs[]) => seriesOf('ours', ...runs);
+const go = seriesOf('Go', { seconds: 100, cpuSeconds: 30, peakMemoryMiB: 100 });
 
-const missedBy = (measurement: Measurement) => targetsOf(measurement).filter(({ met }) => !met);
-
-describe('benchmark targets', () => {
-  it('are met at their limits', () => {
-    assert.deepEqual(missedBy(atTheLimits), []);
-  });
-
-  for (const [phase, kind, name, missed] of [
-    ['creation', 'calls', 'WaitForUpdatesEx', 'vCenter calls per new VM'],
-    ['creation', 'writes', 'create events (409)', 'Kubernetes writes per new VM'],
-    ['idle', 'calls', 'CurrentTime', 'vCenter calls while idle, besides the long poll'],
-    ['idle', 'calls', 'WaitForUpdatesEx', 'Long-poll renewals while idle'],
-    ['idle', 'writes', 'patch vspherevms/status', 'Writes while idle, besides the Lease'],
-    ['restart', 'calls', 'Login', 'vCenter calls after a restart'],
-    ['deletion', 'calls', 'RetrievePropertiesEx', 'vCenter calls per deleted VM'],
-  ] as const) {
-    it(`miss "${missed}" with one more ${name}`, () => {
-      const measurement = structuredClone(atTheLimits);
-      const counts: Record<string, number> = measurement[phase][kind];
-      counts[name] = (counts[name] ?? 0) + 1;
-      assert.deepEqual(
-        missedBy(measurement).map((target) => target.name),
-        [missed],
-      );
-      assert.match(formatReport(measurement, targetsOf(measurement)), new RegExp(`${missed} .* MISSED`));
+function itMisses(targetsOf: (costs: Costs) => Target[], atTheLimits: Costs, rows: [Costs, string][]) {
+  it('are met at their limits', () => assert.deepEqual(missed(targetsOf(atTheLimits)), []));
+  for (const [costs, name] of rows) {
+    it(`miss "${name}" with ${JSON.stringify(costs)}`, () => {
+      assert.deepEqual(missed(targetsOf({ ...atTheLimits, ...costs })), [name]);
     });
   }
+}
+
+describe('benchmark targets', () => {
+  describe('for plain machines', () => {
+    itMisses((costs) => plainTargets(ours(costs), [go]), {}, [
+      [{ seconds: 20.1 }, 'Time, over that of Go'],
+      [{ cpuSeconds: 10.1 }, 'Manager CPU, over that of Go'],
+      [{ peakMemoryMiB: 151 }, 'Peak memory, over that of Go'],
+      [{ peakMemoryMiB: NaN }, 'Peak memory, over that of Go'],
+      [{ calls: 41 }, 'vCenter calls per VM'],
+      [{ writes: 101 }, 'Kubernetes writes per VM'],
+      [{ idleCalls: 1 }, 'vCenter calls while idle, besides the long poll'],
+      [{ idlePolls: 2 }, 'Long-poll renewals while idle'],
+      [{ idleWrites: 1 }, 'Writes while idle, besides the Lease'],
+      [{ restartCalls: 31 }, 'vCenter calls after a restart'],
+      [{ deletionCalls: 61 }, 'vCenter calls per deleted VM'],
+      [{ vmsLeft: 1 }, 'VMs left after deletion'],
+    ]);
+
+    it("compare with the other's fastest flags", () => {
+      const tuned = seriesOf('tuned', { seconds: 99, cpuSeconds: 30, peakMemoryMiB: 100 });
+      assert.deepEqual(missed(plainTargets(ours({}), [go, tuned])), ['Time, over that of tuned']);
+    });
+
+    it('claim no comparison without another provider', () => {
+      assert.ok(plainTargets(ours({}), []).every(({ name }) => !name.includes('over that of')));
+    });
+
+    it('forgive one slow run of three, but no leak', () => {
+      const targets = plainTargets(ours({}, { seconds: 90, vmsLeft: 1 }, {}), [go]);
+      assert.deepEqual(missed(targets), ['VMs left after deletion']);
+    });
+  });
+
+  describe('for slow clones', () => {
+    itMisses((costs) => slowCloneTargets(ours(costs), [go], 181), { seconds: 60 }, [
+      [{ seconds: 60.1 }, 'Time, over the 50 s that the cap allows'],
+    ]);
+
+    it('take a tie for a miss', () => {
+      assert.deepEqual(missed(slowCloneTargets(ours({}), [seriesOf('Go', {})], 200)), [
+        'Time, over that of Go',
+      ]);
+    });
+  });
+
+  describe('at scale', () => {
+    itMisses(
+      (costs) => scaleTargets(ours({}), ours(costs)),
+      { cpuSeconds: 14, calls: 60, writes: 150, peakMemoryMiB: 499 },
+      [
+        [{ cpuSeconds: 14.1 }, 'Manager CPU ms per VM, without its start, large over small'],
+        [{ calls: 61 }, 'vCenter calls per VM, large over small'],
+        [{ writes: 151 }, 'Kubernetes writes per VM, large over small'],
+        [{ peakMemoryMiB: 500 }, 'Manager peak memory, MiB'],
+        [{ slowReplies: 11 }, 'Webhook replies over 100 ms, %'],
+      ],
+    );
+  });
+
+  describe('of every run', () => {
+    const name = 'Machines unready, or VMs not as asked: Go, ten';
+    itMisses((costs) => soundness([seriesOf('Go', {}, costs, {})]), {}, [
+      [{ ready: 9 }, name],
+      [{ vms: 9 }, name],
+      [{ vms: 11 }, name],
+      [{ flaws: 1 }, name],
+    ]);
+  });
 });
