@@ -21,6 +21,11 @@ interface Parts {
   registry: Registry;
 }
 
+function connectAs(flags: ManagerFlags, registry: Registry, mayWrite?: () => boolean): Promise<KubeClient> {
+  const { kubeconfig, kubeApiQps: qps, kubeApiBurst: burst } = flags;
+  return connect({ kubeconfig, qps, burst, registry, mayWrite });
+}
+
 function migrate(flags: ManagerFlags, parts: Parts, signal: AbortSignal): Promise<void> {
   const kinds = convertibleKinds.map(({ resource, v1beta1 }) => ({
     resource,
@@ -35,11 +40,14 @@ async function reconcile(flags: ManagerFlags, parts: Parts, stop: AbortSignal): 
   const work: LeaderWork = async (signal, isHeld) => {
     setMaxListeners(0, signal);
     const defaultCredentials = await CredentialsFile.load(flags.credentialsFile);
+    // The other client serves the Lease and the webhooks, which do not depend on leading.
+    const client = await connectAs(flags, parts.registry, isHeld);
     await Promise.all([
       defaultCredentials.run(signal),
-      migrate(flags, parts, signal),
+      migrate(flags, { ...parts, client }, signal),
       runControllers({
         ...parts,
+        client,
         signal,
         defaultCredentials,
         managerNamespace,
@@ -88,12 +96,7 @@ export async function runManager(
   if (flags.insecureSkipTlsVerify) log.warn('vCenters without a thumbprint or CA bundle are not verified');
   try {
     const registry = new Registry();
-    const client = await connect({
-      kubeconfig: flags.kubeconfig,
-      qps: flags.kubeApiQps,
-      burst: flags.kubeApiBurst,
-      registry,
-    });
+    const client = await connectAs(flags, registry);
     const parts = { client, log, registry };
     for await (const server of startServers(flags, { ...parts, signal })) servers.push(server);
     await reconcile(flags, parts, signal);

@@ -25,6 +25,8 @@ export interface ClientOptions {
   /** Requests at once after a quiet time: 200 unless given. */
   burst?: number;
   registry?: Registry;
+  /** Asked as each write goes out, after any wait: a process that was paused may lead no longer. */
+  mayWrite?: () => boolean;
 }
 
 export interface CallOptions {
@@ -87,11 +89,13 @@ export async function connect(options: ClientOptions & { kubeconfig?: string } =
 
 /** Speaks plain JSON to the API server, so fields that we do not know survive. */
 export class KubeClient {
+  readonly mayWrite: ClientOptions['mayWrite'];
   readonly #connection: Connection;
   readonly #bucket: TokenBucket;
   readonly #requests: Counter | undefined;
 
-  constructor(endpoint: Endpoint, { qps = 100, burst = 200, registry }: ClientOptions = {}) {
+  constructor(endpoint: Endpoint, { qps = 100, burst = 200, registry, mayWrite }: ClientOptions = {}) {
+    this.mayWrite = mayWrite;
     this.#connection = new Connection(endpoint);
     this.#bucket = new TokenBucket(qps, burst);
     this.#requests =
@@ -243,7 +247,8 @@ export class KubeClient {
       );
     }
     if (waitMs > 0) await pause(waitMs, signal);
-    const exchange = { method, path, headers, body, signal, timeoutMs: timeoutMs - waitMs };
+    const maySend = method === 'GET' ? undefined : this.mayWrite;
+    const exchange = { method, path, headers, body, signal, maySend, timeoutMs: timeoutMs - waitMs };
     const { text } = await this.#send(resource, exchange);
     return parseReply<R>(describe(request), text);
   }

@@ -10,6 +10,8 @@ export interface Exchange {
   headers: Record<string, string>;
   body?: string;
   signal?: AbortSignal;
+  /** Asked when the connection stands, just before the first byte. */
+  maySend?: () => boolean;
   /** For the whole exchange, or with `onChunk` for each silence in it. */
   timeoutMs: number;
   /** Takes a successful reply as it arrives. Throwing ends the exchange. */
@@ -57,7 +59,7 @@ export class Connection {
   }
 
   /** Uses undici's callbacks, since a stream and an AbortController per request cost more than the rest. */
-  async send({ method, path, headers, body, signal, timeoutMs, onChunk }: Exchange): Promise<Reply> {
+  async send({ method, path, headers, body, signal, timeoutMs, onChunk, maySend }: Exchange): Promise<Reply> {
     signal?.throwIfAborted();
     let timer: NodeJS.Timeout | undefined;
     let stopListening: (() => void) | undefined;
@@ -82,6 +84,7 @@ export class Connection {
           onRequestStart: (controller) => {
             running = controller;
             if (givenUp) controller.abort(givenUp);
+            else if (maySend?.() === false) giveUp(failure('not sent: this process is not the leader'));
           },
           onResponseStart: (_, code, replyHeaders) => {
             reply.code = code;
