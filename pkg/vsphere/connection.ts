@@ -18,7 +18,7 @@ import { RestClient } from './rest.ts';
 import { createSession, type Login, logOut, type Session } from './session.ts';
 import type { Audience } from './slow-batch.ts';
 import type { Call } from './soap/client.ts';
-import { isFault } from './soap/fault.ts';
+import { Fault, isFault } from './soap/fault.ts';
 import { Tags } from './tags.ts';
 import type { Trust } from './tls.ts';
 
@@ -74,6 +74,8 @@ export class Connection {
   readonly #running: Promise<void>;
   #state: ConnectionState = { kind: 'connecting' };
   #synced: Stream | undefined;
+  /** A stream that has failed, until what it made in vCenter is known to be gone. */
+  #spent: { stream: Stream; login: Login } | undefined;
 
   constructor(options: ConnectionOptions) {
     this.origin = options.origin;
@@ -167,7 +169,9 @@ export class Connection {
   async #run(): Promise<void> {
     for (let failures = 0; ; failures++) {
       const started = performance.now();
-      const error = await this.session.once((login) => this.#watch(login)).catch(asVSphereError);
+      const error = await this.#tidyUp()
+        .then(() => this.session.once((login) => this.#watch(login)))
+        .catch(asVSphereError);
       if (this.signal.aborted) return;
       const worked = this.#state.kind === 'ready';
       if (worked && performance.now() - started > healthyMs) failures = 0;
@@ -178,6 +182,23 @@ export class Connection {
       await sleep(delayMs, undefined, { signal: this.signal }).catch(() => {});
       if (this.signal.aborted) return;
     }
+  }
+
+  /** The next stream keeps the session alive for ever, and with it whatever the last one left there. */
+  async #tidyUp(): Promise<void> {
+    if (!this.#spent) return;
+    const { stream, login } = this.#spent;
+    const { signal } = this;
+    try {
+      if (!(await stream.dispose(signal))) {
+        await login.call('Logout', { _this: login.service.sessionManager }, { signal });
+        await this.session.forget(login);
+      }
+    } catch (error) {
+      if (!(error instanceof Fault)) throw error;
+      if (isFault(error, 'NotAuthenticated')) await this.session.forget(login);
+    }
+    this.#spent = undefined;
   }
 
   async #watch(login: Login): Promise<never> {
@@ -191,10 +212,7 @@ export class Connection {
         return this.#wake(changed);
       });
     } catch (error) {
-      if (!this.signal.aborted && !isFault(error, 'NotAuthenticated')) {
-        // If this fails too, they go when the session does.
-        stream.dispose().catch(() => {});
-      }
+      if (!isFault(error, 'NotAuthenticated')) this.#spent = { stream, login };
       throw error;
     } finally {
       this.#synced = undefined;

@@ -33,6 +33,13 @@ export class Renewable<Login> {
     }
   }
 
+  /** For a login that the caller has ended. A newer one stays. */
+  async forget(login: Login): Promise<void> {
+    const pending = this.#current;
+    if ((await pending?.catch(() => undefined)) === login && this.#current === pending)
+      this.#current = undefined;
+  }
+
   /** Hands over the login, if there is one, for the caller to end. */
   async take(): Promise<Login | undefined> {
     const pending = this.#current;

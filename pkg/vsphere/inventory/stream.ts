@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Login } from '../session.ts';
+import { Fault, isFault } from '../soap/fault.ts';
 import type { Ref } from '../soap/schema.ts';
 import type { PropertyFilterSpec, UpdateSet } from '../soap/types.generated.ts';
 import {
@@ -22,7 +23,6 @@ const batchMs = 200;
 const unconcernedLimit = 10;
 const unconcernedBatchMs = 2000;
 const maxObjectUpdates = 500;
-const cleanUpTimeoutMs = 5000;
 
 /** One PropertyCollector feeding one store. After any failure it is discarded, and a new one starts from nothing. */
 export class Stream {
@@ -31,6 +31,8 @@ export class Stream {
   readonly #failure = new AbortController();
   readonly #views: Ref[] = [];
   #collector: Ref | undefined;
+  /** Calls that may have made a collector or a view, and have not said which. */
+  #unanswered = 0;
   /** The filters are fixed; what they cover grows through list views. */
   #datacenters: Ref | undefined;
   readonly #details = this.#onDemand(detailsFilter);
@@ -72,12 +74,21 @@ export class Stream {
     }
   }
 
-  /** Frees the collector and the views of a session that lives on. */
-  async dispose(): Promise<void> {
+  /**
+   * Frees the collector and the views, in a session that lives on, and says whether that is all there was.
+   * After a failure it can be called again.
+   */
+  async dispose(signal: AbortSignal): Promise<boolean> {
     const { call } = this.#login;
-    const options = { timeoutMs: cleanUpTimeoutMs };
-    if (this.#collector) await call('DestroyPropertyCollector', { _this: this.#collector }, options);
-    await Promise.all(this.#views.map((view) => call('DestroyView', { _this: view }, options)));
+    const unlessRefused = (error: unknown): void => {
+      if (!(error instanceof Fault) || isFault(error, 'NotAuthenticated')) throw error;
+    };
+    if (this.#collector)
+      await call('DestroyPropertyCollector', { _this: this.#collector }, { signal }).catch(unlessRefused);
+    await Promise.all(
+      this.#views.map((_this) => call('DestroyView', { _this }, { signal }).catch(unlessRefused)),
+    );
+    return this.#unanswered === 0;
   }
 
   /** Whether the store has the datacenter's contents. The first call asks for them. */
@@ -117,7 +128,9 @@ export class Stream {
   async #open(): Promise<Ref> {
     const { call, service, version } = this.#login;
     const options = { signal: this.#failure.signal };
-    this.#collector = await call('CreatePropertyCollector', { _this: service.propertyCollector }, options);
+    this.#collector = await this.#counted(
+      call('CreatePropertyCollector', { _this: service.propertyCollector }, options),
+    );
     await this.#addFilter(tasksFilter(service.taskManager));
     await this.#addFilter(datacentersFilter(await this.#containerView(service.rootFolder, ['Datacenter'])));
     this.#datacenters = await this.#listView();
@@ -156,21 +169,32 @@ export class Stream {
     return changed;
   }
 
-  #keep(view: Ref): Ref {
+  async #counted(creation: Promise<Ref>): Promise<Ref> {
+    this.#unanswered++;
+    const made = await creation.catch((error: unknown) => {
+      if (error instanceof Fault) this.#unanswered--;
+      throw error;
+    });
+    this.#unanswered--;
+    return made;
+  }
+
+  async #keep(creation: Promise<Ref>): Promise<Ref> {
+    const view = await this.#counted(creation);
     this.#views.push(view);
     return view;
   }
 
-  async #containerView(container: Ref, type: string[]): Promise<Ref> {
+  #containerView(container: Ref, type: string[]): Promise<Ref> {
     const { call, service } = this.#login;
     const parameters = { _this: service.viewManager, container, type, recursive: true };
-    return this.#keep(await call('CreateContainerView', parameters, { signal: this.#failure.signal }));
+    return this.#keep(call('CreateContainerView', parameters, { signal: this.#failure.signal }));
   }
 
-  async #listView(): Promise<Ref> {
+  #listView(): Promise<Ref> {
     const { call, service } = this.#login;
     return this.#keep(
-      await call('CreateListView', { _this: service.viewManager }, { signal: this.#failure.signal }),
+      call('CreateListView', { _this: service.viewManager }, { signal: this.#failure.signal }),
     );
   }
 
