@@ -17,7 +17,7 @@ import {
   type CapiTemplate,
 } from './convert/capi-schemas.ts';
 import { mapiControlPlaneOf } from './convert/control-plane.ts';
-import { healthChecks, mapiHealthCheckOf } from './convert/health-check.ts';
+import { healthChecks, mapiHealthCheckOf, selectorErrors } from './convert/health-check.ts';
 import { type Kept, keptAnnotation, keptOn, restored, valueAt, withValueAt } from './convert/kept.ts';
 import { leaveOut } from './convert/leftovers.ts';
 import { mapiMachineOf, mapiSetOf } from './convert/mapi-objects.ts';
@@ -169,7 +169,8 @@ class WayBack {
 
   healthCheck(object: ApiObject): void {
     const check = this.outcome.read(capiHealthCheckSchema, object);
-    if (check) this.#add(object, restored(mapiHealthCheckOf(check), keptOn(object, this.outcome)));
+    if (check && this.outcome.check(object, selectorErrors(check)))
+      this.#add(object, restored(mapiHealthCheckOf(check), keptOn(object, this.outcome)));
   }
 
   /** `servers` has, by a Secret's name, the vCenter that a VSphereCluster uses it for. */

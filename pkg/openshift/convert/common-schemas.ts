@@ -12,7 +12,7 @@ export const qualifiedName = z
     'is not a valid key: use up to 63 letters, digits, "-", "_" and ".", perhaps after a prefix such as example.com/',
   );
 
-export const labelValue = z
+const labelValue = z
   .string()
   .regex(
     /^([A-Za-z\d]([-\w.]{0,61}[A-Za-z\d])?)?$/,

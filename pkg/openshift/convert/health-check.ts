@@ -1,6 +1,9 @@
 // MachineHealthChecks, both ways.
 import type { z } from 'zod';
+import { errorIf } from '../../../api/admission/rule.ts';
 import { formatSeconds, parseDuration } from '../../../api/duration.ts';
+import type { FieldError } from '../../../api/field-error.ts';
+import { listOf } from '../../../api/list-of.ts';
 import { labels } from '../../../api/names.ts';
 import type { ApiObject, Resource } from '../../../api/resource.ts';
 import { machines } from '../../../api/cluster-api.ts';
@@ -8,7 +11,7 @@ import { type MapiHealthCheck, mapiHealthChecks, mapiLabels } from '../machine-a
 import { compact, type Typed, typeOf } from '../objects.ts';
 import type { CapiHealthCheck } from './capi-schemas.ts';
 import { keeping } from './kept.ts';
-import { mapiMetadataOf, mapiSelectorOf } from './mapi-objects.ts';
+import { lostKeysOf, mapiMetadataOf, mapiSelectorOf } from './mapi-objects.ts';
 import type { healthCheckSchema } from './mapi-schemas.ts';
 import { capiMetadataOf, clusterNameOf, type Setting, type Source } from './source.ts';
 
@@ -24,12 +27,26 @@ function secondsOf(duration: string): number {
   return Math.ceil((parseDuration(duration) ?? 0) / 1000);
 }
 
+function setSelectedBy({ selector }: CapiHealthCheck['spec']): string | undefined {
+  const wanted = selector?.matchLabels ?? {};
+  return wanted['cluster.x-k8s.io/deployment-name'] ?? wanted['cluster.x-k8s.io/set-name'];
+}
+
+/** A check deletes Machines, so it must not come to select others than it did, such as the masters. */
+export function selectorErrors({ spec }: CapiHealthCheck): FieldError[] {
+  const lost = lostKeysOf(spec.selector);
+  return errorIf(
+    lost.length > 0 && !setSelectedBy(spec),
+    'spec.selector',
+    `uses ${listOf(lost)}, which Machine API's Machines lack, so it could delete others than it does now: select by cluster.x-k8s.io/deployment-name, or by a label of your own`,
+  );
+}
+
 export function mapiHealthCheckOf({ metadata, spec }: CapiHealthCheck): Typed<MapiHealthCheck> {
   const { nodeStartupTimeoutSeconds = 600, unhealthyNodeConditions } = spec.checks ?? {};
   const { triggerIf, templateRef } = spec.remediation ?? {};
   const selector = mapiSelectorOf(spec.selector);
-  const { 'cluster.x-k8s.io/set-name': set, 'cluster.x-k8s.io/deployment-name': owner = set } =
-    spec.selector?.matchLabels ?? {};
+  const owner = setSelectedBy(spec);
   return compact({
     ...typeOf(mapiHealthChecks),
     metadata: mapiMetadataOf(metadata),

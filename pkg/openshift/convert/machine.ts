@@ -19,7 +19,7 @@ export type MachineSource = Source<z.infer<typeof machineSchema>>;
 const scheme = 'vsphere://';
 
 /** Machine API records a VM in the status first. */
-export function providerIdOf({ value: { spec, status } }: MachineSource): string | undefined {
+function providerIdOf({ value: { spec, status } }: MachineSource): string | undefined {
   const uuid = status?.providerStatus?.instanceId;
   return spec.providerID ?? (uuid && scheme + uuid);
 }

@@ -1,4 +1,5 @@
 // Cluster API's Machines and sets as Machine API's, before what was kept is put back. Nothing here refuses.
+import { labels } from '../../../api/names.ts';
 import type { LabelSelector } from '../../../api/v1beta2/fields.ts';
 import type { VSphereMachineSpec } from '../../../api/v1beta2/vsphere-machine.ts';
 import { nameFrom } from '../fields.ts';
@@ -15,16 +16,24 @@ import { zoneMarks } from '../zones.ts';
 import type { CapiMachine, CapiSet, CapiTemplate } from './capi-schemas.ts';
 import { type Metadata, ownMetadata } from './common-schemas.ts';
 import { providerSpecOf } from './mapi-spec.ts';
-import { hooksIn, labelsForNode, mapiAnnotations, withoutClusterApis } from './marks.ts';
+import { hooksIn, isClusterApis, labelsForNode, mapiAnnotations, withoutClusterApis } from './marks.ts';
 import { mapiSecretName } from './secrets.ts';
 
 export function mapiMetadataOf(metadata: Metadata): Metadata {
-  const { labels, annotations, ...names } = ownMetadata(metadata);
-  return { ...names, labels: withoutClusterApis(labels), annotations: mapiAnnotations(annotations) };
+  const own = ownMetadata(metadata);
+  return { ...own, labels: withoutClusterApis(own.labels), annotations: mapiAnnotations(own.annotations) };
 }
 
 export function mapiSelectorOf({ matchLabels, matchExpressions }: LabelSelector = {}): LabelSelector {
   return compact({ matchLabels: withoutClusterApis(matchLabels), matchExpressions });
+}
+
+/** The labels that narrow a selector within its cluster, and that Machine API's Machines will not have. */
+export function lostKeysOf({ matchLabels = {}, matchExpressions = [] }: LabelSelector = {}): string[] {
+  return [
+    ...Object.keys(matchLabels).filter((key) => key !== labels.clusterName),
+    ...matchExpressions.map(({ key }) => key),
+  ].filter(isClusterApis);
 }
 
 function templateOf(
@@ -78,9 +87,7 @@ export function mapiSetOf(
   const template = templateOf(spec.template, vsphere);
   const selector = mapiSelectorOf(spec.selector);
   // Cluster API's own labels may be all that told this set's Machines from the others.
-  const isByName = Object.keys(spec.selector?.matchLabels ?? {}).some((key) =>
-    /^cluster\.x-k8s\.io\/(set|deployment)-name$/.test(key),
-  );
+  const isByName = lostKeysOf(spec.selector).length > 0;
   const byName = (isByName || Object.keys(selector).length === 0) && {
     [mapiLabels.machineSet]: nameFrom(metadata.name),
   };

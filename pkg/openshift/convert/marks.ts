@@ -70,7 +70,7 @@ export function marksWhere(marks: Marks | undefined, isWanted: (key: string) => 
   return Object.fromEntries(Object.entries(marks ?? {}).filter(([key]) => isWanted(key)));
 }
 
-function isClusterApis(key: string): boolean {
+export function isClusterApis(key: string): boolean {
   return /^([^/]*\.)?cluster\.x-k8s\.io\/|^machine-template-hash$|^machinedeployment\.clusters\.x-k8s\.io\//.test(
     key,
   );

@@ -43,6 +43,17 @@ const zoneSchema = partial({ metadata, spec: vsphereDeploymentZoneSchema.shape.s
 const domainSchema = onlySpec(vsphereFailureDomainSchema.shape.spec);
 const vmSchema = onlySpec(vsphereVMSchema.shape.spec);
 
+/** What a zone may have decided for a VM, besides its server. */
+const placeKeys = [
+  'datacenter',
+  'folder',
+  'resourcePool',
+  'datastore',
+  'vmGroup',
+  'template',
+  'network',
+] as const;
+
 export class Surroundings {
   readonly #outcome: Outcome;
   readonly #byName = new Map<string, ApiObject>();
@@ -125,35 +136,18 @@ export class Surroundings {
     const found = this.#referredTo(owner, reference, field);
     if (!found) return undefined;
     const { namespace, name } = owner.metadata;
-    const own = { server: this.vsphereCluster(namespace, reference.clusterName)?.server, ...found.spec };
-
-    // A VM stays where it was put, whatever has become of its zone.
     const vm =
       field === 'spec' ? this.#read(vmSchema, this.#find(vsphereVMs, namespace, name))?.spec : undefined;
-    if (vm) {
-      const {
-        server = own.server,
-        datacenter,
-        folder,
-        resourcePool,
-        datastore,
-        vmGroup,
-        template,
-        network,
-      } = vm;
-      const place = vm.failureDomain && {
-        server,
-        datacenter,
-        folder,
-        resourcePool,
-        datastore,
-        vmGroup,
-        template,
-        network,
-      };
-      const providerID = own.providerID ?? (vm.biosUUID && `vsphere://${vm.biosUUID}`);
-      if (place || !reference.failureDomain)
-        return { ...found, spec: { ...own, server, ...place, providerID } };
+    const own = {
+      server: this.vsphereCluster(namespace, reference.clusterName)?.server,
+      providerID: vm?.biosUUID && `vsphere://${vm.biosUUID}`,
+      ...found.spec,
+    };
+
+    // A VM stays where it was put, whatever has become of its zone.
+    if (vm && (vm.failureDomain || !reference.failureDomain)) {
+      const place = vm.failureDomain && Object.fromEntries(placeKeys.map((key) => [key, vm[key]]));
+      return { ...found, spec: { ...own, server: vm.server ?? own.server, ...place } };
     }
     if (!reference.failureDomain) return { ...found, spec: own };
     const pair = this.#zone(reference.failureDomain);

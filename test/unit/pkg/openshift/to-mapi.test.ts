@@ -4,6 +4,7 @@ import { toMapi } from '../../../../pkg/openshift/to-mapi.ts';
 import { assertRefused, find, fixture, objectsOf } from './fixture.ts';
 
 const kept = 'openshift.infrastructure.cluster.x-k8s.io/kept';
+const controlPlane = 'cluster.x-k8s.io/control-plane';
 const set = (all: any[]) => find(all, 'MachineSet', 'worker');
 const template = (all: any[]) => find(all, 'VSphereMachineTemplate', 'worker').spec.template.spec;
 const valueIn = (all: any[]) => set(all).spec.template.spec.providerSpec.value;
@@ -53,6 +54,32 @@ describe('converting to Machine API', () => {
     );
     assert.equal(valueIn(all).workspace.datastore, 'new');
     assert.equal(find(all, 'Machine', 'worker').spec.providerSpec.value.workspace.datastore, 'fast');
+  });
+
+  it("selects by name where a label of Cluster API's kept a set from the Machines of others", () => {
+    const matchLabels = { role: 'worker', 'topology.cluster.x-k8s.io/deployment-name': 'blue' };
+    const { spec } = set(
+      objectsOf(
+        backAfter((all) => {
+          set(all).spec.selector = { matchLabels };
+          set(all).spec.template.metadata.labels = matchLabels;
+        }),
+      ),
+    );
+    const byName = 'machine.openshift.io/cluster-api-machineset';
+    assert.deepEqual(spec.selector.matchLabels, { role: 'worker', [byName]: set(fixture()).metadata.name });
+    assert.equal(spec.template.metadata.labels[byName], spec.selector.matchLabels[byName]);
+  });
+
+  it("keeps a Machine's VM when only a VSphereVM that records no zone knows it", () => {
+    const worker = (all: any[], kind = 'Machine') => find(all, kind, 'worker').spec;
+    const back = backAfter((all) => {
+      assert.ok(worker(all).failureDomain);
+      delete worker(all).providerID;
+      delete worker(all, 'VSphereMachine').providerID;
+      delete worker(all, 'VSphereVM').failureDomain;
+    });
+    assert.equal(worker(objectsOf(back)).providerID, worker(fixture()).providerID);
   });
 
   it("writes out Cluster API's defaults for a MachineDeployment that never was Machine API's", () => {
@@ -164,6 +191,19 @@ describe('converting to Machine API', () => {
       'a range of unhealthy machines',
       (all) => (find(all, 'MachineHealthCheck').spec.remediation.triggerIf.unhealthyInRange = '[1-2]'),
       /unhealthyInRange/,
+    ],
+    [
+      'a health check of the control plane, which would come to cover every Machine',
+      (all) => (find(all, 'MachineHealthCheck').spec.selector = { matchLabels: { [controlPlane]: '' } }),
+      /spec.selector: uses cluster.x-k8s.io\/control-plane/,
+    ],
+    [
+      'a health check of all but the control plane, which would come to cover the masters',
+      (all) =>
+        (find(all, 'MachineHealthCheck').spec.selector = {
+          matchExpressions: [{ key: controlPlane, operator: 'DoesNotExist' }],
+        }),
+      /spec.selector: uses cluster.x-k8s.io\/control-plane/,
     ],
     [
       'a missing template',
