@@ -75,6 +75,13 @@ export async function readVolumeRemains(connection: Connection, infraId: string)
   return (await readVolumes(connection, infraId)).map(({ id, name }) => ({ kind: 'volume', name, id }));
 }
 
+export function tagAndCategory(infraId: string, tags: readonly BareTag[], category: Category): Remain[] {
+  return [
+    ...tags.filter(({ name }) => name === infraId).map(({ id, name }): Remain => ({ kind: 'tag', name, id })),
+    { kind: 'category', name: category.name, id: category.id },
+  ];
+}
+
 /** In the order of their removal. Nothing is ours without our category, not even a volume. */
 export async function findRemains(
   { connection }: VCenter,
@@ -87,7 +94,6 @@ export async function findRemains(
   return [
     ...(await readEntities(connection, infraId, tags)),
     ...(volumes ? await readVolumeRemains(connection, infraId) : []),
-    ...tags.filter(({ name }) => name === infraId).map(({ id, name }): Remain => ({ kind: 'tag', name, id })),
-    { kind: 'category', name: category.name, id: category.id },
+    ...tagAndCategory(infraId, tags, category),
   ];
 }

@@ -9,7 +9,7 @@ import { deleteVolume, readVolumes } from '../../../vsphere/volumes.ts';
 import type { VCenter } from '../../vcenters.ts';
 import { importedFrom } from './import-note.ts';
 import { intentOf } from './intents.ts';
-import { readEntities, readOwnCategory, readVolumeRemains, type Remain } from './remains.ts';
+import { readEntities, readOwnCategory, readVolumeRemains, type Remain, tagAndCategory } from './remains.ts';
 import { readTags } from './tag.ts';
 import { destroyImport, destroyVm, Kept } from './vm-removal.ts';
 
@@ -104,10 +104,7 @@ async function removeCategory(
   else if (other)
     kept = `someone has added the tag ${JSON.stringify(other.name)} to the category: delete that`;
   else await connection.tags.deleteCategory(category.id);
-  return [
-    ...tags.filter(({ name }) => name === infraId).map(({ id, name }): Remain => ({ kind: 'tag', name, id })),
-    { kind: 'category' as const, name: category.name, id: category.id },
-  ].map((remain) => (kept ? { ...remain, kept } : remain));
+  return tagAndCategory(infraId, tags, category).map((remain) => (kept ? { ...remain, kept } : remain));
 }
 
 /** After `removeVms`: templates, folders, volumes if asked for, and last the tag and its category. */
