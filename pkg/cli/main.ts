@@ -1,54 +1,7 @@
 #!/usr/bin/env node
-import { createRequire } from 'node:module';
-import { Command } from 'commander';
-import { addConvertCommand } from './convert/command.ts';
-import { addZonesCommand } from './discover/command.ts';
-import { addDoctorCommand } from './doctor/command.ts';
-import { addInstallCommand } from './install/command.ts';
-import { addManagerFlags, flagsWithoutEffect, type ManagerFlags } from './manager-flags.ts';
-import { addManifestsCommand } from './manifests-command.ts';
-import { preferLittleMemory } from './memory-settings.ts';
-import { addMigrateCommand } from './migrate/command.ts';
-import { addPlacementCommands } from './placement/commands.ts';
-import { addPrivilegesCommand } from './privileges/command.ts';
-import { addStorageClassCommand } from './storage-class.ts';
+import { createProgram } from './program.ts';
 
-const usageExitCode = 2;
-const { version, description } = createRequire(import.meta.url)('capv-ts/package.json') as Record<
-  'version' | 'description',
-  string
->;
+// A reader such as `head` may go away, which must not end the run. `write` reports other failures.
+for (const stream of [process.stdout, process.stderr]) stream.on('error', () => {});
 
-const program = new Command('capv-ts')
-  .description(description)
-  .version(version, '--version')
-  .showHelpAfterError('Run it with --help to see what it takes.')
-  .exitOverride(({ exitCode }) => process.exit(exitCode === 0 ? 0 : usageExitCode))
-  .addHelpText('afterAll', '\nExit codes: 0 success, 1 failure, 2 wrong usage.');
-
-// Each command loads its own code, so that the light ones start fast.
-addManagerFlags(program.command('manager'))
-  .description('run the controllers and webhooks')
-  .addHelpText(
-    'after',
-    '\nExample:\n  capv-ts manager --leader-elect=false --webhook-cert-dir ./certs --diagnostics-address=0',
-  )
-  .action(async (flags: ManagerFlags, command: Command) => {
-    preferLittleMemory();
-    const { runManager } = await import('./manager.ts');
-    const exitCode = await runManager(flags, { version, ignoredFlags: flagsWithoutEffect(command) });
-    // After a lost Lease, work that is still pending must not get the chance to finish.
-    setImmediate(() => process.stderr.write('', () => process.exit(exitCode)));
-  });
-
-addManifestsCommand(program);
-addDoctorCommand(program);
-addPrivilegesCommand(program);
-addPlacementCommands(program);
-addZonesCommand(program);
-addStorageClassCommand(program);
-addConvertCommand(program);
-addMigrateCommand(program);
-addInstallCommand(program);
-
-await program.parseAsync();
+await createProgram().parseAsync();

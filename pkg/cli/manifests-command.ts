@@ -1,36 +1,49 @@
-import { type Command, InvalidArgumentError, Option } from 'commander';
-import { write } from './output.ts';
+import { type Command, Option } from 'commander';
+import { shortName } from './flag-values.ts';
+import { finish, write } from './output.ts';
 
-function namespaceName(text: string): string {
-  if (/^[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?$/.test(text)) return text;
-  throw new InvalidArgumentError('A namespace has up to 63 lower-case letters, digits and "-".');
+interface Flags {
+  openshift?: boolean;
+  prometheus?: boolean;
+  selfManagedNamespace: string;
 }
 
 const examples = `
 Examples:
   capv-ts manifests > infrastructure-components.yaml
-  capv-ts manifests --openshift | oc apply --server-side -f -`;
+  capv-ts manifests --openshift | oc apply --server-side -f -
+  capv-ts manifests --prometheus | kubectl apply -f -`;
+
+async function render({ openshift, prometheus, selfManagedNamespace }: Flags): Promise<string> {
+  if (openshift) {
+    const { renderOpenShiftComponents, renderOpenShiftMonitoring } = await import('./openshift-manifests.ts');
+    return prometheus ? renderOpenShiftMonitoring() : renderOpenShiftComponents(selfManagedNamespace);
+  }
+  const { renderComponents, renderMonitoring } = await import('./manifests.ts');
+  return prometheus ? renderMonitoring() : renderComponents();
+}
 
 export function addManifestsCommand(program: Command): void {
   program
     .command('manifests')
     .description('print infrastructure-components.yaml, with the variables that clusterctl fills in')
     .option('--openshift', 'print the components for OpenShift instead, which have no variables')
+    .option('--prometheus', 'print only alert rules and a PodMonitor, for the Prometheus Operator')
     .addOption(
       new Option(
         '--self-managed-namespace <name>',
         "with --openshift: where this cluster's own Cluster will be",
       )
-        .argParser(namespaceName)
+        .argParser(shortName)
         .default('openshift-machine-api')
-        .implies({ openshift: true }),
+        .implies({ openshift: true })
+        .conflicts('prometheus'),
     )
     .addHelpText('after', examples)
-    .action(async (options: { openshift?: boolean; selfManagedNamespace: string }) => {
-      await write(
-        options.openshift
-          ? (await import('./openshift-manifests.ts')).renderOpenShiftComponents(options.selfManagedNamespace)
-          : (await import('./manifests.ts')).renderComponents(),
-      );
-    });
+    .action((flags: Flags) =>
+      finish(async () => {
+        await write(await render(flags));
+        return 0;
+      }),
+    );
 }

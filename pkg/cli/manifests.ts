@@ -5,8 +5,17 @@ import { parse } from 'yaml';
 
 /** infrastructure-components.yaml, with clusterctl's ${VARIABLES} still in it. */
 export function renderComponents(): string {
+  return renderBase('default');
+}
+
+/** What the Prometheus Operator needs to scrape the manager, and the alerts. */
+export function renderMonitoring(): string {
+  return renderBase('prometheus');
+}
+
+function renderBase(name: string): string {
   // Joined as text: parsing and printing would lose the block scalars that keep a password intact.
-  return filesOf(join(configDirectory(), 'default'))
+  return filesOf(join(configDirectory(), name))
     .map((file) => readFileSync(file, 'utf8'))
     .join('---\n');
 }

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { parseAllDocuments } from 'yaml';
 import type { KubeObject } from '../kube/objects.ts';
 import { yamlOf } from './kubernetes-yaml.ts';
-import { configDirectory, renderComponents, substitute } from './manifests.ts';
+import { configDirectory, renderComponents, renderMonitoring, substitute } from './manifests.ts';
 
 interface Pod {
   securityContext: { runAsUser?: number; runAsGroup?: number };
@@ -13,7 +13,11 @@ interface Pod {
 }
 
 interface Component extends KubeObject {
-  spec?: { secretName?: string; template?: { spec: Pod } };
+  spec?: {
+    secretName?: string;
+    template?: { spec: Pod };
+    podMetricsEndpoints?: { tlsConfig: { ca: object } }[];
+  };
 }
 
 const certManagerInjection = 'cert-manager.io/inject-ca-from';
@@ -65,5 +69,13 @@ export function renderOpenShiftComponents(selfManagedNamespace: string): string 
     const pod = object.kind === 'Deployment' && object.spec?.template?.spec;
     if (pod) adaptPod(pod, certificateSecret, selfManagedNamespace);
   }
+  return objects.map((object) => yamlOf(object)).join('---\n');
+}
+
+export function renderOpenShiftMonitoring(): string {
+  const objects = objectsIn(renderMonitoring(), {});
+  // OpenShift puts its service CA into every namespace, and not into the certificate's Secret.
+  for (const { tlsConfig } of objects.flatMap(({ spec }) => spec?.podMetricsEndpoints ?? []))
+    tlsConfig.ca = { configMap: { name: 'openshift-service-ca.crt', key: 'service-ca.crt' } };
   return objects.map((object) => yamlOf(object)).join('---\n');
 }

@@ -26,7 +26,6 @@ export function painterFor(stream: { isTTY?: boolean }, env: NodeJS.ProcessEnv =
 /** Resolves once the text has left the process. A reader such as `head` may stop early. */
 export function write(text: string): Promise<void> {
   return new Promise((resolve, reject) => {
-    process.stdout.once('error', () => {});
     process.stdout.write(text, (error?: NodeJS.ErrnoException | null) =>
       error && error.code !== 'EPIPE' ? reject(error) : resolve(),
     );

@@ -1,9 +1,7 @@
-// For commands that take a while.
 import { printable } from './output.ts';
 
-/** On standard error. Nobody may be reading it any more, which must not end the run. */
+/** On standard error. */
 export function say(line: string): void {
-  if (process.stderr.listenerCount('error') === 0) process.stderr.on('error', () => {});
   process.stderr.write(`${printable(line)}\n`);
 }
 

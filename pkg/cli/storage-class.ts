@@ -72,7 +72,7 @@ export function addStorageClassCommand(program: Command): void {
     .addOption(outputOption(['yaml', 'json']))
     .addHelpText(
       'after',
-      '\nExample:\n  capv-ts storage-class "Site mirroring" --default | kubectl --kubeconfig workload.yaml apply -f -',
+      '\nExample:\n  capv-ts storage-class "Site mirroring" --server vcenter.example.com --default |\n    kubectl --kubeconfig workload.yaml apply -f -',
     )
     .action((policy: string | undefined, flags: Flags) => finish(() => printStorageClass(policy, flags)));
 }

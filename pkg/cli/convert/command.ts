@@ -1,5 +1,5 @@
-import { type Command, InvalidArgumentError, Option } from 'commander';
-import { isThumbprint } from '../../../api/thumbprint.ts';
+import { type Command, Option } from 'commander';
+import { shortName, thumbprint } from '../flag-values.ts';
 import { finish, outputOption } from '../output.ts';
 
 export interface ConvertFlags {
@@ -14,16 +14,6 @@ export interface ConvertFlags {
 }
 
 const onlyToCapi = ['clusterName', 'thumbprint', 'machineDeployments', 'managerNamespace'];
-
-function shortName(text: string): string {
-  if (/^[a-z\d]([-a-z\d]{0,61}[a-z\d])?$/.test(text)) return text;
-  throw new InvalidArgumentError('Use up to 63 lower-case letters, digits and hyphens.');
-}
-
-function thumbprint(text: string): string {
-  if (isThumbprint(text)) return text;
-  throw new InvalidArgumentError('Give the 20 (SHA-1) or 32 (SHA-256) bytes in hex, as in AB:CD:...');
-}
 
 export function addConvertCommand(program: Command): void {
   program

@@ -9,7 +9,8 @@ import { toMapi } from '../../openshift/to-mapi.ts';
 import { manifestsOf } from '../manifest-text.ts';
 import { readManifests } from '../manifest-files.ts';
 import { formatFault, InputError, type InputFault, type Manifest } from '../manifest.ts';
-import { printable, write } from '../output.ts';
+import { write } from '../output.ts';
+import { say } from '../progress.ts';
 import type { ConvertFlags } from './command.ts';
 
 const pausedWarning =
@@ -75,6 +76,6 @@ export async function runConvert(files: readonly string[], flags: ConvertFlags):
   const manifests = others.length > 0 ? await readManifests(others) : [];
   const { text, remarks } = convertManifests([...infrastructure, ...manifests], flags);
   await write(text);
-  process.stderr.write(remarks.map((remark) => `${printable(remark)}\n`).join(''));
+  for (const remark of remarks) say(remark);
   return 0;
 }

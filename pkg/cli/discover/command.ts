@@ -43,8 +43,13 @@ async function discover(flags: Flags): Promise<number> {
   return 0;
 }
 
+const example = '\nExample:\n  capv-ts zones discover --server vcenter.example.com > zones.yaml';
+
 export function addZonesCommand(program: Command): void {
-  const zones = program.command('zones').description('work with failure domains and their zones');
+  const zones = program
+    .command('zones')
+    .description('work with failure domains and their zones')
+    .addHelpText('after', example);
   addVCenterFlags(zones.command('discover'))
     .description("print zones for a vCenter's tags, compute clusters, host groups and stretched sites")
     .option('--datacenter <name>', 'only this one (default: all)')
@@ -56,9 +61,6 @@ export function addZonesCommand(program: Command): void {
       'keep control planes off the secondary site of a stretched cluster',
     )
     .addOption(outputOption(['yaml', 'json']))
-    .addHelpText(
-      'after',
-      '\nIt changes nothing.\n\nExample:\n  capv-ts zones discover --server vcenter.example.com > zones.yaml',
-    )
+    .addHelpText('after', `\nIt changes nothing.\n${example}`)
     .action((flags: Flags) => finish(() => discover(flags)));
 }

@@ -1,6 +1,7 @@
-import { type Command, InvalidArgumentError, Option } from 'commander';
-import { isThumbprint } from '../../../api/thumbprint.ts';
+import { type Command, Option } from 'commander';
 import { infraIdPattern } from '../../openshift/install/infra-id.ts';
+import { insecureOption } from '../connection-flags.ts';
+import { matching, shortName, thumbprint } from '../flag-values.ts';
 import { durationMs } from '../go-values.ts';
 import { finish, outputOption } from '../output.ts';
 
@@ -40,17 +41,9 @@ export interface DestroyFlags extends RunFlags, TrustFlags {
   yes?: boolean;
 }
 
-function matching(pattern: RegExp, wanted: string): (text: string) => string {
-  return (text) => {
-    if (!pattern.test(text)) throw new InvalidArgumentError(`Give ${wanted}.`);
-    return text;
-  };
-}
-
 function withThumbprint(text: string, earlier: TrustFlags['thumbprint'] = []): TrustFlags['thumbprint'] {
   const [, server, hex = ''] = /^(?:(.+)=)?(.*)$/s.exec(text) ?? [];
-  if (!isThumbprint(hex)) throw new InvalidArgumentError('Give 20 or 32 bytes in hex, as in AB:CD:...');
-  return [...earlier, { server: server?.toLowerCase(), hex }];
+  return [...earlier, { server: server?.toLowerCase(), hex: thumbprint(hex) }];
 }
 
 function addTrustFlags(command: Command): Command {
@@ -64,10 +57,9 @@ function addTrustFlags(command: Command): Command {
 }
 
 function addPlaceFlags(command: Command): Command {
-  const name = matching(/^[a-z\d]([-a-z\d]{0,61}[a-z\d])?$/, 'up to 63 lower-case letters, digits and "-"');
   return addTrustFlags(command)
-    .option('-n, --namespace <name>', 'where the objects go (default: the infrastructure id)', name)
-    .option('--manager-namespace <name>', 'where identities keep their Secrets', name, 'capv-system');
+    .option('-n, --namespace <name>', 'where the objects go (default: the infrastructure id)', shortName)
+    .option('--manager-namespace <name>', 'where identities keep their Secrets', shortName, 'capv-system');
 }
 
 function addRunFlags(command: Command): Command {
@@ -88,10 +80,7 @@ function addVCenterFlags(command: Command): Command {
       '--install-config <file>',
       'a copy of install-config.yaml (default: the one that --dir remembers)',
     )
-    .option(
-      '--insecure-skip-tls-verify',
-      'accept any certificate from a vCenter that has no thumbprint or CA',
-    );
+    .addOption(insecureOption());
 }
 
 function example(text: string): ['after', string] {
