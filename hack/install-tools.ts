@@ -1,4 +1,5 @@
 // Installs every pinned program, and prints the folder that holds them.
+import { runtimeLayer } from './image/runtime.ts';
 import { clusterApiRelease } from './sandbox/cluster-api-release.ts';
 import { runCommand } from './sandbox/command.ts';
 import { ALL_TOOLS, installTools } from './sandbox/tools.ts';
@@ -6,6 +7,7 @@ import { ALL_TOOLS, installTools } from './sandbox/tools.ts';
 await runCommand(async () => {
   const folder = await installTools(ALL_TOOLS);
   await clusterApiRelease();
+  await runtimeLayer();
   console.log(folder);
   return 0;
 });

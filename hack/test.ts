@@ -2,6 +2,7 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { availableParallelism } from 'node:os';
 import { join, relative } from 'node:path';
+import { runtimeLayer } from './image/runtime.ts';
 import { buildProvider } from './sandbox/build.ts';
 import { clusterApiRelease } from './sandbox/cluster-api-release.ts';
 import { PROJECT_ROOT, runCommand } from './sandbox/command.ts';
@@ -19,6 +20,7 @@ const LANES = Math.min(2 * availableParallelism(), MAX_LANES);
 await runCommand(async () => {
   await installTools(ALL_TOOLS);
   await clusterApiRelease();
+  await runtimeLayer();
   await buildProvider();
   process.env[BUILT_VARIABLE] = '1';
 

@@ -34,6 +34,7 @@ const TOOLS = {
   'kube-apiserver': { ...KUBERNETES, condaPackage: 'kubernetes-server' },
   'kube-controller-manager': { ...KUBERNETES, condaPackage: 'kubernetes-server' },
   kubectl: { ...KUBERNETES, condaPackage: 'kubernetes-client', versionArgs: ['version', '--client'] },
+  crane: { condaPackage: 'crane', version: '0.21.6', oldest: '0.19', versionArgs: ['version'] },
   simulator: { module: SIMULATOR_SOURCES, goPackage: '.' },
   clusterctl: { module: CLUSTER_API_PINS, goPackage: `${CLUSTER_API}/cmd/clusterctl` },
   'cluster-api-manager': { module: CLUSTER_API_PINS, goPackage: CLUSTER_API },
@@ -102,24 +103,34 @@ async function findOrInstall(name: string, tool: CondaTool): Promise<string> {
     const output = await run({ command, args: tool.versionArgs }).catch(() => '');
     if (isAtLeast(output, tool.oldest)) return command;
   }
-  const entry = await cached(`${tool.condaPackage}-${tool.version}`, async (directory) => {
-    const [command] = ['micromamba', 'mamba', 'conda'].flatMap((installer) => executables(installer));
-    if (!command) {
-      throw new Error(
-        `${name} is missing: install micromamba (https://mamba.readthedocs.io) to have it fetched, ` +
-          `or put ${name} ${tool.oldest} or newer on PATH or in KUBEBUILDER_ASSETS`,
-      );
-    }
-    const pin = `${tool.condaPackage}=${tool.version}`;
-    const from = ['--override-channels', '--channel', 'conda-forge'];
-    await withProgress(`Installing ${pin} from conda-forge`, () =>
-      run({ command, args: ['create', '--yes', '--prefix', join(directory, 'env'), ...from, pin] }),
-    );
-  });
+  const entry = await cached(`${tool.condaPackage}-${tool.version}`, (directory) =>
+    installFromConda(join(directory, 'env'), [`${tool.condaPackage}=${tool.version}`], {
+      what: name,
+      otherwise: `put ${name} ${tool.oldest} or newer on PATH or in KUBEBUILDER_ASSETS`,
+    }),
+  );
   return join(entry, 'env/bin', name);
 }
 
-function executables(name: string, firstDirectory?: string): string[] {
+/** `what` and `otherwise` are for messages. The platform is this machine's unless given. */
+export async function installFromConda(
+  prefix: string,
+  pins: readonly string[],
+  { what, otherwise, platform }: { what: string; otherwise: string; platform?: string },
+): Promise<void> {
+  const [command] = ['micromamba', 'mamba', 'conda'].flatMap((installer) => executables(installer));
+  if (!command) {
+    throw new Error(
+      `${what} is missing: install micromamba (https://mamba.readthedocs.io) to have it fetched, or ${otherwise}`,
+    );
+  }
+  const args = ['create', '--yes', '--prefix', prefix, '--override-channels', '--channel', 'conda-forge'];
+  await withProgress(`Installing ${what} from conda-forge`, () =>
+    run({ command, args: [...args, ...pins], env: platform ? { CONDA_SUBDIR: platform } : {} }),
+  );
+}
+
+export function executables(name: string, firstDirectory?: string): string[] {
   return [firstDirectory, ...(process.env['PATH'] ?? '').split(delimiter)]
     .flatMap((directory) => (directory ? resolve(directory, name) : []))
     .filter((path) => {
