@@ -17,7 +17,7 @@ export class Memo {
   readonly haRestart = new HaRestart();
   /** A clone may have been asked for, by a call whose outcome is not known or not yet in the cache. */
   mayHaveCloned: boolean;
-  /** When a deploy may last have been sent without an answer, on the monotonic clock. */
+  /** When a clone or deploy may last have been sent without an answer, on the monotonic clock. */
   lostTrackAt: number;
   /** Kept so that a clone that fails again and again does not fill the key server. */
   key: CryptoKeyId | undefined;
