@@ -2,7 +2,7 @@
 import { parse } from 'yaml';
 import { z } from 'zod';
 import type { Taint } from '../api/v1beta2/node.ts';
-import { KubeClient, type KubeReader } from '../pkg/kube/client.ts';
+import { type ClientOptions, KubeClient, type KubeReader } from '../pkg/kube/client.ts';
 import { secrets } from '../pkg/kube/core.ts';
 import { currentContextOf } from '../pkg/kube/kubeconfig.ts';
 import { keyOf, type KubeObject, type ObjectName, type Resource } from '../pkg/kube/objects.ts';
@@ -50,11 +50,11 @@ const inlineKubeconfig = z.object({
   ),
 });
 
-function clientOf(encoded: string): KubeClient | undefined {
+function clientOf(encoded: string, options: ClientOptions): KubeClient | undefined {
   try {
     const written: unknown = parse(Buffer.from(encoded, 'base64').toString(), { logLevel: 'error' });
     const context = currentContextOf(inlineKubeconfig.parse(written));
-    return context && new KubeClient(context);
+    return context && new KubeClient(context, options);
   } catch {
     // The error would quote the file, keys and all.
     return undefined;
@@ -83,13 +83,13 @@ export function unreachable(cluster: ObjectName, why: string): Problem {
 
 /** `cluster` names the Cluster. Throws the Problem WorkloadClusterUnreachable. The caller closes the client. */
 export async function connectWorkloadCluster(
-  management: Pick<KubeReader, 'get'>,
+  management: Pick<KubeReader, 'get'> & Pick<ClientOptions, 'mayWrite'>,
   cluster: ObjectName,
   signal?: AbortSignal,
 ): Promise<KubeClient> {
   const encoded = (await management.get(secrets, kubeconfigOf(cluster), { signal }))?.data?.['value'];
   if (!encoded) throw unreachable(cluster, 'it does not exist, or has no "value"');
-  const client = clientOf(encoded);
+  const client = clientOf(encoded, { mayWrite: management.mayWrite });
   if (!client) throw unreachable(cluster, 'it is not a kubeconfig');
   return client;
 }

@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
+import { connectWorkloadCluster, nodes } from '../../../../controllers/workload-cluster.ts';
 import { secrets } from '../../../../pkg/kube/core.ts';
-import { mockApi, useCleanup } from './support.ts';
+import { base64, mockApi, testPki, useCleanup } from './support.ts';
 
 const name = { namespace: 'ns', name: 'a' };
 const refused = /not sent: this process is not the leader/;
@@ -25,5 +26,28 @@ describe('a client whose process has lost the lead', () => {
       calls.map(({ method }) => method),
       ['GET'],
     );
+  });
+
+  it('writes no more to a workload cluster either', async () => {
+    const workload = await mockApi(cleanup, (call) => call.json({}));
+    const cluster = {
+      server: `https://127.0.0.1:${workload.port}`,
+      'certificate-authority-data': base64((await testPki()).ca),
+    };
+    const kubeconfig = JSON.stringify({
+      'current-context': 'a',
+      contexts: [{ name: 'a', context: { cluster: 'a', user: 'a' } }],
+      clusters: [{ name: 'a', cluster }],
+      users: [{ name: 'a', user: { token: 'token' } }],
+    });
+    let isHeld = true;
+    const secret = { data: { value: base64(kubeconfig) } };
+    const management = await mockApi(cleanup, (call) => call.json(secret), { mayWrite: () => isHeld });
+    const client = await connectWorkloadCluster(management.client, name);
+    cleanup(() => client.close());
+    await client.patch(nodes, name, {});
+    isHeld = false;
+    await assert.rejects(client.patch(nodes, name, {}), refused);
+    assert.equal(workload.calls.length, 1);
   });
 });
