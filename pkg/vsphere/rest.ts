@@ -2,9 +2,11 @@ import { z } from 'zod';
 import { VSphereError } from './errors.ts';
 import type { HttpRequest } from './http.ts';
 import { Renewable } from './renewable.ts';
+import { wholeText } from './reply-text.ts';
 import type { SessionOptions } from './session.ts';
 
 const sessionPath = '/rest/com/vmware/cis/session';
+const maxReplyMiB = 32;
 
 export interface RestCall extends Pick<HttpRequest, 'action' | 'method' | 'timeoutMs'> {
   /** Starts with /rest or /api. The caller escapes what it puts in. */
@@ -148,7 +150,7 @@ export class RestClient {
   #send<T>(request: HttpRequest, shape: z.ZodType<T>): Promise<T> {
     return this.#options.http.exchange(request, async (reply) => {
       // Errors from a proxy, and some of vCenter's own, are not JSON.
-      const text = await reply.body.text();
+      const text = await wholeText(reply.body, maxReplyMiB);
       const body = parseJson(text);
       if (gatewayStatuses.has(reply.statusCode) && !errorBody.safeParse(body).success)
         throw new Error(`HTTP ${reply.statusCode}`);

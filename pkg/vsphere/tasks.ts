@@ -83,7 +83,7 @@ export async function runTask<M extends TaskMethod>(
 }
 
 /** A deploy from a content library runs as a task of the library, and a clone or an import. */
-const makesVm =
+export const makesVm =
   /^(VirtualMachine\.clone|ResourcePool\.ImportVApp|com\.vmware\..*LibraryItem\.(instantiate|deploy))/i;
 
 /** Waits for the clones and deploys that are running now and were begun since then. A running clone does not show its target. */
