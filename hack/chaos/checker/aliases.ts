@@ -1,4 +1,5 @@
 // What differs from run to run gets a name that does not. A reference keeps its meaning: the same id, the same name.
+import { claims, keepersOf } from './claims.ts';
 import { labelOf, objectsOf } from './objects.ts';
 import type { Snapshot } from './snapshot.ts';
 
@@ -30,6 +31,11 @@ function exactAliases(snapshot: Snapshot): Map<string, string> {
       for (const [index, address] of addresses.entries())
         aliases.set(address, `<address ${key}.${index} of ${name}>`);
     }
+  }
+  // A VM's instance UUID may or may not be its object's UID.
+  for (const keeper of keepersOf(snapshot)) {
+    const vm = snapshot.vms.find((each) => claims(keeper, each));
+    if (vm) aliases.set(vm.instanceUuid, `<uid of ${labelOf(keeper)}>`);
   }
   aliases.delete('');
   return aliases;

@@ -4,6 +4,7 @@ import { endStateOf } from './end-state.ts';
 import { checkInvariants } from './invariants.ts';
 import { checkSessions } from './sessions.ts';
 import { takeSnapshot } from './snapshot.ts';
+import { withoutUnrecordedModules } from './unrecorded-modules.ts';
 
 /** What may be a name, or a part of a path. */
 const names = /[\w.-]+/g;
@@ -16,7 +17,8 @@ export const check: Checker = async (run, scene) => {
   const rename = (line: string): string =>
     line.replace(names, (name) => roleOf(name)).replaceAll(run.id, 'RUN');
   return {
-    endState: async () => endStateOf(before, await takeSnapshot(scene), rename),
+    endState: async () =>
+      endStateOf(before, withoutUnrecordedModules(await takeSnapshot(scene), run.journal), rename),
 
     async findings(stopSubjects) {
       const after = await takeSnapshot(scene);

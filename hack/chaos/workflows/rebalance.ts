@@ -8,7 +8,7 @@ import { deleteMachine, type MachineFixture } from '../../sandbox/fixtures.ts';
 import { waitFor } from '../../sandbox/processes.ts';
 import type { Sandbox } from '../../sandbox/sandbox.ts';
 import type { Workflow } from '../types.ts';
-import { prepareShard, type Shard, shardedStage } from './shard.ts';
+import { isNoReport, prepareShard, type Shard, shardedStage } from './shard.ts';
 
 /** Plays Cluster API's MachineSet of two. Gives the way to add an available worker to it. */
 async function createSet(shard: Shard): Promise<(name: string) => Promise<MachineFixture>> {
@@ -55,6 +55,7 @@ async function createSet(shard: Shard): Promise<(name: string) => Promise<Machin
 export const rebalance: Workflow<Sandbox> = {
   name: 'rebalance',
   stage: shardedStage,
+  isOwn: isNoReport,
   async prepare(run, sandbox) {
     const shard = await prepareShard(run, sandbox);
     const { client, cluster, simulator } = shard;

@@ -3,11 +3,12 @@ import { isDeepStrictEqual } from 'node:util';
 import { deleteMachine, type MachineFixture } from '../../sandbox/fixtures.ts';
 import type { Sandbox } from '../../sandbox/sandbox.ts';
 import type { Workflow } from '../types.ts';
-import { prepareShard, shardedStage } from './shard.ts';
+import { isNoReport, prepareShard, shardedStage } from './shard.ts';
 
 export const roll: Workflow<Sandbox> = {
   name: 'roll',
   stage: shardedStage,
+  isOwn: isNoReport,
   async prepare(run, sandbox) {
     const shard = await prepareShard(run, sandbox);
     const { simulator } = shard;

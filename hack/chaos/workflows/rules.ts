@@ -1,13 +1,22 @@
 // A placement keeps two running machines apart by one mechanism after another, and is deleted.
-import type { MechanismName } from '../../../api/v1beta2/anti-affinity.ts';
 import { vspherePlacements } from '../../../api/v1beta2/vsphere-placement.ts';
-import { findCondition } from '../../../pkg/kube/conditions.ts';
 import { waitFor } from '../../sandbox/processes.ts';
 import type { Sandbox } from '../../sandbox/sandbox.ts';
+import type { Simulator } from '../../sandbox/simulator.ts';
 import type { Workflow } from '../types.ts';
 import { prepareShard, shardedStage } from './shard.ts';
 
-function through(name: string, mechanisms: readonly MechanismName[]): Workflow<Sandbox> {
+const pair = ['left', 'right'];
+
+const holders = {
+  DRSRule: async (simulator) => (await simulator.clusterConfig(simulator.inventory.cluster)).rules,
+  ClusterModule: (simulator) => simulator.clusterModules(),
+  ComputePolicy: (simulator) => simulator.computePolicies(),
+} satisfies Record<string, (simulator: Simulator) => Promise<readonly { vms: readonly string[] }[]>>;
+
+type Mechanism = keyof typeof holders;
+
+function through(name: string, mechanisms: readonly Mechanism[]): Workflow<Sandbox> {
   return {
     name,
     stage: shardedStage,
@@ -15,15 +24,16 @@ function through(name: string, mechanisms: readonly MechanismName[]): Workflow<S
       const shard = await prepareShard(run, sandbox);
       const { client, cluster, simulator } = shard;
       await simulator.setVmwareCloud(mechanisms.includes('ComputePolicy'));
-      await Promise.all(['left', 'right'].map((machine) => shard.addMachine({ name: machine })));
-      // Else a soft mechanism could leave them on one host, and the placement would never be ready.
-      await simulator.migrate('right', simulator.inventory.hosts.at(-1) ?? '');
+      await Promise.all(pair.map((machine) => shard.addMachine({ name: machine })));
 
-      const inForce = async (mechanism: MechanismName): Promise<true> => {
-        const { metadata, status } = (await client.get(vspherePlacements, cluster)) ?? {};
-        const ready = findCondition(status?.conditions, 'Ready');
-        const isReady = ready?.status === 'True' && ready.observedGeneration === metadata?.generation;
-        if (isReady && status?.antiAffinity?.groups?.[0]?.mechanism === mechanism) return true;
+      const inForce = async (mechanism: Mechanism): Promise<true> => {
+        const status = (await client.get(vspherePlacements, cluster))?.status;
+        const [group] = status?.antiAffinity?.groups ?? [];
+        if (
+          group?.mechanism === mechanism &&
+          (await holders[mechanism](simulator)).some(({ vms }) => vms.join() === pair.join())
+        )
+          return true;
         throw new Error(JSON.stringify(status));
       };
       return {

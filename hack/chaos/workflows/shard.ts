@@ -26,6 +26,11 @@ import type { Run, Scene, Stage } from '../types.ts';
 /** Not the light stage itself: a manager without --watch-filter would take every zone for its own. */
 export const shardedStage: Stage<Sandbox> = { ...lightStage };
 
+/** A machine's own reports are the same as in `create` and `delete`, which replay them. */
+export function isNoReport(key: string): boolean {
+  return !/ patch (vsphere(vms|machines)\/status|machines) |spec\.providerID/.test(key);
+}
+
 export interface Shard extends Pick<Scene, 'clusters' | 'simulator' | 'namespaces'> {
   readonly client: KubeClient;
   readonly cluster: ObjectName;

@@ -2,6 +2,7 @@ import assert from 'node:assert/strict';
 import { endStateOf } from '../../../../hack/chaos/checker/end-state.ts';
 import { checkInvariants } from '../../../../hack/chaos/checker/invariants.ts';
 import { checkSessions } from '../../../../hack/chaos/checker/sessions.ts';
+import { withoutUnrecordedModules } from '../../../../hack/chaos/checker/unrecorded-modules.ts';
 
 const password = 'p@ss word/"1"';
 const token = 'abcdef.0123456789abcdef';
@@ -223,6 +224,23 @@ describe('the checker of fault runs', () => {
     const stateOf = ({ before, after }: Run) => endStateOf(before, after, (line) => line);
 
     it('is the same whatever chance decided', () => assert.deepEqual(stateOf(run(10)), stateOf(run(20))));
+
+    it("is the same whether or not the instance UUID is the object's UID", () => {
+      const same = run();
+      same.keeper.metadata.uid = same.web.instanceUuid;
+      assert.deepEqual(stateOf(same), stateOf(run()));
+    });
+
+    it('leaves out only an empty module that the run made and could not record', () => {
+      const made = { to: 'vcenter', body: '', reply: { status: 200, body: '"m1"' } } as const;
+      const unsent = { to: 'kubernetes', body: 'm1' } as const;
+      const recorded = { ...unsent, reply: { status: 200, body: '' } };
+      const left = (members: string[], ...journal: any[]) =>
+        withoutUnrecordedModules({ groupings: [{ kind: 'module', id: 'm1', members }] } as any, journal)
+          .groupings.length;
+      assert.deepEqual([left([], made), left([], made, unsent)], [0, 0]);
+      assert.deepEqual([left([]), left([], made, recorded), left(['web'], made)], [1, 1, 1]);
+    });
 
     const differences: [string, (each: Run) => unknown][] = [
       ['a condition', ({ keeper }) => (keeper.status.conditions[0].status = 'False')],

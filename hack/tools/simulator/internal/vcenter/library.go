@@ -94,14 +94,16 @@ func (v *VCenter) createLibraryItem(spec newLibraryItem) (any, error) {
 	return item.ID, nil
 }
 
+func matchesName(name, wanted string) bool { return wanted == "" || strings.EqualFold(name, wanted) }
+
 func (v *VCenter) findLibraries(c RESTCall) (any, *RESTError) {
-	var body struct{ Spec struct{ Name string } }
+	var body struct{ Spec struct{ Name, Type string } }
 	if failure := c.decode(&body); failure != nil {
 		return nil, failure
 	}
 	ids := []string{}
 	for _, each := range stateOf[libraries](v).all {
-		if strings.EqualFold(each.Name, body.Spec.Name) {
+		if matchesName(each.Name, body.Spec.Name) && body.Spec.Type != "SUBSCRIBED" { // all of them are local
 			ids = append(ids, each.ID)
 		}
 	}
@@ -129,7 +131,7 @@ func (v *VCenter) findItems(c RESTCall) (any, *RESTError) {
 	}
 	ids := []string{}
 	for _, item := range stateOf[libraries](v).items {
-		if strings.EqualFold(item.Name, body.Spec.Name) && (body.Spec.LibraryID == "" || item.LibraryID == body.Spec.LibraryID) {
+		if matchesName(item.Name, body.Spec.Name) && (body.Spec.LibraryID == "" || item.LibraryID == body.Spec.LibraryID) {
 			ids = append(ids, item.ID)
 		}
 	}
