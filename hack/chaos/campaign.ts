@@ -44,10 +44,12 @@ async function onStage(stage: Stage<unknown>, options: CampaignOptions): Promise
   const seats = Math.min(stage.seats, options.seats ?? Infinity);
   const results: Result[] = [];
 
-  async function each<T>(items: readonly T[], work: (item: T, lane: Lane) => Promise<void>): Promise<void> {
-    const queue = items.values();
+  async function each<T>(
+    queues: readonly T[][],
+    work: (item: T, lane: Lane) => Promise<void>,
+  ): Promise<void> {
     const sit = async (lane: Lane): Promise<void> => {
-      for (const item of queue) await work(item, lane);
+      for (const item of inTurn(queues)) await work(item, lane);
     };
     await Promise.all(Array.from({ length: seats }, () => lanes.map(sit)).flat());
   }
@@ -63,7 +65,7 @@ async function onStage(stage: Stage<unknown>, options: CampaignOptions): Promise
 
   try {
     const replays: { workflow: Workflow; recording: Trial; point: Point }[][] = [];
-    await each(workflows, async (workflow, lane) => {
+    await each([[...workflows]], async (workflow, lane) => {
       const recording = await lane.trial(workflow, {});
       report(workflow, recording);
       if (recording.findings.length > 0) return;
@@ -71,12 +73,16 @@ async function onStage(stage: Stage<unknown>, options: CampaignOptions): Promise
         .filter((call) => !wasConflict(call) && (workflow.isOwn?.(call.key) ?? true))
         .map(({ key }) => key);
       const points = pointsOf(workflow.name, keys, options);
-      replays.push(points.map((point) => ({ workflow, recording, point })));
+      const moot = points.filter(
+        ({ fault, key }) => fault === 'stale-cache' && recording.unwatched.includes(key),
+      );
+      for (const point of moot) report(workflow, { ...recording, firing: 'moot' }, point);
+      replays.push(
+        points.filter((point) => !moot.includes(point)).map((point) => ({ workflow, recording, point })),
+      );
     });
-    await each(inTurn(replays), async ({ workflow, recording, point }, lane) => {
-      const { endState: expected, unwatched } = recording;
-      if (point.fault === 'stale-cache' && unwatched.includes(point.key))
-        return report(workflow, { ...recording, firing: 'moot' }, point);
+    await each(replays, async ({ workflow, recording, point }, lane) => {
+      const expected = recording.endState;
       for (let attempt = 1; ; attempt++) {
         const replay = await lane.trial(workflow, { expected, fault: faultAt(point.fault, point.key) });
         const isFinal = replay.firing !== 'unfired' || replay.findings.length > 0 || attempt === ATTEMPTS;

@@ -32,10 +32,7 @@ export function pointsOf(
   return points.toSorted((a, b) => lotOf(a) - lotOf(b)).slice(0, Math.ceil(share * points.length));
 }
 
-/** One from each list in turn, so that a workflow can undo what another one did. */
-export function inTurn<T>(lists: readonly (readonly T[])[]): T[] {
-  return lists
-    .flatMap((list) => list.map((item, index) => ({ item, index })))
-    .toSorted((a, b) => a.index - b.index)
-    .map(({ item }) => item);
+/** Takes one from each queue in turn, so that a workflow can undo what another one did. Takers may share the queues. */
+export function* inTurn<T>(queues: readonly T[][]): Generator<T> {
+  while (queues.some((queue) => queue.length > 0)) for (const queue of queues) yield* queue.splice(0, 1);
 }

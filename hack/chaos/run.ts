@@ -52,7 +52,8 @@ export class LiveRun implements Run {
     const command = manager.commandWith({ flags });
     const subject = await this.#start(command.env?.['KUBECONFIG'] ?? '', {
       name,
-      command,
+      // A process that lives for seconds never earns back what the optimizing compiler costs.
+      command: { ...command, args: ['--no-opt', ...(command.args ?? [])] },
       metricsUrl: `http://${metricsAddress}/metrics`,
       startsAgain: ({ code, signal }) => {
         if (!hasLeaseToLose) this.complaints.push(`${name} exited by itself, with ${code ?? signal}`);

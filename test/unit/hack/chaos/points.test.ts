@@ -21,6 +21,6 @@ describe("a campaign's points", () => {
   });
 
   it('are taken from the workflows in turn', () => {
-    assert.deepEqual(inTurn([['a1', 'a2', 'a3'], ['b1']]), ['a1', 'b1', 'a2', 'a3']);
+    assert.deepEqual([...inTurn([['a1', 'a2', 'a3'], ['b1']])], ['a1', 'b1', 'a2', 'a3']);
   });
 });
