@@ -6,7 +6,7 @@ import { LeaseInUse, leases, runAsLeader } from '../../kube/lease.ts';
 import type { Logger } from '../../kube/log.ts';
 import { mapiNamespace } from '../../openshift/machine-api.ts';
 
-const lease = { namespace: mapiNamespace, name: 'capv-ts-migrate' };
+export const lockLease = { namespace: mapiNamespace, name: 'capv-ts-migrate' };
 
 export interface LockTerms {
   identity: string;
@@ -24,7 +24,7 @@ export function usualTerms(): LockTerms {
 export async function lockHolder(
   client: KubeClient,
 ): Promise<{ holder: string; renewed?: string } | undefined> {
-  const { holderIdentity: holder, renewTime: renewed } = (await client.get(leases, lease))?.spec ?? {};
+  const { holderIdentity: holder, renewTime: renewed } = (await client.get(leases, lockLease))?.spec ?? {};
   return holder ? { holder, renewed } : undefined;
 }
 
@@ -55,7 +55,7 @@ export async function withLock<T>(
   const stop = AbortSignal.any([signal, givenUp.signal]);
   try {
     await runAsLeader(
-      { client, log, ...lease, ...terms, refuseIfInUse: true },
+      { client, log, ...lockLease, ...terms, refuseIfInUse: true },
       stop,
       async (working, isHeld) => {
         result = work(() => {

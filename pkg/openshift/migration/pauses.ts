@@ -21,7 +21,7 @@ type Conditioned = ApiObject & { status?: { conditions?: { type: string; status:
 
 const healthCheckKinds: readonly Resource<HealthCheck>[] = [mapiHealthChecks, capiHealthChecks];
 
-function pauseOf({ metadata }: ApiObject): string | undefined {
+export function pauseOf({ metadata }: ApiObject): string | undefined {
   return metadata.annotations?.[annotations.paused];
 }
 

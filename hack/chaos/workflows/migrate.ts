@@ -1,0 +1,200 @@
+// `capv-ts migrate` against OpenShift's Machine API, on the feature set in which that cannot be paused.
+// The runs of the three workflows come in turn, so each begins where the one before has ended.
+import { readFileSync } from 'node:fs';
+import { clusters, machines, machineSets } from '../../../api/cluster-api.ts';
+import { configMaps } from '../../../api/config-map.ts';
+import { labels } from '../../../api/names.ts';
+import type { Resource } from '../../../api/resource.ts';
+import { externalControlPlanes } from '../../../api/v1beta2/external-control-plane.ts';
+import { vsphereClusters } from '../../../api/v1beta2/vsphere-cluster.ts';
+import { vsphereMachines } from '../../../api/v1beta2/vsphere-machine.ts';
+import { vsphereVMs } from '../../../api/v1beta2/vsphere-vm.ts';
+import { lockLease } from '../../../pkg/cli/migrate/lock.ts';
+import { secrets } from '../../../pkg/kube/core.ts';
+import { leases } from '../../../pkg/kube/lease.ts';
+import {
+  mapiHealthChecks,
+  mapiLabels,
+  mapiNamespace as namespace,
+} from '../../../pkg/openshift/machine-api.ts';
+import { destinations, type Direction } from '../../../pkg/openshift/migration/course.ts';
+import { fenceKinds } from '../../../pkg/openshift/migration/fence.ts';
+import { pauseOf } from '../../../pkg/openshift/migration/pauses.ts';
+import { capiHealthChecks } from '../../../pkg/openshift/migration/snapshot.ts';
+import { recordNameOf } from '../../../pkg/openshift/migration/unit.ts';
+import { PROJECT_ROOT } from '../../sandbox/command.ts';
+import { createWorkerSet, runningMachines } from '../../sandbox/openshift/fixtures.ts';
+import { INFRA_ID, startOpenShift } from '../../sandbox/openshift/openshift.ts';
+import { grantOpenShiftRights } from '../../sandbox/openshift/rights.ts';
+import { waitFor } from '../../sandbox/processes.ts';
+import { type Sandbox, startSandbox } from '../../sandbox/sandbox.ts';
+import { Workspace } from '../../sandbox/workspace.ts';
+import { plantForeign } from '../checker/plant.ts';
+import type { Run, Scene, Stage, Workflow } from '../types.ts';
+import { firstLacking, STAGE_OPTIONS, watchStandstill } from './hand-over.ts';
+
+export interface MigrationServers {
+  readonly sandbox: Sandbox;
+  readonly machineName: string;
+}
+
+/** One Machine, with an address from a pool and a health check. */
+const WORKERS = `${INFRA_ID}-static`;
+const EMPTY = `${INFRA_ID}-empty`;
+export const KUBECONFIG = { namespace, name: `${INFRA_ID}-kubeconfig` };
+
+const stage: Stage<MigrationServers> = {
+  seats: 1,
+  start: () =>
+    Workspace.build(async (workspace) => {
+      const sandbox = await startSandbox({ ...STAGE_OPTIONS, profile: 'full' });
+      workspace.onClose(() => sandbox.stop());
+      const openshift = await startOpenShift(sandbox);
+      workspace.onClose(() => openshift.stop());
+      await grantOpenShiftRights(sandbox.client);
+      await createWorkerSet(openshift, 'static', { staticAddresses: true });
+      await createWorkerSet(openshift, 'empty', { replicas: 0 });
+      await sandbox.client.create(mapiHealthChecks, {
+        metadata: { namespace, name: WORKERS },
+        spec: {
+          selector: { matchLabels: { [mapiLabels.machineSet]: WORKERS } },
+          unhealthyConditions: [{ type: 'Ready', status: 'False', timeout: '300s' }],
+        },
+      });
+      const [machineName = ''] = (await runningMachines(openshift, 1)).map(({ metadata }) => metadata.name);
+      // With no twin: a namesake of the VM is a blocker.
+      await plantForeign(sandbox.simulator);
+      return { sandbox, machineName, stop: () => workspace.close() };
+    }),
+};
+
+function command(run: Run, sandbox: Sandbox, direction: Direction, set: string): Promise<void> {
+  const flags = [`--thumbprint=${sandbox.simulator.thumbprint}`, '--timeout=1m'];
+  return run.runCommand({
+    name: 'command',
+    kubeconfig: sandbox.controlPlane.kubeconfigPath,
+    command: process.execPath,
+    args: ['dist/pkg/cli/main.js', 'migrate', direction, set, ...flags],
+    cwd: PROJECT_ROOT,
+    // In place of the 30 seconds that the lock of a killed run takes to run out.
+    beforeRetry: () => sandbox.client.delete(leases, lockLease),
+  });
+}
+
+/** What the journal and the fence, which the checker does not read, say against the set's having arrived. */
+async function untilArrived(
+  { client }: Sandbox,
+  direction: Direction,
+  set: string,
+): Promise<string | undefined> {
+  const name = recordNameOf({ kind: 'MachineSet', name: set });
+  const phase = (await client.get(configMaps, { namespace, name }))?.data?.['phase'] ?? 'MachineAPI';
+  if (phase !== destinations[direction]) return `${set} is in phase ${phase}`;
+  for (const resource of fenceKinds)
+    if (await client.get(resource, { name })) return `the ${resource.kind} of ${set} is still there`;
+  for (const resource of [mapiHealthChecks, capiHealthChecks]) {
+    const check = await client.get(resource, { namespace, name: set });
+    if (check && pauseOf(check) !== undefined) return `the health check of ${resource.group} is paused`;
+  }
+  return undefined;
+}
+
+async function bring(run: Run, sandbox: Sandbox, direction: Direction, set: string): Promise<void> {
+  if (await untilArrived(sandbox, direction, set)) await command(run, sandbox, direction, set);
+}
+
+/** The manager's own would lead Cluster API through a relay, which ends with the run. */
+async function provideKubeconfig({ client, controlPlane }: Sandbox): Promise<void> {
+  await client.delete(secrets, KUBECONFIG);
+  await client.create(secrets, {
+    metadata: { ...KUBECONFIG, labels: { [labels.clusterName]: INFRA_ID } },
+    data: { value: readFileSync(controlPlane.kubeconfigPath, 'base64') },
+  });
+}
+
+/** Once Cluster API has its connection, which it keeps. The manager's writes to Nodes then pass its relay. */
+async function leaveKubeconfigToManager({ client }: Sandbox): Promise<void> {
+  await client.delete(secrets, KUBECONFIG);
+  await waitFor("the manager's kubeconfig", () => client.get(secrets, KUBECONFIG));
+}
+
+/** `reset` builds the state from which the command starts. */
+function workflowOf(
+  name: string,
+  direction: Direction,
+  set: string,
+  reset: (run: Run, sandbox: Sandbox) => Promise<void>,
+): Workflow<MigrationServers> {
+  return {
+    name,
+    stage,
+    async prepare(run, { sandbox, machineName }): Promise<Scene> {
+      await provideKubeconfig(sandbox);
+      await run.startManager(sandbox, { flags: [`--self-managed-namespace=${namespace}`] });
+      await reset(run, sandbox);
+      const whatChanged = await watchStandstill(sandbox);
+      return {
+        clusters: [sandbox],
+        simulator: sandbox.simulator,
+        namespaces: [namespace],
+        roleOf: (each) => each.replace(machineName, 'machine'),
+        play: () => command(run, sandbox, direction, set),
+        missing: async () =>
+          (await whatChanged()) ??
+          (await untilArrived(sandbox, direction, set)) ??
+          firstLacking(sandbox.client, namespace, [
+            [vsphereVMs, 'Ready'],
+            [vsphereMachines, 'Ready'],
+            [machines, 'Ready'],
+            [machineSets, 'MachinesReady'],
+          ]),
+      };
+    },
+  };
+}
+
+async function provideCluster(run: Run, sandbox: Sandbox): Promise<void> {
+  if (!(await sandbox.client.get(clusters, { namespace, name: INFRA_ID })))
+    await command(run, sandbox, 'apply', EMPTY);
+}
+
+/** Takes away what the first migration of a cluster makes. The zones are the manager's. */
+async function removeCluster({ client }: Sandbox): Promise<void> {
+  const made: [Resource<unknown>, string][] = [
+    [clusters, INFRA_ID],
+    [vsphereClusters, INFRA_ID],
+    [externalControlPlanes, INFRA_ID],
+    [secrets, 'vsphere-cloud-credentials-capi'],
+    [secrets, 'worker-user-data-capi'],
+  ];
+  for (const [resource, name] of made) {
+    await client.delete(resource, { namespace, name });
+    await waitFor(
+      `${resource.kind} ${name} to go`,
+      async () => !(await client.get(resource, { namespace, name })),
+    );
+  }
+}
+
+/** For the calls that make the Cluster. The set has no Machines, and its own calls would repeat those of `migrate`. */
+export const migrateFirst: Workflow<MigrationServers> = {
+  ...workflowOf('migrate-first', 'apply', EMPTY, async (run, sandbox) => {
+    for (const set of [WORKERS, EMPTY]) await bring(run, sandbox, 'rollback', set);
+    await removeCluster(sandbox);
+  }),
+  isOwn: (key) => !key.includes(EMPTY) && !key.includes(lockLease.name),
+};
+
+export const migrate = workflowOf('migrate', 'apply', WORKERS, async (run, sandbox) => {
+  await provideCluster(run, sandbox);
+  await bring(run, sandbox, 'rollback', WORKERS);
+  // A rollback leaves it.
+  await sandbox.client.delete(capiHealthChecks, { namespace, name: WORKERS });
+  await leaveKubeconfigToManager(sandbox);
+});
+
+export const rollback = workflowOf('rollback', 'rollback', WORKERS, async (run, sandbox) => {
+  await provideCluster(run, sandbox);
+  await bring(run, sandbox, 'apply', WORKERS);
+  await leaveKubeconfigToManager(sandbox);
+});

@@ -1,0 +1,90 @@
+// `clusterctl move` of a cluster with one machine. Each run moves it back to where the run before took it from.
+import { clusters, machines } from '../../../api/cluster-api.ts';
+import { vsphereClusters } from '../../../api/v1beta2/vsphere-cluster.ts';
+import { vsphereMachines } from '../../../api/v1beta2/vsphere-machine.ts';
+import { vsphereVMs } from '../../../api/v1beta2/vsphere-vm.ts';
+import { ADDRESS_POOL, startAddressPool } from '../../sandbox/openshift/address-pool.ts';
+import { type FullSandbox, startMoveTarget, startSandbox } from '../../sandbox/sandbox.ts';
+import { settle } from '../../sandbox/settle.ts';
+import { Workspace } from '../../sandbox/workspace.ts';
+import { plantForeign } from '../checker/plant.ts';
+import type { Stage, Workflow } from '../types.ts';
+import { firstLacking, STAGE_OPTIONS, watchStandstill } from './hand-over.ts';
+
+export interface MoveServers {
+  /** The first has the cluster. */
+  readonly pair: [FullSandbox, FullSandbox];
+  readonly machineNames: readonly string[];
+}
+
+const SIZE = { controlPlanes: 1, workers: 0 };
+
+const poolVariables = {
+  NODE_IPAM_POOL_API_GROUP: ADDRESS_POOL.group,
+  NODE_IPAM_POOL_KIND: ADDRESS_POOL.resource,
+  NODE_IPAM_POOL_NAME: ADDRESS_POOL.name,
+  NAMESERVER: '192.0.2.2',
+};
+
+const stage: Stage<MoveServers> = {
+  seats: 1,
+  start: () =>
+    Workspace.build(async (workspace) => {
+      const namespace = 'tenant';
+      const variables = { ...STAGE_OPTIONS.variables, ...poolVariables };
+      // Its manager builds the cluster first.
+      const source = await startSandbox({ profile: 'full', namespace, variables, manager: { built: true } });
+      workspace.onClose(() => source.stop());
+      await source.workload.create({ ...SIZE, flavour: 'node-ipam' });
+      const serveAddresses = ({ client }: FullSandbox): void => {
+        const pool = startAddressPool(client);
+        workspace.onClose(() => pool.stop());
+      };
+      serveAddresses(source);
+      const target = await startMoveTarget(source, STAGE_OPTIONS);
+      workspace.onClose(() => target.stop());
+      serveAddresses(target);
+
+      const machineNames = (await settle(source, SIZE)).map(({ metadata }) => metadata.name);
+      await source.manager.restart(STAGE_OPTIONS.manager);
+      await plantForeign(source.simulator, { namespace, name: machineNames[0] ?? '' });
+      return { pair: [source, target], machineNames, stop: () => workspace.close() };
+    }),
+};
+
+function untilReady({ client, workload }: FullSandbox): Promise<string | undefined> {
+  return firstLacking(client, workload.namespace, [
+    [vsphereClusters, 'Ready'],
+    [vsphereVMs, 'Ready'],
+    [vsphereMachines, 'Ready'],
+    [machines, 'Ready'],
+    [clusters, 'InfrastructureReady', 'ControlPlaneInitialized'],
+  ]);
+}
+
+export const move: Workflow<MoveServers> = {
+  name: 'move',
+  stage,
+  async prepare(run, { pair, machineNames }) {
+    const [source, target] = pair;
+    const { namespace } = source.workload;
+    await Promise.all([
+      run.startManager(source, { name: 'source' }),
+      run.startManager(target, { name: 'target' }),
+    ]);
+    const whatChanged = await watchStandstill(source, target);
+    return {
+      clusters: [source, target],
+      simulator: source.simulator,
+      namespaces: [namespace],
+      roleOf: (name) =>
+        machineNames.reduce((role, each, index) => role.replace(each, `machine-${index}`), name),
+      async play() {
+        const destination = `--to-kubeconfig=${target.controlPlane.kubeconfigPath}`;
+        await source.clusterctl.run(['move', `--namespace=${namespace}`, destination]);
+        pair.reverse();
+      },
+      missing: async () => (await whatChanged()) ?? untilReady(target),
+    };
+  },
+};
