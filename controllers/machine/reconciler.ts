@@ -10,6 +10,7 @@ import { KubeError } from '../../pkg/kube/errors.ts';
 import { mergePatchBetween } from '../../pkg/kube/merge-patch.ts';
 import { keyOf } from '../../pkg/kube/objects.ts';
 import { summarize } from '../../pkg/placement/decision.ts';
+import { madeBefore } from '../../pkg/vm/clone-outcome.ts';
 import { Problem } from '../../pkg/vm/problem.ts';
 import type { ConnectionPool } from '../../pkg/vsphere/pool.ts';
 import type { Access } from '../access.ts';
@@ -245,8 +246,7 @@ export class MachineReconciler implements Reconciler<VSphereMachine> {
     if (hostLabel && machine.metadata.labels?.[labels.esxiHost] !== hostLabel) {
       await writers.machines.set(machine, { metadata: { labels: { [labels.esxiHost]: hostLabel } } });
     }
-    const remark = `The VM was made before ${tooLate.join(', ')} changed: replace the Machine to apply that.`;
-    const report = mirror(vm, tooLate.length > 0 ? [remark] : []);
+    const report = mirror(vm, tooLate.length > 0 ? [madeBefore(tooLate)] : []);
     return { ...report, status: { ...report.status, failureDomain: vm.spec.failureDomain ?? name } };
   }
 }
