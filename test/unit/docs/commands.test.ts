@@ -24,7 +24,9 @@ function faultIn(command: Command, [word, ...rest]: string[]): string | undefine
     return isChoice ? faultIn(command, rest) : `${flag} cannot be ${value}`;
   }
   if (command.commands.length === 0)
-    return command.registeredArguments.length > 0 ? faultIn(command, rest) : `${command.name()} takes no ${word}`;
+    return command.registeredArguments.length > 0
+      ? faultIn(command, rest)
+      : `${command.name()} takes no ${word}`;
   // Upper case stands for any command.
   if (/^[A-Z]+$/.test(word)) return undefined;
   const inner = command.commands.find((each) => each.name() === word);
