@@ -9,6 +9,8 @@ const patterns: readonly (readonly [RegExp, string])[] = [
   [/\d{4}-\d\d-\d\dT[\d:.]+Z/g, '<time>'],
   [/([0-9a-f]{2}:){19,31}[0-9a-f]{2}/gi, '<thumbprint>'],
   [/127\.0\.0\.1:\d+/g, '<server>'],
+  [/(?<=controlPlaneEndpoint\.port = )\d+/g, '<port>'],
+  [/-----BEGIN CERTIFICATE-----.*-----END CERTIFICATE-----/g, '<certificate>'],
   [/\b(vm|snapshot)-\d+\b(?!-)/g, '<$1>'],
   // The random part of the name of a rule, and of its record.
   [/(?<=capv-ts-[\w.<>-]+-|anti-affinity\.infrastructure\.cluster\.x-k8s\.io\/)[0-9a-f]{10}\b/g, '<token>'],

@@ -6,8 +6,14 @@ import { foreignOf, managedVms } from './claims.ts';
 import { labelOf } from './objects.ts';
 import type { Snapshot } from './snapshot.ts';
 
-/** Counters of writes, and the host, which is DRS's choice. Checked where it matters: see `observedGeneration` below. */
-const passingFields = new Set(['resourceVersion', 'generation', 'managedFields', 'host']);
+/** Counters of writes, and the host, which is DRS's choice. */
+const passingFields = new Set([
+  'resourceVersion',
+  'generation',
+  'managedFields',
+  'host',
+  'node.cluster.x-k8s.io/esxi-host',
+]);
 
 /** One line for each value. The order of a list does not count. */
 function linesOf(path: string, value: unknown, generation?: number): string[] {
