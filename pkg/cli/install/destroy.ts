@@ -53,9 +53,11 @@ async function listing(installed: Installed, sites: readonly Site[], volumes: bo
   ];
 }
 
-async function confirm({ infraId, signal }: Installed): Promise<void> {
+async function confirm({ infraId, signal }: Installed, list: string): Promise<void> {
   if (!process.stdin.isTTY)
     throw new Error('Nothing was removed: there is no terminal to ask on. Pass --yes');
+  // Nobody should agree to a list that went to a file.
+  if (!process.stdout.isTTY) process.stderr.write(list);
   process.stderr.write(`Type ${infraId} to remove all this for good: `);
   const lines = createInterface({ input: process.stdin, signal });
   const [answer] = await Promise.race([once(lines, 'line'), once(lines, 'close')]);
@@ -117,8 +119,9 @@ async function review(installed: Installed, sites: readonly Site[], flags: Destr
     lines.push(
       'This management cluster does not have the Cluster. If another one does, use that: it would build new workers.',
     );
-  await write(printable(`${[...lines, aside].join('\n')}\n`));
-  if (!flags.yes) await confirm(installed);
+  const list = printable(`${[...lines, aside].join('\n')}\n`);
+  await write(list);
+  if (!flags.yes) await confirm(installed, list);
   const kept = await destroy(installed, sites, volumes);
   if (kept.length > 0)
     throw new Error(`${kept.length} of them had to stay, as said above. Put that right, and run this again`);
