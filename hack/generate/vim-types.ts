@@ -16,7 +16,7 @@ interface Description {
 
 const wanted = {
   // vSphere has some 700 faults; those not named decode with their name and the common fields.
-  closed: ['MethodFault', 'RuntimeFault', 'VimFault', 'Description', 'OptionValue'],
+  closed: ['MethodFault', 'RuntimeFault', 'VimFault', 'Description', 'ElementDescription', 'OptionValue'],
   types: [
     'NoPermission',
     'NotAuthenticated',
@@ -29,7 +29,9 @@ const wanted = {
     'PbmCapabilitySubProfileConstraints',
   ],
   properties: {
-    ContainerView: ['container'],
+    AuthorizationManager: ['privilegeList'],
+    TaskManager: ['description.methodInfo'],
+    ContainerView: ['container', 'view'],
     Folder: ['name', 'parent', 'childEntity'],
     Datacenter: ['name', 'parent', 'vmFolder', 'hostFolder', 'datastoreFolder', 'networkFolder'],
     ComputeResource: ['name', 'parent', 'resourcePool', 'datastore', 'network', 'host', 'configurationEx'],

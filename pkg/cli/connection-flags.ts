@@ -38,15 +38,22 @@ export function addClusterFlags(command: Command, withoutNamespace = "the contex
     .addOption(insecureOption());
 }
 
+export function vcenterOptions(): [server: Option, thumbprint: Option, caFile: Option] {
+  return [
+    new Option('--server <address>', 'vCenter').env('VSPHERE_SERVER'),
+    new Option('--thumbprint <hex>', 'SHA-1 or SHA-256 fingerprint of its certificate').env(
+      'VSPHERE_TLS_THUMBPRINT',
+    ),
+    new Option('--ca-file <file>', 'authorities that sign its certificate, as PEM'),
+  ];
+}
+
 export function addVCenterFlags(command: Command): Command {
+  const [server, thumbprint, caFile] = vcenterOptions();
   return command
-    .addOption(new Option('--server <address>', 'vCenter').env('VSPHERE_SERVER').makeOptionMandatory())
-    .addOption(
-      new Option('--thumbprint <hex>', 'SHA-1 or SHA-256 fingerprint of its certificate').env(
-        'VSPHERE_TLS_THUMBPRINT',
-      ),
-    )
-    .option('--ca-file <file>', 'authorities that sign its certificate, as PEM')
+    .addOption(server.makeOptionMandatory())
+    .addOption(thumbprint)
+    .addOption(caFile)
     .addOption(insecureOption())
     .addHelpText('after', '\nThe account is read from VSPHERE_USERNAME and VSPHERE_PASSWORD.');
 }

@@ -2,7 +2,7 @@
 import { readFile } from 'node:fs/promises';
 import { Problem } from '../vm/problem.ts';
 import { originOf } from '../vsphere/address.ts';
-import type { Connection } from '../vsphere/connection.ts';
+import type { Connection, User } from '../vsphere/connection.ts';
 import { NoAnswer } from '../vsphere/errors.ts';
 import type { InventoryView } from '../vsphere/inventory/view.ts';
 import type { Credentials } from '../vsphere/login-guard.ts';
@@ -46,9 +46,18 @@ export class VCenters {
     });
   }
 
+  #newUser(): User {
+    return { id: `command/${this.#users++}`, wake(): void {} };
+  }
+
+  /** With the target's first trust. It waits for nothing. */
+  open(target: Target): Connection {
+    return this.#pool.use(this.#newUser(), target).connection;
+  }
+
   /** Throws what the manager would put in a condition. Equal targets share a session, and a failed login. */
   async connect(target: Target): Promise<VCenter> {
-    const user = { id: `command/${this.#users++}`, wake(): void {} };
+    const user = this.#newUser();
     for (;;) {
       const { connection } = this.#pool.use(user, target);
       try {
@@ -77,25 +86,35 @@ export function credentialsFromEnvironment(): Credentials {
   );
 }
 
-/** For the flags of `addVCenterFlags`. Logs out at the end. */
-export async function withVCenter<T>(
+async function withTarget<T>(
   flags: VCenterFlags,
-  work: (vcenter: VCenter) => Promise<T>,
+  work: (vcenters: VCenters, target: Target) => Promise<T>,
 ): Promise<T> {
   const thumbprints = flags.thumbprint ? [flags.thumbprint] : [];
   const caBundle = flags.caFile ? await readFile(flags.caFile, 'utf8') : undefined;
   const acceptAny = flags.insecureSkipTlsVerify && !flags.thumbprint && !flags.caFile;
+  const trusts = [{ thumbprints, caBundle, acceptAny }] as const;
   const vcenters = new VCenters();
   try {
-    const trusts = [{ thumbprints, caBundle, acceptAny }] as const;
-    return await work(
-      await vcenters.connect({
-        origin: originOf(flags.server),
-        credentials: credentialsFromEnvironment(),
-        trusts,
-      }),
-    );
+    return await work(vcenters, {
+      origin: originOf(flags.server),
+      credentials: credentialsFromEnvironment(),
+      trusts,
+    });
   } finally {
     await vcenters.close();
   }
+}
+
+/** For the flags of `addVCenterFlags`. Logs out at the end. */
+export function withVCenter<T>(flags: VCenterFlags, work: (vcenter: VCenter) => Promise<T>): Promise<T> {
+  return withTarget(flags, async (vcenters, target) => work(await vcenters.connect(target)));
+}
+
+/** The same for work that must go on even if the inventory cannot be watched. */
+export function withConnection<T>(
+  flags: VCenterFlags,
+  work: (connection: Connection) => Promise<T>,
+): Promise<T> {
+  return withTarget(flags, (vcenters, target) => work(vcenters.open(target)));
 }

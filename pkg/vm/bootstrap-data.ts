@@ -6,7 +6,7 @@ export const maxEncodedBytes = 64 * 1024;
 /** Ignition reads a value of any size, as OpenShift's installer relies on. The whole VMX file holds 1 MiB. */
 const maxIgnitionBytes = 960 * 1024;
 
-const keysByFormat = new Map([
+export const keysByFormat: ReadonlyMap<string, string> = new Map([
   ['cloud-config', 'guestinfo.userdata'],
   ['ignition', 'guestinfo.ignition.config.data'],
 ]);

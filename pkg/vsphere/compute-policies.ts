@@ -32,7 +32,7 @@ export class ComputePolicies {
     this.#rest = rest;
     this.#capabilities = new SlowBatch(audience, {
       name: 'capabilities',
-      load: () => Promise.resolve(() => this.#readCapabilities()),
+      load: () => Promise.resolve(() => this.readCapabilities()),
     });
     this.#policies = new SlowBatch(audience, {
       name: 'computePolicies',
@@ -72,7 +72,8 @@ export class ComputePolicies {
     await this.#policies.after(unlessGone(this.#rest.act(call, z.unknown())));
   }
 
-  async #readCapabilities(): Promise<string[]> {
+  /** Fresh from vCenter. */
+  async readCapabilities(): Promise<string[]> {
     const call = {
       action: 'ListComputePolicyCapabilities',
       method: 'GET',

@@ -9,7 +9,7 @@ export interface LibraryItem {
   kind: 'ovf' | 'vm-template';
 }
 
-const libraries = '/rest/com/vmware/content/library';
+export const librariesPath = '/rest/com/vmware/content/library';
 const ids = listOf(z.string());
 const itemModel = z.object({ library_id: z.string(), type: z.string().nullish() });
 
@@ -36,7 +36,7 @@ function get<T>(rest: RestClient, path: string, id: string, shape: z.ZodType<T>)
 }
 
 async function libraryIdOf(rest: RestClient, { field, value: name = '' }: Name): Promise<string> {
-  const found = await find(rest, libraries, { name });
+  const found = await find(rest, librariesPath, { name });
   const [id] = found;
   if (found.length > 1) {
     throw new VSphereError(
@@ -44,7 +44,7 @@ async function libraryIdOf(rest: RestClient, { field, value: name = '' }: Name):
       `${field} ${JSON.stringify(name)} matches ${found.length} content libraries. Set it to the id of one: ${found.toSorted().join(', ')}`,
     );
   }
-  if (id && (id !== name.toLowerCase() || (await get(rest, libraries, id, z.object({}))))) return id;
+  if (id && (id !== name.toLowerCase() || (await get(rest, librariesPath, id, z.object({}))))) return id;
   throw new VSphereError(
     'ContentLibraryNotFound',
     `no content library ${JSON.stringify(name)}: correct ${field}, or let the account see it, which takes a global permission`,
@@ -54,8 +54,8 @@ async function libraryIdOf(rest: RestClient, { field, value: name = '' }: Name):
 /** Both by name or by id. Names are unique within a library. */
 export async function findLibraryItem(rest: RestClient, library: Name, item: Name): Promise<LibraryItem> {
   const libraryId = await libraryIdOf(rest, library);
-  const [id] = await find(rest, `${libraries}/item`, { library_id: libraryId, name: item.value ?? '' });
-  const model = id === undefined ? undefined : await get(rest, `${libraries}/item`, id, itemModel);
+  const [id] = await find(rest, `${librariesPath}/item`, { library_id: libraryId, name: item.value ?? '' });
+  const model = id === undefined ? undefined : await get(rest, `${librariesPath}/item`, id, itemModel);
   const named = `${JSON.stringify(item.value)} in content library ${JSON.stringify(library.value)}`;
   if (id === undefined || model?.library_id !== libraryId)
     throw new VSphereError('TemplateNotFound', `no item ${named}: correct ${item.field}, or upload it`);

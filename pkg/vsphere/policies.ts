@@ -48,7 +48,7 @@ function policyIdOf(result: PbmQueryProfileResult | undefined): string | undefin
 export class Policies {
   readonly #session: Session;
   readonly #signal: AbortSignal;
-  readonly #profiles = new SlowCache(() => this.#readProfiles(), maxAgeMs);
+  readonly #profiles = new SlowCache(() => this.readProfiles(), maxAgeMs);
   readonly #objections = new LRUCache<string, SlowCache<Objections>>({ max: 256 });
   readonly #described: SlowBatch<'all', StoragePolicy[]>;
   readonly #assigned: SlowBatch<VmStorage, (string | undefined)[]>;
@@ -60,7 +60,7 @@ export class Policies {
     this.#described = new SlowBatch(audience, {
       name: 'storagePolicies',
       load: async () => {
-        const policies = (await this.#readProfiles()).map((profile) => ({
+        const policies = (await this.readProfiles()).map((profile) => ({
           id: profile.profileId.uniqueId,
           name: profile.name,
           protection: siteProtectionOf(profile),
@@ -124,7 +124,8 @@ export class Policies {
     return (this.#service ??= await call('PbmRetrieveServiceContent', { _this }, { signal: this.#signal }));
   }
 
-  #readProfiles(): Promise<AnyPbmProfile[]> {
+  /** Fresh from vCenter. */
+  readProfiles(): Promise<AnyPbmProfile[]> {
     const options = { signal: this.#signal };
     return this.#session.run(async (login) => {
       const { profileManager: _this } = await this.#serviceOf(login);

@@ -9,7 +9,7 @@ const byLocality = new Map<unknown, SiteProtection>([
   ['Secondary Fault Domain', 'secondarySite'],
 ]);
 
-function vsanRulesOf(profile: AnyPbmProfile): Map<string, unknown> {
+export function vsanRulesOf(profile: AnyPbmProfile): Map<string, unknown> {
   const constraints = profile._type === 'PbmCapabilityProfile' ? profile.constraints : undefined;
   const sets =
     constraints?._type === 'PbmCapabilitySubProfileConstraints' ? constraints.subProfiles : undefined;

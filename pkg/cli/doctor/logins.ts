@@ -5,7 +5,6 @@ import { templateClusterKey } from '../../../controllers/relations.ts';
 import { type KubeObject, keyOf } from '../../kube/objects.ts';
 import { Problem } from '../../vm/problem.ts';
 import type { Target } from '../../vsphere/pool.ts';
-
 import type { VCenter } from '../vcenters.ts';
 import type { Scene } from './drafts.ts';
 

@@ -1,19 +1,20 @@
 // Turns manifests into the objects that the API server would store.
-import type { z } from 'zod';
+import { z } from 'zod';
 import { admissions } from '../../../api/admission/admissions.ts';
 import { errorIf } from '../../../api/admission/rule.ts';
+import { withMetadata, wrongType } from '../../../api/admission/shape.ts';
 import { convert } from '../../../api/conversion/convert.ts';
 import { fieldsOf } from '../../../api/conversion/fit.ts';
 import { convertibleKinds } from '../../../api/conversion/kinds.ts';
 import type { FieldError } from '../../../api/field-error.ts';
 import { infrastructureGroup } from '../../../api/names.ts';
+import { unfilledPlaceholders } from '../../../api/placeholders.ts';
 import {
   externalControlPlanes,
   externalControlPlaneSchema,
 } from '../../../api/v1beta2/external-control-plane.ts';
 import { vspherePlacements, vspherePlacementSchema } from '../../../api/v1beta2/vsphere-placement.ts';
 import { apiVersionOf, type KubeObject, type Resource } from '../../kube/objects.ts';
-import { unfilledPlaceholders } from '../../../api/placeholders.ts';
 import type { Manifest } from '../manifest.ts';
 import { schemaErrors, withoutNulls } from './schema-errors.ts';
 import { listAt, textAt } from './values.ts';
@@ -33,6 +34,8 @@ const ourKinds: readonly { resource: Resource<KubeObject>; v1beta2: z.ZodObject;
   { resource: vspherePlacements, v1beta2: vspherePlacementSchema },
   { resource: externalControlPlanes, v1beta2: externalControlPlaneSchema },
 ];
+
+const anyKind = withMetadata(z.object({}));
 
 export function groupOf({ apiVersion = '' }: KubeObject): string {
   return apiVersion.slice(0, Math.max(apiVersion.indexOf('/'), 0));
@@ -59,7 +62,8 @@ function storeOurs(object: Manifest['object']): Omit<Stored, 'manifest'> {
   );
   if (placeholders.length > 0) return { object, errors: placeholders };
   if (object.apiVersion === hub) {
-    const defaulted = withDefaults(object);
+    // Defaults would make a map of a spec that is text, and hide the mistake.
+    const defaulted = wrongType(kind.v1beta2, object) ? object : withDefaults(object);
     return { object: defaulted, errors: schemaErrors(kind.v1beta2, defaulted) };
   }
   if (object.apiVersion !== `${infrastructureGroup}/v1beta1` || !kind.v1beta1)
@@ -74,7 +78,9 @@ function storeOurs(object: Manifest['object']): Omit<Stored, 'manifest'> {
 
 function storeSecret({ stringData, data, ...secret }: Manifest['object']): Omit<Stored, 'manifest'> {
   const texts = Object.entries(fieldsOf(stringData));
-  const encoded = texts.map(([key, value]) => [key, Buffer.from(String(value)).toString('base64')]);
+  const encoded = texts.flatMap(([key, value]) =>
+    typeof value === 'string' ? [[key, Buffer.from(value).toString('base64')]] : [],
+  );
   const errors = texts.flatMap(([key, value]) => {
     const field = `stringData[${key}]`;
     if (typeof value !== 'string') return { field, message: 'must be text: put it in quotes' };
@@ -96,6 +102,13 @@ function serverPlaceholders(cluster: KubeObject): FieldError[] {
   );
 }
 
+function metadataErrors(object: KubeObject): FieldError[] {
+  if (typeof object.metadata.name !== 'string')
+    return [{ field: 'metadata.name', message: 'must be text: add it, or put it in quotes' }];
+  const error = wrongType(anyKind, object);
+  return error ? [error] : [];
+}
+
 function store(manifest: Written, namespace: string): Stored {
   const written = withoutNulls(manifest.object);
   const { kind, metadata } = written;
@@ -112,11 +125,7 @@ function store(manifest: Written, namespace: string): Stored {
       ? storeSecret(object)
       : { object, errors: [] };
   const errors = [
-    ...errorIf(
-      typeof metadata.name !== 'string',
-      'metadata.name',
-      'must be text: add it, or put it in quotes',
-    ),
+    ...metadataErrors(written),
     ...(['name', 'namespace'] as const).flatMap((field) =>
       unfilledPlaceholders(metadata[field], `metadata.${field}`),
     ),

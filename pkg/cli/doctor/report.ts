@@ -34,6 +34,8 @@ export interface CheckResult {
   outcomes: readonly Outcome[];
 }
 
+export type Locate = (object: KubeObject, field?: string) => Place | undefined;
+
 function findingsOf({ outcomes }: CheckResult): Finding[] {
   return outcomes.filter((outcome) => outcome !== 'skipped').flat();
 }
@@ -48,10 +50,7 @@ function summaryOf(result: CheckResult): CheckSummary {
 }
 
 /** Of an object only the name gets in: it may be a Secret. */
-export function reportOf(
-  results: readonly CheckResult[],
-  locate?: (object: KubeObject, field?: string) => Place | undefined,
-): Report {
+export function reportOf(results: readonly CheckResult[], locate?: Locate): Report {
   const all = results.flatMap((result) =>
     findingsOf(result).map(({ severity, reason, message, object, field }): ReportedFinding => ({
       check: result.name,
@@ -124,8 +123,9 @@ export function reportLines({ checks, findings }: Report, paint: Paint): string[
       examined > 0 && `${examined} examined`,
       skipped > 0 && `${skipped} held up by other findings`,
     ];
+    const label = status === 'skipped' && examined > 0 ? 'partial' : status;
     return [
-      `${paint(colours[status], status.padEnd(7))} ${paint('bold', name)} (${counts.filter(Boolean).join(', ') || 'nothing to examine'})`,
+      `${paint(colours[status], label.padEnd(7))} ${paint('bold', name)} (${counts.filter(Boolean).join(', ') || 'nothing to examine'})`,
       ...findingLines(
         findings.filter(({ check }) => check === name),
         paint,

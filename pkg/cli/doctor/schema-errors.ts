@@ -1,10 +1,10 @@
 // What the API server would say to an object, from the schema that its CRD is made of.
 import { z } from 'zod';
+import { errorIf, firstPlaces } from '../../../api/admission/rule.ts';
 import { fieldsOf, isFields, unwrapped } from '../../../api/conversion/fit.ts';
 import type { FieldError } from '../../../api/field-error.ts';
 import { fieldBelow } from '../../../api/field-path.ts';
 import { schemaIssues } from '../../../api/schema-issues.ts';
-import { errorIf } from '../../../api/admission/rule.ts';
 import { nearest } from '../../vsphere/inventory/near-matches.ts';
 
 /** The API server drops them. */
@@ -46,9 +46,10 @@ function structureErrors(given: z.core.$ZodType, value: unknown, field: string):
   if (!(schema instanceof z.ZodArray) || !Array.isArray(value)) return [];
   const [key] = (rules['x-kubernetes-list-map-keys'] ?? []) as string[];
   const keys = key ? value.map((item) => fieldsOf(item)[key]) : [];
+  const first = firstPlaces(keys.map((each) => JSON.stringify([each])));
   return value.flatMap((item, index) => [
     ...errorIf(
-      keys[index] !== undefined && keys.indexOf(keys[index]) < index,
+      keys[index] !== undefined && first[index] !== index,
       fieldBelow(field, index),
       `has the ${key} of an earlier entry: give it another`,
     ),

@@ -1,8 +1,8 @@
 // Stands in for Cluster API's topology controller, for a Cluster in a file. It applies no patch: those are Go templates.
-import { type VSphereCluster, vsphereClusters } from '../../../api/v1beta2/vsphere-cluster.ts';
-import { apiVersionOf, type KubeObject } from '../../kube/objects.ts';
 import { fieldsOf } from '../../../api/conversion/fit.ts';
 import { valueAt } from '../../../api/field-path.ts';
+import { type VSphereCluster, vsphereClusters } from '../../../api/v1beta2/vsphere-cluster.ts';
+import { apiVersionOf, type KubeObject } from '../../kube/objects.ts';
 import { classOf } from './uses.ts';
 import { listAt, textAt } from './values.ts';
 

@@ -3,7 +3,7 @@
 import { fieldsOf } from '../../../api/conversion/fit.ts';
 import { valueAt } from '../../../api/field-path.ts';
 import { labels } from '../../../api/names.ts';
-import { besides, clusterKeyOf, ownerKey } from '../../../controllers/relations.ts';
+import { besides, clusterKeyOf, isControlPlane, ownerKey } from '../../../controllers/relations.ts';
 import type { KubeObject } from '../../kube/objects.ts';
 import { listAt, textAt } from './values.ts';
 
@@ -119,8 +119,7 @@ function clusterUses(cluster: KubeObject, objects: readonly KubeObject[]): Use[]
 
 /** A live cluster's control plane may be of any kind, but its machines say what they were made from. */
 function controlPlaneUses(machine: KubeObject): Use[] {
-  if (machine.metadata.labels?.[labels.controlPlane] === undefined || !ownerKey(machine, 'Machine'))
-    return [];
+  if (!isControlPlane(machine) || !ownerKey(machine, 'Machine')) return [];
   const template = besides(machine, machine.metadata.annotations?.['cluster.x-k8s.io/cloned-from-name']);
   return [{ template, cluster: clusterKeyOf(machine), labels: controlPlane }];
 }

@@ -1,10 +1,10 @@
 // One machine of a topology, from its objects and from vCenter.
-import { labels } from '../../../api/names.ts';
 import type { VSphereCluster } from '../../../api/v1beta2/vsphere-cluster.ts';
 import type { VSphereMachine } from '../../../api/v1beta2/vsphere-machine.ts';
 import type { VSphereVM } from '../../../api/v1beta2/vsphere-vm.ts';
 import { whereabouts } from '../../../controllers/anti-affinity/whereabouts.ts';
 import { idIn } from '../../../controllers/placement/targets.ts';
+import { isControlPlane } from '../../../controllers/relations.ts';
 import { keyOf } from '../../kube/objects.ts';
 import type { Machine } from '../../placement/topology/model.ts';
 import { demandOf } from '../../vm/datastore-choice.ts';
@@ -28,7 +28,7 @@ export function unseenMachine({ relations }: Management, vsphereMachine: VSphere
   const { metadata } = machine ?? vsphereMachine;
   return {
     name: metadata.name,
-    controlPlane: metadata.labels?.[labels.controlPlane] !== undefined,
+    controlPlane: isControlPlane({ metadata }),
     zone: object?.spec.failureDomain ?? machine?.spec.failureDomain,
     state: vsphereMachine.status?.initialization?.provisioned ? 'Unknown' : 'Pending',
     datastores: [],

@@ -4,6 +4,8 @@ import type { Ref } from '../soap/schema.ts';
 import type { HostSystemConnectionState } from '../soap/types.generated.ts';
 import { type ClusterConfig, clusterConfigOf } from './config.ts';
 
+export const enterMaintenanceTask = 'HostSystem.enterMaintenanceMode';
+
 export interface Host {
   ref: Ref;
   name: string;
@@ -39,7 +41,7 @@ export function computeCluster(view: InventoryView, ref: Ref): ComputeCluster {
   if (!configurationEx) throw unreadableConfig(ref);
   const config = tidied.get(configurationEx) ?? clusterConfigOf(configurationEx);
   tidied.set(configurationEx, config);
-  const entering = view.subjectsOfRunning('HostSystem.enterMaintenanceMode', host);
+  const entering = view.subjectsOfRunning(enterMaintenanceTask, host);
   const hosts = host.flatMap((hostRef): Host[] => {
     const properties = view.get<'HostSystem'>(hostRef.value)?.properties;
     const connectionState = properties?.['runtime.connectionState'];

@@ -13,19 +13,27 @@ const _this = { type: 'VimClusterVsanVcStretchedClusterSystem', value: 'vsan-str
 
 /** What only the vSAN service knows of a stretched cluster. */
 export class Witnesses {
+  readonly #session: Session;
+  readonly #signal: AbortSignal;
   readonly #batch: SlowBatch<Ref, Witness | undefined>;
 
   constructor(session: Session, audience: Audience) {
-    const read = async (cluster: Ref): Promise<Witness | undefined> => {
-      const { signal } = audience;
-      const found = await session.run(({ call }) =>
-        call('VSANVcGetWitnessHosts', { _this, cluster }, { signal }),
-      );
-      // A host in metadata mode belongs to a cluster with one data site.
-      const witness = found.find(({ metadataMode }) => !metadataMode);
-      return witness && { host: witness.host, preferredSite: witness.preferredFdName };
-    };
-    this.#batch = new SlowBatch(audience, { name: 'witness', load: () => Promise.resolve(read) });
+    this.#session = session;
+    this.#signal = audience.signal;
+    this.#batch = new SlowBatch(audience, {
+      name: 'witness',
+      load: () => Promise.resolve((cluster) => this.read(cluster)),
+    });
+  }
+
+  /** Fresh from vCenter. */
+  async read(cluster: Ref): Promise<Witness | undefined> {
+    const found = await this.#session.run(({ call }) =>
+      call('VSANVcGetWitnessHosts', { _this, cluster }, { signal: this.#signal }),
+    );
+    // A host in metadata mode belongs to a cluster with one data site.
+    const witness = found.find(({ metadataMode }) => !metadataMode);
+    return witness && { host: witness.host, preferredSite: witness.preferredFdName };
   }
 
   /** Undefined for a cluster without one. Throws NotCached until the answer is here. */

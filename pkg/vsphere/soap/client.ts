@@ -20,6 +20,14 @@ const paths: Record<Service, string> = { vim25: '/sdk', pbm: '/pbm', vsan: '/vsa
 const maxReplyMiB = 256;
 const maxVersionFileMiB = 1;
 
+/** Whatever the status: an error page lists no versions. */
+export function readVersionFile(http: Http, service: Service, signal?: AbortSignal): Promise<string> {
+  const path = `/sdk/${service}ServiceVersions.xml`;
+  return http.exchange({ action: 'ServiceVersions', method: 'GET', path, signal }, (reply) =>
+    wholeText(reply.body, maxVersionFileMiB),
+  );
+}
+
 /** Typed vim25, PBM and vSAN calls under one cookie. */
 export class SoapClient {
   readonly version: string;
@@ -51,16 +59,14 @@ export class SoapClient {
 
   /** Where a service lists no versions, it gets what govmomi sends: none for PBM, and vim25's for vSAN. */
   async #versionOf(service: Service, signal?: AbortSignal): Promise<string> {
-    const path = `/sdk/${service}ServiceVersions.xml`;
-    return (this.#versions[service] ??= await this.#http.exchange(
-      { action: 'ServiceVersions', method: 'GET', path, signal },
-      async (reply) => {
-        const document = await wholeText(reply.body, maxVersionFileMiB);
-        if (service === 'pbm') return commonVersion(document, 'urn:pbm') ?? '';
-        // Some of vSAN's versions are names, such as "vSAN 7.0U1", and cannot be compared.
-        return offeredVersions(document, 'urn:vsan')[0] ?? this.version;
-      },
-    ));
+    const known = this.#versions[service];
+    if (known !== undefined) return known;
+    const document = await readVersionFile(this.#http, service, signal);
+    // Some of vSAN's versions are names, such as "vSAN 7.0U1", and cannot be compared.
+    return (this.#versions[service] =
+      service === 'pbm'
+        ? (commonVersion(document, 'urn:pbm') ?? '')
+        : (offeredVersions(document, 'urn:vsan')[0] ?? this.version));
   }
 
   readonly call: Call = async (method, parameters, options) => {

@@ -5,6 +5,7 @@ import type { Methods } from './types.generated.ts';
 export const structures: Record<string, Structure> = {
   AboutInfo: {"fields":[{"name":"name","type":"string"},{"name":"fullName","type":"string"},{"name":"vendor","type":"string"},{"name":"version","type":"string"},{"name":"patchLevel","type":"string","optional":true,"since":"7.0.2.0"},{"name":"build","type":"string"},{"name":"localeVersion","type":"string","optional":true},{"name":"localeBuild","type":"string","optional":true},{"name":"osType","type":"string"},{"name":"productLineId","type":"string"},{"name":"apiType","type":"string"},{"name":"apiVersion","type":"string"},{"name":"instanceUuid","type":"string","optional":true},{"name":"licenseProductName","type":"string","optional":true},{"name":"licenseProductVersion","type":"string","optional":true}]},
   ArrayUpdateSpec: {"fields":[{"name":"operation","type":"ArrayUpdateOperation"},{"name":"removeKey","type":"anyType","optional":true}]},
+  AuthorizationPrivilege: {"fields":[{"name":"privId","type":"string"},{"name":"onParent","type":"boolean"},{"name":"name","type":"string"},{"name":"privGroupName","type":"string"}]},
   ClusterAction: {"fields":[{"name":"type","type":"string"},{"name":"target","type":"ManagedObjectReference","optional":true}]},
   ClusterAffinityRuleSpec: {"base":"ClusterRuleInfo","fields":[{"name":"vm","type":"ManagedObjectReference","list":true}]},
   ClusterAntiAffinityRuleSpec: {"base":"ClusterRuleInfo","fields":[{"name":"vm","type":"ManagedObjectReference","list":true}]},
@@ -134,6 +135,7 @@ export const structures: Record<string, Structure> = {
   DistributedVirtualSwitchPortConnection: {"fields":[{"name":"switchUuid","type":"string"},{"name":"portgroupKey","type":"string","optional":true},{"name":"portKey","type":"string","optional":true},{"name":"connectionCookie","type":"int","optional":true}]},
   DuplicateName: {"base":"VimFault","fields":[{"name":"name","type":"string"},{"name":"object","type":"ManagedObjectReference"}]},
   DynamicProperty: {"fields":[{"name":"name","type":"string"},{"name":"val","type":"anyType"}]},
+  ElementDescription: {"base":"Description","fields":[{"name":"key","type":"string"}]},
   EntityPrivilege: {"fields":[{"name":"entity","type":"ManagedObjectReference"},{"name":"privAvailability","type":"PrivilegeAvailability","list":true}]},
   FaultDomainId: {"fields":[{"name":"id","type":"string"}]},
   FaultToleranceConfigInfo: {"fields":[{"name":"role","type":"int"},{"name":"instanceUuids","type":"string","list":true},{"name":"configPaths","type":"string","list":true},{"name":"orphaned","type":"boolean","optional":true}]},

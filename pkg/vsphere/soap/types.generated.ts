@@ -27,6 +27,7 @@ export type VirtualMachineRelocateTransformation = 'flat' | 'sparse';
 export type VirtualSCSISharing = 'noSharing' | 'virtualSharing' | 'physicalSharing';
 export interface AboutInfo { _type?: 'AboutInfo'; name: string; fullName: string; vendor: string; version: string; patchLevel?: string; build: string; localeVersion?: string; localeBuild?: string; osType: string; productLineId: string; apiType: string; apiVersion: string; instanceUuid?: string; licenseProductName?: string; licenseProductVersion?: string }
 export interface ArrayUpdateSpec { _type?: 'ArrayUpdateSpec'; operation: ArrayUpdateOperation; removeKey?: unknown }
+export interface AuthorizationPrivilege { _type?: 'AuthorizationPrivilege'; privId: string; onParent: boolean; name: string; privGroupName: string }
 export interface ClusterAction { _type?: 'ClusterAction'; type: string; target?: Ref }
 export interface ClusterAffinityRuleSpec extends Omit<ClusterRuleInfo, '_type'> { _type?: 'ClusterAffinityRuleSpec'; vm: Ref[] }
 export interface ClusterAntiAffinityRuleSpec extends Omit<ClusterRuleInfo, '_type'> { _type?: 'ClusterAntiAffinityRuleSpec'; vm: Ref[] }
@@ -156,6 +157,7 @@ export interface DeviceGroupId { _type?: 'DeviceGroupId'; id: string }
 export interface DistributedVirtualSwitchPortConnection { _type?: 'DistributedVirtualSwitchPortConnection'; switchUuid: string; portgroupKey?: string; portKey?: string; connectionCookie?: number }
 export interface DuplicateName extends Omit<VimFault, '_type'> { _type?: 'DuplicateName'; name: string; object: Ref }
 export interface DynamicProperty { _type?: 'DynamicProperty'; name: string; val: unknown }
+export interface ElementDescription extends Omit<Description, '_type'> { _type?: 'ElementDescription'; key: string }
 export interface EntityPrivilege { _type?: 'EntityPrivilege'; entity: Ref; privAvailability: PrivilegeAvailability[] }
 export interface FaultDomainId { _type?: 'FaultDomainId'; id: string }
 export interface FaultToleranceConfigInfo { _type?: 'FaultToleranceConfigInfo'; role: number; instanceUuids: string[]; configPaths: string[]; orphaned?: boolean }
@@ -490,7 +492,8 @@ export type AnyCustomizationIpGenerator = Tagged<CustomizationCustomIpGenerator 
 export type AnyCustomizationIpV6Generator = Tagged<CustomizationAutoIpV6Generator | CustomizationCustomIpV6Generator | CustomizationDhcpIpV6Generator | CustomizationFixedIpV6 | CustomizationIpV6Generator | CustomizationStatelessIpV6Generator | CustomizationUnknownIpV6Generator>;
 export type AnyCustomizationName = Tagged<CustomizationCustomName | CustomizationFixedName | CustomizationName | CustomizationPrefixName | CustomizationUnknownName | CustomizationVirtualMachineName>;
 export type AnyCustomizationOptions = Tagged<CustomizationLinuxOptions | CustomizationOptions | CustomizationWinOptions>;
-export type AnyDescription = Tagged<Description>;
+export type AnyDescription = Tagged<Description | ElementDescription>;
+export type AnyElementDescription = Tagged<ElementDescription>;
 export type AnyFaultToleranceConfigInfo = Tagged<FaultToleranceConfigInfo | FaultTolerancePrimaryConfigInfo | FaultToleranceSecondaryConfigInfo>;
 export type AnyImportSpec = Tagged<ImportSpec | VirtualAppImportSpec | VirtualMachineImportSpec>;
 export type AnyKmipClusterInfoKeyInfo = Tagged<KmipClusterInfoKeyInfo | KmipClusterInfoWrappingKeyIdKeyInfo | KmipClusterInfoWrappingRotationIntervalKeyInfo>;
@@ -562,8 +565,9 @@ export interface Methods {
   WaitForUpdatesEx: { parameters: { _this: Ref; version?: string; options?: WaitOptions }; result: UpdateSet | undefined };
 }
 export interface Properties {
+  AuthorizationManager: { privilegeList?: AuthorizationPrivilege[] };
   ComputeResource: { name?: string; parent?: Ref; resourcePool?: Ref; datastore?: Ref[]; network?: Ref[]; host?: Ref[]; configurationEx?: AnyComputeResourceConfigInfo };
-  ContainerView: { container?: Ref };
+  ContainerView: { container?: Ref; view?: Ref[] };
   Datacenter: { name?: string; parent?: Ref; vmFolder?: Ref; hostFolder?: Ref; datastoreFolder?: Ref; networkFolder?: Ref };
   Datastore: { name?: string; parent?: Ref; 'summary.accessible'?: boolean; 'summary.maintenanceMode'?: string; 'summary.freeSpace'?: bigint; 'summary.capacity'?: bigint; 'summary.type'?: string };
   DistributedVirtualPortgroup: { key?: string; 'config.distributedVirtualSwitch'?: Ref; 'config.logicalSwitchUuid'?: string; 'config.segmentId'?: string };
@@ -576,6 +580,7 @@ export interface Properties {
   ResourcePool: { name?: string; parent?: Ref; owner?: Ref };
   StoragePod: { 'podStorageDrsEntry.storageDrsConfig.podConfig.enabled'?: boolean };
   Task: { 'info.state'?: TaskInfoState; 'info.descriptionId'?: string; 'info.entity'?: Ref; 'info.queueTime'?: Date; 'info.error'?: LocalizedMethodFault; 'info.result'?: unknown };
+  TaskManager: { 'description.methodInfo'?: AnyElementDescription[] };
   VirtualMachine: { name?: string; parent?: Ref; snapshot?: VirtualMachineSnapshotInfo; 'config.annotation'?: string; 'config.instanceUuid'?: string; 'config.uuid'?: string; 'config.template'?: boolean; 'config.version'?: string; 'config.changeVersion'?: string; 'config.extraConfig'?: AnyOptionValue[]; 'config.hardware.device'?: AnyVirtualDevice[]; 'runtime.powerState'?: VirtualMachinePowerState; 'runtime.connectionState'?: VirtualMachineConnectionState; 'runtime.host'?: Ref; 'guest.net'?: GuestNicInfo[]; 'guest.toolsRunningStatus'?: string };
   VirtualMachineSnapshot: { 'config.hardware.device'?: AnyVirtualDevice[] };
 }

@@ -19,6 +19,8 @@ import { waitFor } from '../../../hack/sandbox/processes.ts';
 import { crds } from '../../../hack/sandbox/resources.ts';
 import { createDatastoreCluster } from '../../../hack/sandbox/simulator/datastore-clusters.ts';
 import { createLibrary, createLibraryItem } from '../../../hack/sandbox/simulator/library.ts';
+import { surveyInputs } from '../../../pkg/cli/doctor/assumptions/survey.ts';
+import { assumptionReport } from '../../../pkg/cli/doctor/assumptions/verdicts.ts';
 import { byteSwapped } from '../../../pkg/cli/doctor/checks/nodes.ts';
 import { diagnose } from '../../../pkg/cli/doctor/diagnose.ts';
 import { type Feature, features, grantsOf, roleFor, type Scope } from '../../../pkg/cli/privileges/table.ts';
@@ -254,6 +256,18 @@ describe('a live management cluster', function () {
         'failure ProviderIDByteSwapped swapped spec.providerID',
       ]);
       await assert.rejects(readFile(witness), /ENOENT/);
+    });
+
+    it("reports on the assumptions from the cluster's own VMs, without their names", async () => {
+      const { samples } = await surveyInputs([], { ...flags, kubeconfig, namespace: cluster.namespace });
+      const report = assumptionReport(samples, { providerVersion: '2.0.0', unreached: 0 });
+      const held = report.vcenters[0]!.assumptions.filter(({ verdict }) => verdict === 'holds');
+      for (const wanted of ['disk-ids-last', 'linked-clone-files'])
+        assert.ok(
+          held.some(({ id }) => id === wanted),
+          wanted,
+        );
+      for (const secret of [cluster.namespace, uuid]) assert.ok(!JSON.stringify(report).includes(secret));
     });
 
     it("checks a file with the cluster's own credentials", async () => {

@@ -108,11 +108,12 @@ describe("vCenter's replies over HTTP", () => {
   it('are refused when they never end or nest without end, and the next call works', async () => {
     const { http, rest, script } = scene;
     const read = () => rest.read({ action: 'Read', method: 'GET', path: '/api/x' }, z.array(z.string()));
-    script.bodies = [endless('<', 'a'), '['.repeat(1e5) + ']'.repeat(1e5), '["a"]'];
+    script.bodies = [endless('<', 'a'), endless('["', 'a'), '['.repeat(1e5) + ']'.repeat(1e5), '["a"]'];
     await assert.rejects(SoapClient.negotiate(http), {
       reason: 'VCenterUnreachable',
       message: /larger than 1 MiB/,
     });
+    await assert.rejects(read(), { reason: 'VCenterUnreachable', message: /larger than 32 MiB/ });
     await assert.rejects(read(), { reason: 'VCenterUnreachable', message: /not of the expected form/ });
     assert.deepEqual(await read(), ['a']);
   });

@@ -1,22 +1,24 @@
 import type { Machine } from '../../../../api/cluster-api.ts';
 import { distinct } from '../../../../api/distinct.ts';
+import { fieldBelow, valueAt } from '../../../../api/field-path.ts';
 import { labels } from '../../../../api/names.ts';
 import { type Secret, secrets } from '../../../kube/core.ts';
 import type { KubeObject } from '../../../kube/objects.ts';
 import { bootstrapSettings, maxEncodedBytes } from '../../../vm/bootstrap-data.ts';
 import { settingsOfSecret } from '../../../vm/bootstrap-secret.ts';
-import { fieldBelow, valueAt } from '../../../../api/field-path.ts';
 import { type Check, failuresOf, type Finding, inTermsOf, type Outcome } from '../check.ts';
 import { ofKind } from '../drafts.ts';
 import type { Blueprint, Examination } from '../examination.ts';
 import { listAt, textAt } from '../values.ts';
 
-const kubeadmSpecs: Record<string, string | undefined> = {
-  KubeadmConfig: 'spec',
-  KubeadmConfigTemplate: 'spec.template.spec',
-  KubeadmControlPlane: 'spec.kubeadmConfigSpec',
-  KubeadmControlPlaneTemplate: 'spec.template.spec.kubeadmConfigSpec',
-};
+const kubeadmSpecs = new Map(
+  Object.entries({
+    KubeadmConfig: 'spec',
+    KubeadmConfigTemplate: 'spec.template.spec',
+    KubeadmControlPlane: 'spec.kubeadmConfigSpec',
+    KubeadmControlPlaneTemplate: 'spec.template.spec.kubeadmConfigSpec',
+  }),
+);
 
 function ofCustomKeys(blueprint: Blueprint): Finding[] {
   const findings = Object.entries(blueprint.spec.customVMXKeys ?? {}).flatMap(([key, value]): Finding[] => {
@@ -77,7 +79,7 @@ export const guestinfoCheck: Check = {
   run: (examination) => [
     ...examination.blueprints.filter(({ spec }) => spec.customVMXKeys).map(ofCustomKeys),
     ...examination.objects.flatMap((object) => {
-      const field = kubeadmSpecs[object.kind ?? ''];
+      const field = kubeadmSpecs.get(object.kind ?? '');
       return field ? [ofKubeadmSpec(object, field)] : [];
     }),
     ...tellingMachines(examination).flatMap((machine) => {
