@@ -1,6 +1,8 @@
 import type { Workflow } from '../types.ts';
 import { create, createFromLibrary } from './create.ts';
 import { deleteWithVolume } from './delete.ts';
+import { migrate, migrateFirst, rollback } from './migrate.ts';
+import { move } from './move.ts';
 import { rebalance } from './rebalance.ts';
 import { roll } from './roll.ts';
 import { computePolicy, ruleThenModule } from './rules.ts';
@@ -13,4 +15,8 @@ export const WORKFLOWS: readonly Workflow[] = [
   ruleThenModule,
   computePolicy,
   rebalance,
+  move,
+  migrateFirst,
+  migrate,
+  rollback,
 ];
