@@ -63,7 +63,7 @@ function providersOf({ flags = '', other }: Options): Provider[] {
 
 function legendOf({ repeats, flags, other }: Options): string {
   return [
-    `Median (range) of ${repeats}. Flags beyond the Deployment's:`,
+    `Median (range) of ${repeats}, on Node ${process.versions.node}. Flags beyond the Deployment's:`,
     `  ${OURS}: ${flags || 'none'}`,
     ...(other?.flagSets ?? []).map((words, index) => `  ${otherName(index)}: ${words || 'none'}`),
   ].join('\n');

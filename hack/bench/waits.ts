@@ -16,7 +16,7 @@ export interface Goal {
 }
 
 /**
- * Times from the start of `work` until the goal is reached, or the wait is given up. It follows one
+ * Times from the start of `work` until the goal is reached, or nothing has moved for long. It follows one
  * watch, since listing thousands of objects again and again would slow what is measured.
  */
 export async function timeUntil(
@@ -27,19 +27,19 @@ export async function timeUntil(
   const log = createLogger({ verbosity: 0, stream: process.stderr });
   const machines = new Cache(client, vsphereMachines, { log });
   const ended = new AbortController();
-  let count = 0;
-  let isTimed = false;
-  machines.onChange((next, previous) => {
-    if (next && counts(next)) count++;
-    if (previous && counts(previous)) count--;
-    if (isTimed && count === wanted) ended.abort();
-  });
   const watching = machines.run(ended.signal);
   await machines.synced;
 
   const timer = setTimeout(() => ended.abort(), TIMEOUT_MS);
+  let count = machines.list().filter(counts).length;
+  machines.onChange((next, previous) => {
+    const step = Number(next !== undefined && counts(next)) - Number(previous !== undefined && counts(previous));
+    if (step === 0) return;
+    count += step;
+    if (count === wanted) ended.abort();
+    else timer.refresh();
+  });
   const start = performance.now();
-  isTimed = true;
   try {
     await Promise.all([work(), watching]);
     return { seconds: (performance.now() - start) / 1000, count };
