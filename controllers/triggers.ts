@@ -1,9 +1,12 @@
 // Which change concerns which objects.
+import { isDeepStrictEqual } from 'node:util';
 import type { Cluster } from '../api/cluster-api.ts';
 import type { VSphereCluster } from '../api/v1beta2/vsphere-cluster.ts';
 import type { Cache } from '../pkg/kube/cache.ts';
+import { findCondition } from '../pkg/kube/conditions.ts';
 import { type KubeObject, keyOf } from '../pkg/kube/objects.ts';
 import { claimantsOf } from '../pkg/vm/ip-pools.ts';
+import { conditionTypes } from './conditions.ts';
 import type { Shared } from './feature.ts';
 import { besides, clusterKeyOf, ownerKey } from './relations.ts';
 
@@ -23,6 +26,13 @@ function essenceOf(cluster: Cluster | undefined): string {
     cluster?.status?.initialization,
     !cluster,
   ]);
+}
+
+/** Of its status, which changes with every rule and zone, machines depend only on these parts. */
+function standingOf(cluster: VSphereCluster | undefined): unknown {
+  const { metadata, spec, status } = cluster ?? {};
+  const vCenter = findCondition(status?.conditions, conditionTypes.vCenter);
+  return [{ ...metadata, resourceVersion: undefined }, spec, status?.initialization, vCenter];
 }
 
 export function connectTriggers({
@@ -65,10 +75,13 @@ export function connectTriggers({
   });
   onEither(caches.placements, (placement) => controllers.wake('placements', placement));
   caches.machineTemplates.onChange((template) => controllers.wake('machineTemplates', template));
-  onEither(caches.vsphereClusters, (cluster) => {
-    accessChanged(cluster);
-    const { identityRef } = cluster.spec;
-    if (identityRef?.kind === 'VSphereClusterIdentity') controllers.wake('identities', identityRef.name);
+  caches.vsphereClusters.onChange((next, previous) => {
+    if (isDeepStrictEqual(standingOf(next), standingOf(previous))) return controllers.wake('clusters', next);
+    for (const cluster of [next, previous].filter((side) => side !== undefined)) {
+      accessChanged(cluster);
+      const { identityRef } = cluster.spec;
+      if (identityRef?.kind === 'VSphereClusterIdentity') controllers.wake('identities', identityRef.name);
+    }
   });
   onEither(caches.identities, (identity) => {
     controllers.wake('identities', identity);

@@ -151,6 +151,10 @@ export class Sites {
     }
     const { group, members } = live;
     const link = this.#links.get(route);
+    link.view.followRules(
+      members.map(({ vm }) => vm),
+      sighting.entries.map(({ name }) => name).concat(group.wish.adoptRule ?? []),
+    );
     const site: Site = { wish: group.wish, members, cluster: computeCluster(link.view, live.computeCluster) };
     const outcome = worker.keep({ owner, link, entries: sighting.entries }, site, ({ mechanism }) =>
       newEntry(owner, groups.clusterName, {

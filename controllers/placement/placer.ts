@@ -126,9 +126,11 @@ export class Placer {
     const { caches, controllers, watchFilter } = this.#shared;
     const viewer = await this.#viewerOf(key);
     const placement = caches.placements.get(key);
+    const readBefore = this.#states.get(key)?.readings;
     const entered = placement && viewer && this.#enter(placement);
     if (!entered) this.#states.delete(key);
-    this.#readings.keepOnly(new Set([...this.#states.values()].flatMap(({ readings }) => readings)));
+    if (!isDeepStrictEqual(readBefore, entered?.state.readings))
+      this.#readings.keepOnly(new Set([...this.#states.values()].flatMap(({ readings }) => readings)));
     if (!entered) return {};
     const { state, cluster, zones } = entered;
 

@@ -11,8 +11,8 @@ import { findCondition } from '../../pkg/kube/conditions.ts';
 import { keyOf } from '../../pkg/kube/objects.ts';
 import { summarize } from '../../pkg/placement/decision.ts';
 import { Planner } from '../../pkg/placement/planner.ts';
-import { type Review, review } from '../../pkg/placement/rebalance.ts';
-import type { Member, Placement, Snapshot } from '../../pkg/placement/snapshot.ts';
+import { type Review, review, reviewWeighsRoom } from '../../pkg/placement/rebalance.ts';
+import type { Footprint, Member, Placement, Snapshot } from '../../pkg/placement/snapshot.ts';
 import { zoneNameOf } from '../machine/desired-vm.ts';
 import { oldestFirst } from '../oldest-first.ts';
 import { isControlPlane } from '../relations.ts';
@@ -78,7 +78,7 @@ export class Round {
     const { succession } = this.#books;
     const byName = new Map(this.#subjects.map((subject) => [subject.machine.metadata.name, subject]));
     const reviewed = review(
-      this.#snapshot(),
+      this.#snapshot(reviewWeighsRoom(this.#placement.spec) ? this.#reservations() : []),
       this.#engineForm(this.#placement, () => this.#subjects),
       {
         missing: succession.missing(this.#placement),
@@ -103,7 +103,7 @@ export class Round {
       const request = vsphereMachine && requests.of(keyOf(vsphereMachine));
       if (!request || request.answer?.footprint) continue;
       planner ??= new Planner(
-        this.#snapshot(),
+        this.#snapshot(this.#reservations()),
         this.#engineForm(this.#placement, () => this.#subjects),
       );
       const asked = { spec: vsphereMachine.spec, machine, cluster: this.#cluster };
@@ -127,21 +127,30 @@ export class Round {
     return waiting;
   }
 
-  #snapshot(): Snapshot {
+  /** Goes through the VMs of every cluster in these zones. */
+  #reservations(): Footprint[] {
+    const books = this.#books;
+    return [
+      ...books.requests.reservations(),
+      ...[...this.#readings].flatMap(([zone, reading]) => reservationsIn(reading, books.vmsIn(zone))),
+    ];
+  }
+
+  #snapshot(reservations: Footprint[]): Snapshot {
     const books = this.#books;
     const readings = [...this.#readings.values()];
+    const listPlacements = (): Placement[] =>
+      books.activePlacements().map((each) => this.#engineForm(each, () => books.roster.subjectsOf(each)));
     return {
       now: Date.now(),
       zones: readings.map(({ zone }) => zone),
       hosts: distinctById(readings.flatMap(({ hosts }) => hosts)),
       datastores: distinctById(readings.flatMap(({ datastores }) => datastores)),
-      reservations: [
-        ...books.requests.reservations(),
-        ...readings.flatMap((reading) => reservationsIn(reading, books.vmsIn(reading.zone.name))),
-      ],
-      placements: books
-        .activePlacements()
-        .map((each) => this.#engineForm(each, () => books.roster.subjectsOf(each))),
+      reservations,
+      // Only a choice among zones looks at them.
+      get placements() {
+        return listPlacements();
+      },
     };
   }
 

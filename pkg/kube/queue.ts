@@ -13,6 +13,14 @@ export interface QueueOptions {
 /** A longer timer would fire at once. */
 const longestTimerMs = 2 ** 31 - 1;
 
+let lastTurn: Promise<void> = Promise.resolve();
+
+/** Runs of all queues start one to a turn of the event loop, so a webhook request never waits behind hundreds. */
+function ownTurn(): Promise<void> {
+  lastTurn = lastTurn.then(() => setImmediate());
+  return lastTurn;
+}
+
 /** Runs each added key, never twice at once. A key added many times before its turn runs once. */
 export class KeyedQueue {
   readonly #options: QueueOptions;
@@ -70,8 +78,8 @@ export class KeyedQueue {
 
   #schedule(key: string, signal: AbortSignal): void {
     void this.#pool.add(async () => {
-      // p-queue would start inside `add`. Yielding merges a burst of events, and lets I/O in between runs.
-      await setImmediate();
+      // p-queue would start inside `add`. Yielding also merges a burst of events.
+      await ownTurn();
       if (signal.aborted) return;
       this.#due.delete(key);
       this.#options.onDepth?.(this.#due.size);

@@ -33,6 +33,11 @@ interface Finding extends Pick<MisplacedMachine, 'zone' | 'reason' | 'message'> 
   member: Member;
 }
 
+/** If not, a review comes out the same without the snapshot's reservations. */
+export function reviewWeighsRoom({ numberOfZones, rebalance }: Placement['spec']): boolean {
+  return numberOfZones !== undefined || rebalance?.mode === 'Replace';
+}
+
 export function review(snapshot: Snapshot, placement: Placement, successors: Successors): Review {
   const { spec, status, members } = placement;
   const { mode, maxUnavailable = 1, delaySeconds = defaultDelaySeconds } = spec.rebalance ?? {};

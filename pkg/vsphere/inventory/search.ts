@@ -1,6 +1,7 @@
 // Matches names as users write them for Go CAPV: a bare name, a relative or absolute path, or a managed object id.
 import type { Kind } from '../properties.ts';
 import type { Ref } from '../soap/schema.ts';
+import { displayName } from '../vm.ts';
 import {
   type Entity,
   isBelow,
@@ -55,8 +56,19 @@ function isLocal(tree: Tree, { datacenter, home }: Search, entity: Entity): bool
   return !datacenter || isBelow(tree, home, entity);
 }
 
+/** All that the value could name. VMs may be many thousands, so they are looked up and not gone through. */
+function candidatesFor(tree: Tree, search: Search, value: string): Entity[] {
+  if (search.kinds.join() !== 'VirtualMachine' || /[*?]/.test(value)) return entitiesOf(tree, search);
+  const segments = segmentsOf(value);
+  const names = [value, ...segments.map((_, index) => segments.slice(index).join('/'))];
+  const named = names.flatMap((name) => [...tree.vmsNamed(name), ...tree.vmsNamed(displayName(name))]);
+  const ids = [value.replace(/^VirtualMachine:/, ''), ...tree.withUuid(value).map((ref) => ref.value)];
+  const known = ids.flatMap((id) => tree.get<'VirtualMachine'>(id) ?? []);
+  return [...new Set([...named, ...known])].filter(({ ref }) => ref.type === 'VirtualMachine');
+}
+
 function matchesInCache(tree: Tree, search: Search, value: string): Entity[] {
-  const all = entitiesOf(tree, search);
+  const all = candidatesFor(tree, search, value);
   const segments = segmentsOf(value);
   const from =
     (start: Ref | 'root' | undefined, leads = leadsTo) =>

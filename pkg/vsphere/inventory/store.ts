@@ -2,7 +2,8 @@ import { type Kind, type Managed, unreadable } from '../properties.ts';
 import { type Fault, isFault } from '../soap/fault.ts';
 import type { Ref } from '../soap/schema.ts';
 import type { ObjectUpdate, OptionValue } from '../soap/types.generated.ts';
-import { withoutPayloads } from '../vm.ts';
+import { displayName, withoutPayloads } from '../vm.ts';
+import { differInVmRulesOnly, topicsOfChangedRules } from './rule-changes.ts';
 
 /** Topics name what changed: a managed object's id, a VM's UUID, or this one for names and places. */
 export const treeTopic = 'tree';
@@ -30,6 +31,15 @@ function uuidsOf({ properties }: Entry): string[] {
   return uuids.filter((uuid) => typeof uuid === 'string').map((uuid) => uuid.toLowerCase());
 }
 
+function nameOf({ properties: { name } }: Entry): string {
+  return typeof name === 'string' ? displayName(name) : '';
+}
+
+/** Of a compute cluster that can be read. */
+function configOf({ properties, faults }: Entry): object | undefined {
+  return faults?.size ? undefined : (properties['configurationEx'] as object | undefined);
+}
+
 function addTo(index: Map<string, Set<Entry>>, key: string, entry: Entry): void {
   index.set(key, (index.get(key) ?? new Set<Entry>()).add(entry));
 }
@@ -44,6 +54,7 @@ export class Store {
   readonly #byId = new Map<string, Entry>();
   readonly #byKind = new Map<string, Set<Entry>>();
   readonly #byUuid = new Map<string, Set<Entry>>();
+  readonly #vmsByName = new Map<string, Set<Entry>>();
 
   get<K extends Kind>(id: string): Managed<K> | undefined {
     return this.#byId.get(id) as Managed<K> | undefined;
@@ -57,6 +68,11 @@ export class Store {
   /** The VMs with this instance or BIOS UUID. */
   withUuid(uuid: string): Ref[] {
     return Array.from(this.#byUuid.get(uuid.toLowerCase()) ?? [], (entry) => entry.ref);
+  }
+
+  /** By the name as it is displayed. */
+  vmsNamed(name: string): Managed<'VirtualMachine'>[] {
+    return [...(this.#vmsByName.get(name) ?? [])];
   }
 
   isIn(filter: Ref, id: string): boolean {
@@ -79,6 +95,8 @@ export class Store {
       removeFrom(this.#byUuid, uuid, entry);
       changed.add(uuid);
     }
+    removeFrom(this.#vmsByName, nameOf(entry), entry);
+    const configBefore = configOf(entry);
     if (update.kind === 'leave') entry.filters.delete(filter.value);
     else entry.filters.add(filter.value);
     const paths = this.#assign(entry, update);
@@ -90,10 +108,18 @@ export class Store {
     } else {
       this.#byId.set(ref.value, entry);
       addTo(this.#byKind, kind, entry);
+      if (kind === 'VirtualMachine') addTo(this.#vmsByName, nameOf(entry), entry);
       for (const uuid of uuidsOf(entry)) {
         addTo(this.#byUuid, uuid, entry);
         changed.add(uuid);
       }
+    }
+
+    const config = configOf(entry);
+    const isOnlyConfig = update.kind === 'modify' && paths.join() === 'configurationEx';
+    if (isOnlyConfig && configBefore && config && differInVmRulesOnly(configBefore, config)) {
+      for (const topic of topicsOfChangedRules(configBefore, config)) changed.add(topic);
+      return;
     }
 
     changed.add(ref.value);

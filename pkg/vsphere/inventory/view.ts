@@ -2,6 +2,7 @@ import type { Kind, Managed } from '../properties.ts';
 import type { Ref } from '../soap/schema.ts';
 import type { AnyVirtualDevice } from '../soap/types.generated.ts';
 import { type Vm, vmOf } from '../vm.ts';
+import { ruleNameTopic, rulesOfVmTopic } from './rule-changes.ts';
 import { treeTopic } from './store.ts';
 import type { Stream } from './stream.ts';
 
@@ -17,6 +18,9 @@ export interface Reader {
 export interface Tree {
   get<K extends Kind>(id: string): Managed<K> | undefined;
   all<K extends Kind>(kind: K): Managed<K>[];
+  vmsNamed(name: string): Managed<'VirtualMachine'>[];
+  /** By instance or BIOS UUID. */
+  withUuid(uuid: string): Ref[];
   /** Throws NotCached until the datacenter's contents are here. */
   require(datacenter: Ref): void;
 }
@@ -43,6 +47,11 @@ export class InventoryView implements Tree, Reader {
   /** A result does not subscribe to the whole tree: see `followTree`. */
   all<K extends Kind>(kind: K): Managed<K>[] {
     return this.#stream.store.all(kind);
+  }
+
+  /** By the name as it is displayed. Like `all`, it does not subscribe to the tree. */
+  vmsNamed(name: string): Managed<'VirtualMachine'>[] {
+    return this.#stream.store.vmsNamed(name);
   }
 
   /** For a reader that missed something: any new name or place may be what it needs. */
@@ -86,7 +95,12 @@ export class InventoryView implements Tree, Reader {
     return new Set(running.flatMap(({ properties }) => properties['info.entity']?.value ?? []));
   }
 
-  /** With its settings, and with the state of its hosts in the cache. */
+  /** For the VM-VM rules that hold one of these VMs, or have one of these names. */
+  followRules(vmIds: readonly string[], names: readonly string[]): void {
+    for (const topic of [...vmIds.map(rulesOfVmTopic), ...names.map(ruleNameTopic)]) this.#topics.add(topic);
+  }
+
+  /** With its settings, and with the state of its hosts in the cache. A VM-VM rule wakes only by `followRules`. */
   computeResource(ref: Ref): Managed<'ComputeResource'> {
     return this.#onDemand(ref, this.#stream.watchCluster(ref));
   }

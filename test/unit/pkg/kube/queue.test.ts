@@ -7,6 +7,18 @@ import { background, deferred, until, useCleanup } from './support.ts';
 describe('KeyedQueue', () => {
   const cleanup = useCleanup();
 
+  it('lets the event loop turn between any two runs, also those of different queues', async () => {
+    let turns = 0;
+    const startedAt: number[] = [];
+    for (const _ of ['first', 'second']) {
+      const queue = new KeyedQueue({ concurrency: 10, work: async () => void startedAt.push(turns) });
+      for (const key of ['a', 'b', 'c']) queue.add(key);
+      background(cleanup, (signal) => queue.run(signal));
+    }
+    for (; startedAt.length < 6; turns++) await turn();
+    assert.equal(new Set(startedAt).size, 6);
+  });
+
   it('runs every key after its last add, alone, within the limit and no more often than added', async () => {
     const step = fc.tuple(
       fc.constantFrom('add', 'add', 'finish', 'turn'),

@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import fc from 'fast-check';
 import { type ZoneSelection, zoneSetLabel } from '../../../../api/v1beta2/zone-selection.ts';
 import { Planner } from '../../../../pkg/placement/planner.ts';
-import { review } from '../../../../pkg/placement/rebalance.ts';
+import { review, reviewWeighsRoom } from '../../../../pkg/placement/rebalance.ts';
 import type { Footprint, Member, Need, Placement, Snapshot } from '../../../../pkg/placement/snapshot.ts';
 import { needs, snapshots, specs } from './arbitraries.ts';
 import { member, placement } from './support.ts';
@@ -184,5 +184,22 @@ describe('repeated rebalancing', () => {
       { ...runs, numRuns: 600 },
     );
     assert.ok(replacements > 200, `only ${replacements} replacements`);
+  });
+});
+
+describe('a review that does not weigh room', () => {
+  it('comes out the same without the reservations', () => {
+    fc.assert(
+      fc.property(snapshots, specs, needs, (snapshot, spec, need) => {
+        fc.pre(!reviewWeighsRoom(spec) && snapshot.reservations.length > 0);
+        const members = snapshot.zones.flatMap(({ name }, index) =>
+          Array.from({ length: 2 * index }, (_, n) => member(`${name}-${n}`, name)),
+        );
+        const reviewOf = (seen: Snapshot) =>
+          review(seen, placement(spec, { members }), { missing: 0, needOf: () => need });
+        assert.deepEqual(reviewOf({ ...snapshot, reservations: [] }), reviewOf(snapshot));
+      }),
+      runs,
+    );
   });
 });

@@ -47,6 +47,45 @@ describe('Store', () => {
     assert.deepEqual(apply('modify', { name: 'm' }), ['tree', 'vm-1']);
   });
 
+  it('finds a VM by its present name, as that is displayed', () => {
+    const named = (...names: string[]) => names.map((name) => store.vmsNamed(name).length);
+    apply('enter', { name: 'a%2fb' });
+    assert.deepEqual(named('a/b', 'c'), [1, 0]);
+    apply('modify', { name: 'c' });
+    assert.deepEqual(named('a/b', 'c'), [0, 1]);
+    apply('leave');
+    assert.deepEqual(named('a/b', 'c'), [0, 0]);
+  });
+
+  describe("on a change of a compute cluster's settings", () => {
+    const obj = ref('ClusterComputeResource', 'c-1');
+    const apart = (key: number, name: string, ...vms: string[]) => ({
+      _type: 'ClusterAntiAffinityRuleSpec',
+      key,
+      name,
+      vm: vms.map((id) => ref('VirtualMachine', id)),
+    });
+    const [one, two] = [apart(1, 'one', 'a', 'b'), apart(2, 'two', 'c', 'd')];
+    const configure = (configurationEx: object) => apply('modify', { configurationEx }, { obj });
+    beforeEach(() => apply('enter', { configurationEx: { rule: [one, two] } }, { obj }));
+
+    for (const [change, config, topics] of [
+      ['a new member', { rule: [apart(1, 'one', 'a', 'e'), two] }, 'rule:one rules:a rules:b rules:e'],
+      ['a new name', { rule: [one, { ...two, name: 'x' }] }, 'rule:two rule:x rules:c rules:d'],
+      ['a removed rule', { rule: [two] }, 'rule:one rules:a rules:b'],
+      ['a VM-host rule', { rule: [one, two, { _type: 'ClusterVmHostRuleInfo', key: 3 }] }, 'c-1 tree'],
+      ['DRS as well as a rule', { rule: [one], drsConfig: { enabled: false } }, 'c-1 tree'],
+    ] as const) {
+      it(`wakes ${topics} for ${change}`, () => assert.equal(configure(config).join(' '), topics));
+    }
+
+    it('wakes every reader when they can be read again', () => {
+      const fault = { fault: { _type: 'NoPermission' } } as never;
+      apply('modify', {}, { obj, missingSet: [{ path: 'configurationEx', fault }] });
+      assert.deepEqual(configure({ rule: [one, two] }), ['c-1', 'tree']);
+    });
+  });
+
   it("wakes readers of a task's subject", () => {
     assert.deepEqual(apply('enter', { 'info.entity': vm }, { obj: ref('Task', 'task-1') }), [
       'task-1',

@@ -86,6 +86,8 @@ export function inventory() {
   const tree: Tree = {
     get: (id) => store.get(id),
     all: (kind) => store.all(kind),
+    vmsNamed: (name) => store.vmsNamed(name),
+    withUuid: (uuid) => store.withUuid(uuid),
     require: ({ value }) => void required.push(value),
   };
   return { tree, required };
