@@ -41,6 +41,12 @@ export const zoneReferrers: readonly { resource: Resource<ApiObject>; path: stri
     { resource: machineDeployments, ...ofGroup },
   ];
 
+interface Options {
+  reader: ObjectReader;
+  path: string;
+  refusesUnknown: boolean;
+}
+
 const silence: Verdict = { errors: [], warnings: [] };
 
 /** Cluster API takes any text for a failure domain, also one that no object can be called. */
@@ -64,10 +70,10 @@ async function readSpec(
     : (await find(reader, vsphereMachineTemplates, name, namespace))?.spec?.template.spec;
 }
 
-export async function judgeZoneReference(
+async function verdictOn(
   next: Machine | MachineGroup,
   previous: Machine | MachineGroup | undefined,
-  { reader, path, refusesUnknown }: { reader: ObjectReader; path: string; refusesUnknown: boolean },
+  { reader, path, refusesUnknown }: Options,
 ): Promise<Verdict> {
   const machineSpecOf = (object: ApiObject): Machine['spec'] => valueAt(object, path) as Machine['spec'];
   const { failureDomain: name, infrastructureRef: source } = machineSpecOf(next);
@@ -94,4 +100,16 @@ export async function judgeZoneReference(
   if (overridden.length === 0) return silence;
   const warning = `${field}: zone ${name} overrides ${overridden.join(', ')} of ${source.kind} ${source.name}`;
   return { errors: [], warnings: [warning] };
+}
+
+/** A refusal is an answer, which `failurePolicy: Ignore` does not cover. So a read that fails only warns. */
+export function judgeZoneReference(
+  next: Machine | MachineGroup,
+  previous: Machine | MachineGroup | undefined,
+  options: Options,
+): Promise<Verdict> {
+  return verdictOn(next, previous, options).catch((error: Error) => ({
+    errors: [],
+    warnings: [`${options.path}.failureDomain: was not checked: ${error.message}`],
+  }));
 }

@@ -26,6 +26,7 @@ const infrastructure = find(fixture(), 'Infrastructure');
 /** Like the client, it throws at a name that cannot be in a URL. */
 const reader: any = {
   async get({ kind }, { name, namespace }) {
+    if (name === 'unreadable') throw new Error('the API server is busy');
     for (const part of [name, namespace ?? 'n']) assert.match(part, /^[a-z0-9][-.a-z0-9]*$/);
     return {
       Infrastructure: infrastructure,
@@ -201,6 +202,18 @@ describe('the webhooks, on bad input', () => {
       admissionReview(object),
     );
     assert.match(status.message, /there is no VSphereDeploymentZone "east\/1"/);
+  });
+
+  it("let Cluster API's objects pass when their zone cannot be read", async () => {
+    const object = { metadata, spec: { ...machineSpec, failureDomain: 'unreadable' } };
+    const { allowed, warnings } = await post(
+      webhookPath('validate', zoneReferrers[0]!.resource),
+      admissionReview(object),
+    );
+    assert.deepEqual(
+      [allowed, warnings],
+      [true, ['spec.failureDomain: was not checked: the API server is busy']],
+    );
   });
 
   it('refuse what is too deep or has too many values, before they parse it', async () => {

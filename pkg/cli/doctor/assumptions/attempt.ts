@@ -18,9 +18,11 @@ export function causeOf(error: unknown): string {
   if (error instanceof Fault) return error.detail._type;
   if (error instanceof RestError) return `HTTP${error.status}`;
   if (error instanceof NoAnswer) {
+    const detail = error.cause instanceof Error ? error.cause.message : '';
     // Every complaint of the decoders begins so.
-    const isMalformed = error.cause instanceof Error && error.cause.message.startsWith('the reply');
-    return isMalformed ? malformedReply : 'NoAnswer';
+    if (detail.startsWith('the reply')) return malformedReply;
+    // A SOAP endpoint that is not there. A 5xx is a proxy's, and may pass.
+    return /^HTTP 4\d\d$/.test(detail) ? detail.replace(' ', '') : 'NoAnswer';
   }
   return error instanceof VSphereError ? error.reason : 'InternalError';
 }

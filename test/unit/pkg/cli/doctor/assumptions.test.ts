@@ -237,6 +237,8 @@ describe('the reads of a sample', () => {
       (error) => Promise.reject(error),
     );
     assert.deepEqual(attempts, [{ cause: 'MalformedReply' }, { cause: 'NoAnswer' }]);
+    const statuses = ['HTTP 404', 'HTTP 503'].map((text) => new NoAnswer('', { cause: new Error(text) }));
+    assert.deepEqual(statuses.map(causeOf), ['HTTP404', 'NoAnswer']);
     assert.equal(causeOf(new TypeError('vc.corp')), 'InternalError');
   });
 });
