@@ -1,0 +1,28 @@
+import PQueue from 'p-queue';
+
+/** The limit lets calls of this length reach the rate limit. */
+const usualCallSeconds = 0.1;
+/** A call that takes longer stops counting, so that a few that hang do not hold up the rest. */
+const stalledMs = 1000;
+
+/**
+ * Keeps few calls under way at once. A burst of hundreds ends no sooner: each takes a TLS connection, and its
+ * webhooks another, and all their replies are late.
+ */
+export class InFlight {
+  readonly #queue: PQueue;
+
+  constructor(callsPerSecond: number) {
+    this.#queue = new PQueue({
+      concurrency: Math.ceil(callsPerSecond * usualCallSeconds),
+      timeout: stalledMs,
+    });
+  }
+
+  run<T>(call: () => Promise<T>): Promise<T> {
+    return new Promise((resolve, reject) => {
+      // Only the queue's own timeout is caught here, and the call goes on.
+      this.#queue.add(() => call().then(resolve, reject)).catch(() => {});
+    });
+  }
+}

@@ -1,0 +1,36 @@
+import assert from 'node:assert/strict';
+import { mock } from 'node:test';
+import { setImmediate as turn } from 'node:timers/promises';
+import { InFlight } from '../../../../pkg/kube/in-flight.ts';
+
+describe('InFlight', () => {
+  const started: { resolve(value: string): void; reject(error: Error): void }[] = [];
+  let calls: Promise<string>[];
+
+  beforeEach(async () => {
+    mock.timers.enable({ apis: ['setTimeout'] });
+    started.length = 0;
+    const limit = new InFlight(20);
+    calls = [1, 2, 3, 4].map(() =>
+      limit.run(() => new Promise((resolve, reject) => started.push({ resolve, reject }))),
+    );
+    await turn();
+  });
+  afterEach(() => mock.timers.reset());
+
+  it('starts a call when another ends, in failure too', async () => {
+    assert.equal(started.length, 2);
+    started[0]!.reject(new Error('refused'));
+    await assert.rejects(calls[0]!, /refused/);
+    await turn();
+    assert.equal(started.length, 3);
+  });
+
+  it('lets others pass a call that hangs, and still gives its result', async () => {
+    mock.timers.tick(1000);
+    await turn();
+    assert.equal(started.length, 4);
+    started[0]!.resolve('late');
+    assert.equal(await calls[0], 'late');
+  });
+});
