@@ -40,7 +40,6 @@ const essentials = new Map(
     ObjectContent: ['obj'],
     DynamicProperty: ['name'],
     MissingProperty: ['path', 'fault'],
-    LocalizedMethodFault: ['fault'],
     UpdateSet: ['version'],
     PropertyFilterUpdate: ['filter'],
     ObjectUpdate: ['kind', 'obj'],
@@ -92,6 +91,9 @@ function copyOf(text: string): string {
 function valueOf({ field, type, fields, members, text, refType }: Frame): unknown {
   if (type.startsWith('ArrayOf')) return members['items'] ?? [];
   if (fields) {
+    // Someone else's failed task must not end the watch of everything.
+    if (field.type === 'LocalizedMethodFault' || type === 'LocalizedMethodFault')
+      members['fault'] ??= { _type: 'MethodFault' };
     const lacking = (essentials.get(field.type) ?? essentials.get(type))?.find(
       (name) => members[name] === undefined,
     );

@@ -40,6 +40,11 @@ describe('ResponseDecoder', () => {
       '<val type="Folder" xsi:type="ManagedObjectReference">group-v4</val>',
       ref('Folder', 'group-v4'),
     ],
+    [
+      'a fault with only its words',
+      val('LocalizedMethodFault', '<localizedMessage>no</localizedMessage>'),
+      { _type: 'LocalizedMethodFault', localizedMessage: 'no', fault: { _type: 'MethodFault' } },
+    ],
     ['an empty array', val('ArrayOfOptionValue', ''), []],
     [
       'strings',
