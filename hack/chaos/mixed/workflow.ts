@@ -1,6 +1,7 @@
 // A cluster's machines are made, rolled and deleted, under a leader and a standby.
 import { isDeepStrictEqual } from 'node:util';
 import { machines } from '../../../api/cluster-api.ts';
+import { ipAddresses } from '../../../api/ipam.ts';
 import { labels } from '../../../api/names.ts';
 import { vsphereClusters } from '../../../api/v1beta2/vsphere-cluster.ts';
 import { vsphereMachines } from '../../../api/v1beta2/vsphere-machine.ts';
@@ -65,7 +66,11 @@ export const churn: Workflow<Restartable> = {
       await simulator.attachVolume(`${inventory.folder}/${name}`, { firstClass: true });
       await turns.add(() => client.delete(vsphereMachines, { namespace, name }));
       await reach(name, 'gone');
-      await turns.add(() => client.delete(machines, { namespace, name }));
+      // What Cluster API and the garbage collector would do.
+      await turns.add(async () => {
+        await client.delete(machines, { namespace, name });
+        await client.delete(ipAddresses, { namespace, name: `${name}-0-0` });
+      });
     }
 
     return {
@@ -73,8 +78,6 @@ export const churn: Workflow<Restartable> = {
       simulator,
       namespaces: [namespace],
       patienceMs: PATIENCE_MS,
-      // Which machine gets which host is a race. `missing` checks that each names its own.
-      roleOf: (name) => (inventory.hosts.includes(name) ? 'HOST' : name),
       async play() {
         await Promise.all(['cp-a', 'cp-b', 'cp-c', 'worker'].map(add));
         await Promise.all([add('cp-d').then(() => removeWithVolume('cp-a')), removeWithVolume('worker')]);
@@ -83,6 +86,7 @@ export const churn: Workflow<Restartable> = {
         const { rules } = await simulator.clusterConfig(inventory.cluster);
         if (!rules.some(({ vms }) => isDeepStrictEqual(vms, ['cp-b', 'cp-c', 'cp-d'])))
           return `the rules are ${JSON.stringify(rules)}`;
+        // The end state leaves hosts out, since which machine gets which is a race.
         for (const { metadata } of (await client.list(machines, { namespace })).items) {
           const { host } = (await simulator.vm(metadata.name)) ?? {};
           if (metadata.labels?.[labels.esxiHost] !== host)
