@@ -34,8 +34,8 @@ export interface CloningDependencies {
 
 function refuseNamesake({ object: { metadata }, view }: Run, folder: Ref): void {
   const namesake = view
-    .all('VirtualMachine')
-    .find(({ properties }) => properties.name === metadata.name && properties.parent?.value === folder.value);
+    .vmsNamed(metadata.name)
+    .find(({ properties }) => properties.parent?.value === folder.value);
   if (!namesake) return;
   throw new Problem(
     'NameInUse',

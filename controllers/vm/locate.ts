@@ -8,7 +8,6 @@ import { findVms, readVms } from '../../pkg/vsphere/fresh.ts';
 import type { Managed } from '../../pkg/vsphere/properties.ts';
 import type { Ref } from '../../pkg/vsphere/soap/schema.ts';
 import { outlastClones } from '../../pkg/vsphere/tasks.ts';
-import { displayName } from '../../pkg/vsphere/vm.ts';
 import { isForUsers } from '../conditions.ts';
 import { finderFor } from './resolve.ts';
 import type { Run } from './run.ts';
@@ -28,9 +27,7 @@ function deployFolderOf({ object, claim }: Run): string | undefined {
 }
 
 function namesakes({ object, view }: Run): Managed<'VirtualMachine'>[] {
-  return view
-    .all('VirtualMachine')
-    .filter(({ properties }) => displayName(properties.name ?? '') === object.metadata.name);
+  return view.vmsNamed(object.metadata.name);
 }
 
 /** The VMs that the cache has under the claim's UUIDs, those that a deploy may have made, and those that a call has just named. */
