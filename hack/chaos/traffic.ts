@@ -4,6 +4,8 @@ import type { Call, Interference, Subject } from './types.ts';
 
 /** Longer than the manager gathers changes for, twice over. */
 const QUIET_MS = 600;
+/** What goes on for ever: Leases, and the probe of an ExternalControlPlane, which comes with each resync. */
+const ROUTINE = /\/leases|\/secrets\/[^/]+-kubeconfig$|\/namespaces\/kube-system$/;
 
 /** Such a write changed nothing, and whether it comes is a matter of timing. */
 export function wasConflict({ reply }: Call): boolean {
@@ -37,7 +39,7 @@ export class Traffic {
     return {
       onRequest: ({ path }, { kind }) => {
         if (kind === 'staleRead') this.staleReads.add(path);
-        if (path.includes('/leases')) return () => {};
+        if (ROUTINE.test(path)) return () => {};
         this.#underWay++;
         return () => {
           this.#underWay--;
