@@ -12,7 +12,12 @@ export const STAGE_OPTIONS = {
   variables: { EXP_RECONCILER_RATE_LIMITING: 'false' },
 } satisfies ManagementOptions;
 
-export type Conditioned = Resource<ApiObject & { status?: { conditions?: Condition[] } }>;
+/** A Scene's `roleOf`, for Machines whose names are random. */
+export function numbering(machineNames: readonly string[]): (name: string) => string {
+  return (name) => machineNames.reduce((role, each, index) => role.replace(each, `machine-${index}`), name);
+}
+
+type Conditioned = Resource<ApiObject & { status?: { conditions?: Condition[] } }>;
 
 /** The first object of these kinds whose condition does not hold. */
 export async function firstLacking(

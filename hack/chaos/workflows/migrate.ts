@@ -1,5 +1,5 @@
 // `capv-ts migrate` against OpenShift's Machine API, on the feature set in which that cannot be paused.
-// The runs of the three workflows come in turn, so each begins where the one before has ended.
+// The runs of `migrate` and `rollback` come in turn, so each begins where the one before has ended.
 import { readFileSync } from 'node:fs';
 import { clusters, machines, machineSets } from '../../../api/cluster-api.ts';
 import { configMaps } from '../../../api/config-map.ts';
@@ -30,51 +30,53 @@ import { waitFor } from '../../sandbox/processes.ts';
 import { type Sandbox, startSandbox } from '../../sandbox/sandbox.ts';
 import { Workspace } from '../../sandbox/workspace.ts';
 import { plantForeign } from '../checker/plant.ts';
-import type { Run, Scene, Stage, Workflow } from '../types.ts';
-import { firstLacking, STAGE_OPTIONS, watchStandstill } from './hand-over.ts';
+import type { Run, Stage, Workflow } from '../types.ts';
+import { firstLacking, numbering, STAGE_OPTIONS, watchStandstill } from './hand-over.ts';
 
 export interface MigrationServers {
   readonly sandbox: Sandbox;
-  readonly machineName: string;
+  readonly machineNames: readonly string[];
 }
 
-/** One Machine, with an address from a pool and a health check. */
-const WORKERS = `${INFRA_ID}-static`;
-const EMPTY = `${INFRA_ID}-empty`;
+/** Its Machines take addresses from a pool, and it has a health check. */
+const SET = `${INFRA_ID}-static`;
 export const KUBECONFIG = { namespace, name: `${INFRA_ID}-kubeconfig` };
 
-const stage: Stage<MigrationServers> = {
-  seats: 1,
-  start: () =>
-    Workspace.build(async (workspace) => {
-      const sandbox = await startSandbox({ ...STAGE_OPTIONS, profile: 'full' });
-      workspace.onClose(() => sandbox.stop());
-      const openshift = await startOpenShift(sandbox);
-      workspace.onClose(() => openshift.stop());
-      await grantOpenShiftRights(sandbox.client);
-      await createWorkerSet(openshift, 'static', { staticAddresses: true });
-      await createWorkerSet(openshift, 'empty', { replicas: 0 });
-      await sandbox.client.create(mapiHealthChecks, {
-        metadata: { namespace, name: WORKERS },
-        spec: {
-          selector: { matchLabels: { [mapiLabels.machineSet]: WORKERS } },
-          unhealthyConditions: [{ type: 'Ready', status: 'False', timeout: '300s' }],
-        },
-      });
-      const [machineName = ''] = (await runningMachines(openshift, 1)).map(({ metadata }) => metadata.name);
-      // With no twin: a namesake of the VM is a blocker.
-      await plantForeign(sandbox.simulator);
-      return { sandbox, machineName, stop: () => workspace.close() };
-    }),
-};
+function stageWith(replicas: number): Stage<MigrationServers> {
+  return {
+    seats: 1,
+    start: () =>
+      Workspace.build(async (workspace) => {
+        const sandbox = await startSandbox({ ...STAGE_OPTIONS, profile: 'full' });
+        workspace.onClose(() => sandbox.stop());
+        const openshift = await startOpenShift(sandbox);
+        workspace.onClose(() => openshift.stop());
+        await grantOpenShiftRights(sandbox.client);
+        await createWorkerSet(openshift, 'static', { replicas, staticAddresses: true });
+        await sandbox.client.create(mapiHealthChecks, {
+          metadata: { namespace, name: SET },
+          spec: {
+            selector: { matchLabels: { [mapiLabels.machineSet]: SET } },
+            unhealthyConditions: [{ type: 'Ready', status: 'False', timeout: '300s' }],
+          },
+        });
+        const machineNames = (await runningMachines(openshift, replicas)).map(
+          ({ metadata }) => metadata.name,
+        );
+        // With no twin: a namesake of the VM is a blocker.
+        await plantForeign(sandbox.simulator);
+        return { sandbox, machineNames, stop: () => workspace.close() };
+      }),
+  };
+}
 
-function command(run: Run, sandbox: Sandbox, direction: Direction, set: string): Promise<void> {
+function command(run: Run, sandbox: Sandbox, direction: Direction): Promise<void> {
   const flags = [`--thumbprint=${sandbox.simulator.thumbprint}`, '--timeout=1m'];
   return run.runCommand({
     name: 'command',
     kubeconfig: sandbox.controlPlane.kubeconfigPath,
     command: process.execPath,
-    args: ['dist/pkg/cli/main.js', 'migrate', direction, set, ...flags],
+    args: ['dist/pkg/cli/main.js', 'migrate', direction, SET, ...flags],
     cwd: PROJECT_ROOT,
     // In place of the 30 seconds that the lock of a killed run takes to run out.
     beforeRetry: () => sandbox.client.delete(leases, lockLease),
@@ -82,25 +84,21 @@ function command(run: Run, sandbox: Sandbox, direction: Direction, set: string):
 }
 
 /** What the journal and the fence, which the checker does not read, say against the set's having arrived. */
-async function untilArrived(
-  { client }: Sandbox,
-  direction: Direction,
-  set: string,
-): Promise<string | undefined> {
-  const name = recordNameOf({ kind: 'MachineSet', name: set });
+async function untilArrived({ client }: Sandbox, direction: Direction): Promise<string | undefined> {
+  const name = recordNameOf({ kind: 'MachineSet', name: SET });
   const phase = (await client.get(configMaps, { namespace, name }))?.data?.['phase'] ?? 'MachineAPI';
-  if (phase !== destinations[direction]) return `${set} is in phase ${phase}`;
+  if (phase !== destinations[direction]) return `the set is in phase ${phase}`;
   for (const resource of fenceKinds)
-    if (await client.get(resource, { name })) return `the ${resource.kind} of ${set} is still there`;
+    if (await client.get(resource, { name })) return `the ${resource.kind} is still there`;
   for (const resource of [mapiHealthChecks, capiHealthChecks]) {
-    const check = await client.get(resource, { namespace, name: set });
+    const check = await client.get(resource, { namespace, name: SET });
     if (check && pauseOf(check) !== undefined) return `the health check of ${resource.group} is paused`;
   }
   return undefined;
 }
 
-async function bring(run: Run, sandbox: Sandbox, direction: Direction, set: string): Promise<void> {
-  if (await untilArrived(sandbox, direction, set)) await command(run, sandbox, direction, set);
+async function bring(run: Run, sandbox: Sandbox, direction: Direction): Promise<void> {
+  if (await untilArrived(sandbox, direction)) await command(run, sandbox, direction);
 }
 
 /** The manager's own would lead Cluster API through a relay, which ends with the run. */
@@ -118,44 +116,39 @@ async function leaveKubeconfigToManager({ client }: Sandbox): Promise<void> {
   await waitFor("the manager's kubeconfig", () => client.get(secrets, KUBECONFIG));
 }
 
-/** `reset` builds the state from which the command starts. */
-function workflowOf(
-  name: string,
-  direction: Direction,
-  set: string,
-  reset: (run: Run, sandbox: Sandbox) => Promise<void>,
-): Workflow<MigrationServers> {
-  return {
-    name,
-    stage,
-    async prepare(run, { sandbox, machineName }): Promise<Scene> {
-      await provideKubeconfig(sandbox);
-      await run.startManager(sandbox, { flags: [`--self-managed-namespace=${namespace}`] });
-      await reset(run, sandbox);
-      const whatChanged = await watchStandstill(sandbox);
-      return {
-        clusters: [sandbox],
-        simulator: sandbox.simulator,
-        namespaces: [namespace],
-        roleOf: (each) => each.replace(machineName, 'machine'),
-        play: () => command(run, sandbox, direction, set),
-        missing: async () =>
-          (await whatChanged()) ??
-          (await untilArrived(sandbox, direction, set)) ??
-          firstLacking(sandbox.client, namespace, [
-            [vsphereVMs, 'Ready'],
-            [vsphereMachines, 'Ready'],
-            [machines, 'Ready'],
-            [machineSets, 'MachinesReady'],
-          ]),
-      };
-    },
-  };
+/** A rollback leaves Cluster API's health check. */
+async function bringBack(run: Run, sandbox: Sandbox): Promise<void> {
+  await bring(run, sandbox, 'rollback');
+  await sandbox.client.delete(capiHealthChecks, { namespace, name: SET });
 }
 
-async function provideCluster(run: Run, sandbox: Sandbox): Promise<void> {
-  if (!(await sandbox.client.get(clusters, { namespace, name: INFRA_ID })))
-    await command(run, sandbox, 'apply', EMPTY);
+/** `reset` builds the state from which the command starts. */
+function preparing(
+  direction: Direction,
+  reset: (run: Run, sandbox: Sandbox) => Promise<void>,
+): Workflow<MigrationServers>['prepare'] {
+  return async (run, { sandbox, machineNames }) => {
+    await provideKubeconfig(sandbox);
+    await run.startManager(sandbox, { flags: [`--self-managed-namespace=${namespace}`] });
+    await reset(run, sandbox);
+    const whatChanged = await watchStandstill(sandbox);
+    return {
+      clusters: [sandbox],
+      simulator: sandbox.simulator,
+      namespaces: [namespace],
+      roleOf: numbering(machineNames),
+      play: () => command(run, sandbox, direction),
+      missing: async () =>
+        (await whatChanged()) ??
+        (await untilArrived(sandbox, direction)) ??
+        firstLacking(sandbox.client, namespace, [
+          [vsphereVMs, 'Ready'],
+          [vsphereMachines, 'Ready'],
+          [machines, 'Ready'],
+          [machineSets, 'MachinesReady'],
+        ]),
+    };
+  };
 }
 
 /** Takes away what the first migration of a cluster makes. The zones are the manager's. */
@@ -178,23 +171,33 @@ async function removeCluster({ client }: Sandbox): Promise<void> {
 
 /** For the calls that make the Cluster. The set has no Machines, and its own calls would repeat those of `migrate`. */
 export const migrateFirst: Workflow<MigrationServers> = {
-  ...workflowOf('migrate-first', 'apply', EMPTY, async (run, sandbox) => {
-    for (const set of [WORKERS, EMPTY]) await bring(run, sandbox, 'rollback', set);
+  name: 'migrate-first',
+  stage: stageWith(0),
+  isOwn: (key) => !key.includes(SET) && !key.includes(lockLease.name),
+  prepare: preparing('apply', async (run, sandbox) => {
+    await bringBack(run, sandbox);
     await removeCluster(sandbox);
   }),
-  isOwn: (key) => !key.includes(EMPTY) && !key.includes(lockLease.name),
 };
 
-export const migrate = workflowOf('migrate', 'apply', WORKERS, async (run, sandbox) => {
-  await provideCluster(run, sandbox);
-  await bring(run, sandbox, 'rollback', WORKERS);
-  // A rollback leaves it.
-  await sandbox.client.delete(capiHealthChecks, { namespace, name: WORKERS });
-  await leaveKubeconfigToManager(sandbox);
-});
+const stage = stageWith(1);
 
-export const rollback = workflowOf('rollback', 'rollback', WORKERS, async (run, sandbox) => {
-  await provideCluster(run, sandbox);
-  await bring(run, sandbox, 'apply', WORKERS);
-  await leaveKubeconfigToManager(sandbox);
-});
+export const migrate: Workflow<MigrationServers> = {
+  name: 'migrate',
+  stage,
+  prepare: preparing('apply', async (run, sandbox) => {
+    if (!(await sandbox.client.get(clusters, { namespace, name: INFRA_ID })))
+      await command(run, sandbox, 'apply');
+    await bringBack(run, sandbox);
+    await leaveKubeconfigToManager(sandbox);
+  }),
+};
+
+export const rollback: Workflow<MigrationServers> = {
+  name: 'rollback',
+  stage,
+  prepare: preparing('rollback', async (run, sandbox) => {
+    await bring(run, sandbox, 'apply');
+    await leaveKubeconfigToManager(sandbox);
+  }),
+};

@@ -9,7 +9,7 @@ import { settle } from '../../sandbox/settle.ts';
 import { Workspace } from '../../sandbox/workspace.ts';
 import { plantForeign } from '../checker/plant.ts';
 import type { Stage, Workflow } from '../types.ts';
-import { firstLacking, STAGE_OPTIONS, watchStandstill } from './hand-over.ts';
+import { firstLacking, numbering, STAGE_OPTIONS, watchStandstill } from './hand-over.ts';
 
 export interface MoveServers {
   /** The first has the cluster. */
@@ -77,8 +77,7 @@ export const move: Workflow<MoveServers> = {
       clusters: [source, target],
       simulator: source.simulator,
       namespaces: [namespace],
-      roleOf: (name) =>
-        machineNames.reduce((role, each, index) => role.replace(each, `machine-${index}`), name),
+      roleOf: numbering(machineNames),
       async play() {
         const destination = `--to-kubeconfig=${target.controlPlane.kubeconfigPath}`;
         await source.clusterctl.run(['move', `--namespace=${namespace}`, destination]);
