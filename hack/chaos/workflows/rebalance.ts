@@ -68,7 +68,9 @@ export const rebalance: Workflow<Sandbox> = {
       rebalance: { mode: 'Replace', delaySeconds: 0 },
     });
     const addWorker = await createSet(shard);
-    const [, surplus] = await Promise.all([addWorker('first'), addWorker('second')]);
+    // In turn, since each records the scores that it met.
+    await addWorker('first');
+    const surplus = await addWorker('second');
 
     return {
       ...shard,

@@ -25,6 +25,13 @@ function through(name: string, mechanisms: readonly Mechanism[]): Workflow<Sandb
       const { client, cluster, simulator } = shard;
       await simulator.setVmwareCloud(mechanisms.includes('ComputePolicy'));
       await Promise.all(pair.map((machine) => shard.addMachine({ name: machine })));
+      // A retry meets the first edit still running, and vCenter queues it behind that.
+      await simulator.inject({
+        match: 'ReconfigureComputeResource_Task',
+        effect: 'taskDuration',
+        ms: 3000,
+        slots: 1,
+      });
 
       const inForce = async (mechanism: Mechanism): Promise<true> => {
         const status = (await client.get(vspherePlacements, cluster))?.status;
