@@ -20,10 +20,16 @@ export function placementFeature(shared: Shared, zones: Zones): Placer {
     const [after, before] = [next, previous].map((each) =>
       JSON.stringify([each?.metadata.generation, each?.metadata.labels, each?.metadata.annotations]),
     );
-    // Balance counts the zones that others have chosen.
+    // For one that chooses among zones, Balance counts those that others have chosen.
     const hasMoved =
       JSON.stringify(next?.status?.chosenZones) !== JSON.stringify(previous?.status?.chosenZones);
-    if (hasMoved) placer.wake(caches.placements.list().map(keyOf));
+    if (hasMoved)
+      placer.wake(
+        caches.placements
+          .list()
+          .filter(({ spec }) => spec.numberOfZones !== undefined)
+          .map(keyOf),
+      );
     if (after === before) return;
     placer.wake([keyOf(placement)]);
     wakeCluster(clusterOf(placement));

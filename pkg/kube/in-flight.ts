@@ -13,16 +13,22 @@ export class InFlight {
   readonly #queue: PQueue;
 
   constructor(callsPerSecond: number) {
-    this.#queue = new PQueue({
-      concurrency: Math.ceil(callsPerSecond * usualCallSeconds),
-      timeout: stalledMs,
-    });
+    this.#queue = new PQueue({ concurrency: Math.ceil(callsPerSecond * usualCallSeconds) });
   }
 
   run<T>(call: () => Promise<T>): Promise<T> {
     return new Promise((resolve, reject) => {
-      // Only the queue's own timeout is caught here, and the call goes on.
-      this.#queue.add(() => call().then(resolve, reject)).catch(() => {});
+      // Not the queue's own timeout, which makes an Error for every call.
+      const start = (release: () => void): void => {
+        const timer = setTimeout(release, stalledMs);
+        void call()
+          .then(resolve, reject)
+          .then(() => {
+            clearTimeout(timer);
+            release();
+          });
+      };
+      void this.#queue.add(() => new Promise<void>(start));
     });
   }
 }
