@@ -36,7 +36,9 @@ function keyOf(item: unknown): string {
 function objectLines(object: AnyObject, place: string): string[] {
   const { data, ...rest } = object;
   const keys = data ? Object.keys(data) : undefined;
-  return linesOf(`${place}${labelOf(object)} `, { ...rest, keys }, object.metadata.generation);
+  // Cluster API's status is not the provider's work, and trails it by timers of its own.
+  const status = object.apiVersion?.startsWith('cluster.x-k8s.io/') ? undefined : object['status'];
+  return linesOf(`${place}${labelOf(object)} `, { ...rest, status, keys }, object.metadata.generation);
 }
 
 function vmLines({ extraConfig, ...vm }: SimulatedVm): string[] {
