@@ -86,17 +86,23 @@ export async function runTask<M extends TaskMethod>(
 export const makesVm =
   /^(VirtualMachine\.clone|ResourcePool\.ImportVApp|com\.vmware\..*LibraryItem\.(instantiate|deploy))/i;
 
-/** Waits for the clones and deploys that are running now and were begun since then. A running clone does not show its target. */
-export async function outlastClones(connection: Connection, since: Date): Promise<void> {
+/** Waits for the tasks that are running now, by a fresh read, and that `concerns` picks. */
+export async function outlastTasks(
+  connection: Connection,
+  concerns: (task: TaskInfo) => boolean,
+): Promise<void> {
   const { session, signal } = connection;
   const tasks = await session.run((login) =>
     retrieve<'Task'>(login, tasksFilter(login.service.taskManager), signal),
   );
-  const clones = tasks.filter(
-    ({ properties }) =>
-      isRunning(properties) &&
-      makesVm.test(properties['info.descriptionId'] ?? '') &&
-      (properties['info.queueTime'] ?? since) >= since,
+  const running = tasks.filter(({ properties }) => isRunning(properties) && concerns(properties));
+  await Promise.all(running.map(({ ref }) => endOf(connection, ref)));
+}
+
+/** Waits for the clones and deploys that are running now and were begun since then. A running clone does not show its target. */
+export function outlastClones(connection: Connection, since: Date): Promise<void> {
+  return outlastTasks(
+    connection,
+    (task) => makesVm.test(task['info.descriptionId'] ?? '') && (task['info.queueTime'] ?? since) >= since,
   );
-  await Promise.all(clones.map(({ ref }) => endOf(connection, ref)));
 }
