@@ -1,12 +1,12 @@
 // Edits of a compute cluster's rules and groups. vCenter replaces a member list whole and offers no lock,
 // so each edit is made from a fresh read, and those of one cluster go one batch at a time.
 import type { Connection, Lanes } from '../connection.ts';
-import { VSphereError } from '../errors.ts';
+import { NoAnswer, VSphereError } from '../errors.ts';
 import { closest } from '../inventory/near-matches.ts';
 import { retrieve, select } from '../properties.ts';
 import { Fault } from '../soap/fault.ts';
 import type { Ref } from '../soap/schema.ts';
-import { runTask } from '../tasks.ts';
+import { outlastTasks, runTask } from '../tasks.ts';
 import { applyChange, type Change, specsFor } from './changes.ts';
 import { unreadableConfig } from './compute-cluster.ts';
 import { type ClusterConfig, clusterConfigOf } from './config.ts';
@@ -27,6 +27,21 @@ const joinAttempts = 3;
 /** All connections to a server share its lanes, and so these. */
 const queuesByServer = new WeakMap<Lanes, Map<string, EditQueue<Request>>>();
 
+/** The compute clusters in which no edit of ours can still be running. A new process knows of none. */
+const settledByServer = new WeakMap<Lanes, Set<string>>();
+
+/** An edit that got no answer may yet land, and would then undo or outlive one that was made from an earlier read. */
+async function outlastLostEdits(connection: Connection, { value }: Ref): Promise<void> {
+  const settled = settledByServer.get(connection.lanes) ?? new Set();
+  settledByServer.set(connection.lanes, settled);
+  if (settled.has(value)) return;
+  await outlastTasks(
+    connection,
+    (task) => task['info.entity']?.value === value && /\.reconfigure/i.test(task['info.descriptionId'] ?? ''),
+  );
+  settled.add(value);
+}
+
 async function readConfig({ session, signal }: Connection, obj: Ref): Promise<ClusterConfig> {
   const spec = { propSet: [select('ComputeResource', ['configurationEx'])], objectSet: [{ obj }] };
   const [found] = await session.run((login) => retrieve<'ComputeResource'>(login, spec, signal));
@@ -40,6 +55,7 @@ async function readConfig({ session, signal }: Connection, obj: Ref): Promise<Cl
 }
 
 async function attempt(connection: Connection, cluster: Ref, requests: readonly Request[]): Promise<void> {
+  await outlastLostEdits(connection, cluster);
   const current = await readConfig(connection, cluster);
   let wanted = current;
   const accepted = requests.filter((request) => {
@@ -62,6 +78,7 @@ async function attempt(connection: Connection, cluster: Ref, requests: readonly 
       });
     }
   } catch (error) {
+    if (error instanceof NoAnswer) settledByServer.get(connection.lanes)?.delete(cluster.value);
     if (!(error instanceof Fault) || error.reason === 'PermissionDenied' || accepted.length < 2) throw error;
     // vCenter does not say whose change it refused, so each half tries alone.
     const half = Math.ceil(accepted.length / 2);

@@ -37,9 +37,10 @@ describe('compute clusters', () => {
     assert.equal((await simulator.stats()).calls['CreateFilter'], 1);
 
     const vms = await createVms(vCenter, 'watched', 2);
-    const seen = vCenter.until((view) =>
-      computeCluster(view, cluster).config.rules.find((rule) => rule.name === '<a&b>'),
-    );
+    const seen = vCenter.until((view) => {
+      view.followRules([], ['<a&b>']);
+      return computeCluster(view, cluster).config.rules.find((rule) => rule.name === '<a&b>');
+    });
     const { rules } = await change({ putRule: apart('<a&b>', vms) });
     assert.deepEqual(
       await seen,
@@ -227,5 +228,19 @@ describe('compute clusters', () => {
     );
     await join();
     assert.equal(await edits(), 1);
+  });
+
+  it('reads only once an edit whose reply was lost has ended, so that what it makes can be removed', async () => {
+    const { simulator, connection, cluster } = vCenter;
+    const rule = apart('late', await createVms(vCenter, 'late', 2));
+    await simulator.inject({ match: reconfigure, effect: 'loseReply', times: 1 });
+    await simulator.inject({ match: reconfigure, effect: 'taskDuration', ms: 500, times: 1 });
+    await assert.rejects(change({ putRule: rule }), { reason: 'VCenterUnreachable' });
+    await simulator.resetStats();
+    const isLate = ({ name }: Rule) => name === rule.name;
+    const after = await editCluster(connection, cluster, ({ rules }) =>
+      rules.filter(isLate).map((removeRule) => ({ removeRule })),
+    );
+    assert.deepEqual([await edits(), after.rules.filter(isLate)], [1, []]);
   });
 });
