@@ -28,12 +28,10 @@ export class Mix implements Fault {
     this.#servers = servers;
     this.#waiting = new Set(schedule);
     // With no pause to wait out, the leader outlasts a restart of the API server and has to recover by itself.
-    const seconds = schedule.some(({ trouble }) => trouble === 'paused leader') ? 8 : 120;
-    this.managerFlags = [
-      `--leader-elect-lease-duration=${seconds}s`,
-      `--leader-elect-renew-deadline=${seconds / 2}s`,
-      '--leader-elect-retry-period=500ms',
-    ];
+    const hasPause = schedule.some(({ trouble }) => trouble === 'paused leader');
+    this.managerFlags = hasPause
+      ? []
+      : ['--leader-elect-lease-duration=3m', '--leader-elect-renew-deadline=2m'];
   }
 
   begin(run: Run, scene: Scene): void {
