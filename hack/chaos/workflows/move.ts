@@ -1,5 +1,5 @@
 // `clusterctl move` of a cluster with one machine. Each run moves it back to where the run before took it from.
-import { clusters, machines } from '../../../api/cluster-api.ts';
+import { clusters, machines, machineSets } from '../../../api/cluster-api.ts';
 import { vsphereClusters } from '../../../api/v1beta2/vsphere-cluster.ts';
 import { vsphereMachines } from '../../../api/v1beta2/vsphere-machine.ts';
 import { vsphereVMs } from '../../../api/v1beta2/vsphere-vm.ts';
@@ -62,6 +62,19 @@ function untilReady({ client, workload }: FullSandbox): Promise<string | undefin
   ]);
 }
 
+/** Two instances of the stage also differ in their MachineSet's name, and in the port that the manifest names. */
+async function rolesIn(
+  { client, workload }: FullSandbox,
+  machineNames: readonly string[],
+): Promise<(name: string) => string> {
+  const { items } = await client.list(machineSets, { namespace: workload.namespace });
+  const numbered = numbering(machineNames);
+  return (name) =>
+    name === String(workload.controlPlane.port)
+      ? 'port'
+      : items.reduce((role, { metadata }) => role.replace(metadata.name.slice(-5), 'set'), numbered(name));
+}
+
 export const move: Workflow<MoveServers> = {
   name: 'move',
   stage,
@@ -72,12 +85,13 @@ export const move: Workflow<MoveServers> = {
       run.startManager(source, { name: 'source' }),
       run.startManager(target, { name: 'target' }),
     ]);
+    const roleOf = await rolesIn(source, machineNames);
     const whatChanged = await watchStandstill(source, target);
     return {
       clusters: [source, target],
       simulator: source.simulator,
       namespaces: [namespace],
-      roleOf: numbering(machineNames),
+      roleOf,
       async play() {
         const destination = `--to-kubeconfig=${target.controlPlane.kubeconfigPath}`;
         await source.clusterctl.run(['move', `--namespace=${namespace}`, destination]);
