@@ -3,13 +3,17 @@ import { vsphereClusterIdentities } from '../../api/v1beta2/vsphere-cluster-iden
 import { vsphereDeploymentZones } from '../../api/v1beta2/vsphere-deployment-zone.ts';
 import { vsphereFailureDomains } from '../../api/v1beta2/vsphere-failure-domain.ts';
 import { madeAnnotation } from '../../controllers/zones/made.ts';
+import { trial } from '../../hack/chaos/trial.ts';
+import type { Fault, Withholding } from '../../hack/chaos/types.ts';
+import { move, type MoveServers } from '../../hack/chaos/workflows/move.ts';
 import { waitFor } from '../../hack/sandbox/processes.ts';
 import { type FullSandbox, startMoveTarget, startSandbox } from '../../hack/sandbox/sandbox.ts';
-import { type ObservedMachine, settle } from '../../hack/sandbox/settle.ts';
+import { isControlPlane, type ObservedMachine, settle } from '../../hack/sandbox/settle.ts';
 import type { SimulatedVm } from '../../hack/sandbox/simulator.ts';
 import { createZone } from '../../hack/sandbox/zones.ts';
 import { secrets } from '../../pkg/kube/core.ts';
 import type { ObjectName, Resource } from '../../pkg/kube/objects.ts';
+import { assertSurvived, withManagersAside } from './faults.ts';
 import {
   allReconciled,
   assertVmsMatch,
@@ -32,6 +36,20 @@ function whenReady({ client }: FullSandbox, resource: Resource<any>, name: Objec
     const object = await client.get(resource, name);
     return object?.status?.ready && object;
   });
+}
+
+/** The source's manager hears nothing of its Clusters, and so of the pause, until the move is over. */
+function unseenPause(): Fault {
+  let withholding: Withholding;
+  return {
+    begin({ subjects }) {
+      withholding = subjects.find(({ name }) => name === 'source')!.kubernetes.withhold('clusters');
+    },
+    async end() {
+      withholding.release();
+      return withholding.holdsAny ? 'fired' : 'moot';
+    },
+  };
 }
 
 describe('clusterctl move', function () {
@@ -118,6 +136,25 @@ describe('clusterctl move', function () {
     assert.deepEqual(namesOf(await list(source, CLUSTER_KINDS)), []);
     assert.deepEqual(namesOf((await source.client.list(secrets, { namespace: NAMESPACE })).items), []);
     await waitFor('one session', async () => (await source.simulator.stats()).soapSessions === 1);
+  });
+
+  it('moves there and back under faults, also while the source has not seen the pause', async () => {
+    const machineNames = machines
+      .toSorted((a, b) => Number(isControlPlane(b)) - Number(isControlPlane(a)))
+      .map(({ metadata }) => metadata.name);
+    const servers: MoveServers = { pair: [target, source], machineNames };
+    await withManagersAside(servers.pair, async () => {
+      const { findings, firing, journal } = await trial(move, servers, { fault: unseenPause() });
+      assert.deepEqual([findings, firing], [[], 'fired']);
+      assert.deepEqual(
+        journal
+          .filter(({ verb, resource }) => verb === 'create' && resource !== 'events')
+          .map(({ key }) => key),
+        [],
+      );
+      await assertSurvived([move], servers, { share: 0.02, seed: 1 });
+    });
+    [target, source] = servers.pair;
   });
 
   it('scales from the target', async () => {

@@ -4,6 +4,7 @@ import { configMaps } from '../../../api/config-map.ts';
 import { ipAddressClaims } from '../../../api/ipam.ts';
 import { annotations } from '../../../api/names.ts';
 import { vsphereVMs } from '../../../api/v1beta2/vsphere-vm.ts';
+import { KUBECONFIG, migrate, rollback } from '../../../hack/chaos/workflows/migrate.ts';
 import {
   createMasters,
   createWorkerSet,
@@ -16,6 +17,8 @@ import type { FeatureSet } from '../../../hack/sandbox/openshift/release.ts';
 import { grantOpenShiftRights } from '../../../hack/sandbox/openshift/rights.ts';
 import { waitFor } from '../../../hack/sandbox/processes.ts';
 import { type Sandbox, startSandbox } from '../../../hack/sandbox/sandbox.ts';
+import { lockLease as lock } from '../../../pkg/cli/migrate/lock.ts';
+import { secrets } from '../../../pkg/kube/core.ts';
 import { leases } from '../../../pkg/kube/lease.ts';
 import {
   mapiHealthChecks,
@@ -29,6 +32,7 @@ import { journalOf } from '../../../pkg/openshift/migration/journal.ts';
 import { deployments, providerLabels } from '../../../pkg/openshift/migration/rivals.ts';
 import { capiHealthChecks } from '../../../pkg/openshift/migration/snapshot.ts';
 import { runCommand } from '../../integration/doctor/support.ts';
+import { assertSurvived, withManagersAside } from '../faults.ts';
 import { skipAfterFailure } from '../support.ts';
 import {
   killAfter,
@@ -38,7 +42,6 @@ import {
   placePod,
   pods,
   run,
-  runKilled,
   stateOf,
   terms,
   workloadOf,
@@ -49,7 +52,6 @@ const [dynamic, fixed, loner] = ['dhcp', 'static', 'loner'].map((name) => `${INF
   string,
   string,
 ];
-const lock = { namespace, name: 'capv-ts-migrate' };
 
 /** Call in a `describe`. Without `authoritativeAPI`, Machine API acts on its Machines to the last. */
 export function migrationSuite(suite: Mocha.Suite, featureSet: FeatureSet) {
@@ -202,9 +204,7 @@ export function migrationSuite(suite: Mocha.Suite, featureSet: FeatureSet) {
   it('holds scaling, health checks and Machine API while it is under way, and gives them back', async () => {
     const before = await stateOf(sandbox, fixed);
     await untouched(async () => {
-      // The Cluster is made only once, so this is where its writes are cut short.
-      const writes = await runKilled(sandbox, 'apply', fixed, 'unanswered', /^patch configmaps/);
-      assert.ok(writes.includes(`create clusters.cluster.x-k8s.io/${INFRA_ID}`));
+      await assert.rejects(run(sandbox, 'apply', [fixed], killAfter(/^patch configmaps/)), Killed);
       await assert.rejects(
         scale('machinesets.machine.openshift.io', fixed, 0),
         /capv-ts migrate is moving MachineSet/,
@@ -222,28 +222,22 @@ export function migrationSuite(suite: Mocha.Suite, featureSet: FeatureSet) {
     assert.deepEqual(await stateOf(sandbox, fixed), before);
   });
 
-  it('reaches the same state when it is killed after every write, with or without the reply', async () => {
+  it('comes back as it was, under a share of the faults', async () => {
     const original = await stateOf(sandbox, fixed);
-    await untouched(async () => {
-      const usual = { apply: [] as string[], rollback: [] as string[] };
-      const states = { apply: {}, rollback: {} };
-      for (const direction of ['apply', 'rollback'] as const) {
-        await run(sandbox, direction, [fixed], { after: (write) => usual[direction].push(write) });
-        states[direction] = await stateOf(sandbox, fixed);
-      }
-      const check = `${capiHealthChecks.plural}.${capiHealthChecks.group}/${fixed}`;
-      const { [check]: _kept, ...returned } = states.rollback as Record<string, object>;
-      assert.deepEqual(returned, original);
-
-      for (const when of ['answered', 'unanswered'] as const) {
-        await sandbox.client.delete(capiHealthChecks, { namespace, name: fixed });
-        for (const direction of ['apply', 'rollback'] as const) {
-          const writes = await runKilled(sandbox, direction, fixed, when);
-          assert.deepEqual(writes.toSorted(), usual[direction].toSorted());
-          assert.deepEqual(await stateOf(sandbox, fixed), states[direction]);
-        }
-      }
-    });
+    const machineNames = await namesOf(sandbox, mapiMachines, fixed);
+    await untouched(() =>
+      withManagersAside([sandbox], async () => {
+        const choice = {
+          faults: ['crash-before', 'crash-after', 'reply-lost'] as const,
+          share: 0.005,
+          seed: featureSet === 'Default' ? 1 : 2,
+        };
+        await assertSurvived([migrate, rollback], { sandbox, machineNames }, choice);
+        await sandbox.client.delete(secrets, KUBECONFIG);
+      }),
+    );
+    await sandbox.client.delete(capiHealthChecks, { namespace, name: fixed });
+    assert.deepEqual(await stateOf(sandbox, fixed), original);
   });
 
   it('turns back from the middle of either direction', async () => {

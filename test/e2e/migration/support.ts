@@ -30,8 +30,7 @@ export const pods = resourceOf('v1', 'Pod', true);
 export class Killed extends Error {}
 
 export interface Hooks {
-  /** Around each write that is neither a dry run nor the lock's. After one has thrown, the client is dead. */
-  before?(write: string): unknown;
+  /** Follows each write that is neither a dry run nor the lock's. Once it has thrown, the client is dead. */
   after?(write: string): unknown;
 }
 
@@ -49,7 +48,6 @@ function hookedClient({ client }: Sandbox, hooks: Hooks): KubeClient {
       if (death) throw death;
       if (resource.kind === 'Lease' || rest[0]?.dryRun) return send();
       const write = `${verb} ${resource.plural}.${resource.group}/${target.name ?? target.metadata.name}`;
-      await fatal(() => hooks.before?.(write));
       const reply = await send();
       await fatal(() => hooks.after?.(write));
       return reply;
@@ -88,7 +86,6 @@ export async function run(
   more: Partial<MigrationOptions> = {},
 ) {
   const client = hookedClient(sandbox, {
-    ...hooks,
     after: (write) => assertOneController(sandbox, write).then(() => hooks.after?.(write)),
   });
   const flags = { thumbprint: sandbox.simulator.thumbprint };
@@ -109,31 +106,6 @@ export async function run(
 
 export function killAfter(pattern: RegExp): Hooks {
   return { after: (write) => (pattern.test(write) ? Promise.reject(new Killed()) : undefined) };
-}
-
-/** Gives the writes. Each run makes one and dies, before it has the reply or else before it makes another. */
-export async function runKilled(
-  sandbox: Sandbox,
-  direction: Direction,
-  name: string,
-  when: 'unanswered' | 'answered',
-  last?: RegExp,
-) {
-  const writes: string[] = [];
-  for (;;) {
-    const start = writes.length;
-    try {
-      await run(sandbox, direction, [name], {
-        before: () => (writes.length > start ? Promise.reject(new Killed()) : undefined),
-        after: (write) =>
-          writes.push(write) && when === 'unanswered' ? Promise.reject(new Killed()) : undefined,
-      });
-      return writes;
-    } catch (error) {
-      if (!(error instanceof Killed)) throw error;
-      if (last?.test(writes.at(-1)!)) return writes;
-    }
-  }
 }
 
 const kinds = [
