@@ -3,6 +3,7 @@ import type { Counter, Registry } from 'prom-client';
 import { Connection, type Exchange, type Reply } from './connection.ts';
 import type { Endpoint } from './endpoint.ts';
 import { isNotFound, refusal, type Status } from './errors.ts';
+import { InFlight } from './in-flight.ts';
 import { loadKubeConfig } from './kubeconfig.ts';
 import { counter } from './metrics.ts';
 import { apiVersionOf, type KubeObject, type ObjectName, type Resource } from './objects.ts';
@@ -92,12 +93,14 @@ export class KubeClient {
   readonly mayWrite: ClientOptions['mayWrite'];
   readonly #connection: Connection;
   readonly #bucket: TokenBucket;
+  readonly #inFlight: InFlight;
   readonly #requests: Counter | undefined;
 
   constructor(endpoint: Endpoint, { qps = 100, burst = 200, registry, mayWrite }: ClientOptions = {}) {
     this.mayWrite = mayWrite;
     this.#connection = new Connection(endpoint);
     this.#bucket = new TokenBucket(qps, burst);
+    this.#inFlight = new InFlight(qps);
     this.#requests =
       registry &&
       counter(registry, 'rest_client_requests_total', 'Requests to the API server.', [
@@ -249,7 +252,8 @@ export class KubeClient {
     if (waitMs > 0) await pause(waitMs, signal);
     const maySend = method === 'GET' ? undefined : this.mayWrite;
     const exchange = { method, path, headers, body, signal, maySend, timeoutMs: timeoutMs - waitMs };
-    const { text } = await this.#send(resource, exchange);
+    const send = (): Promise<Reply> => this.#send(resource, exchange);
+    const { text } = await (urgent ? send() : this.#inFlight.run(send));
     return parseReply<R>(describe(request), text);
   }
 
