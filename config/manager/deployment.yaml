@@ -8,6 +8,9 @@ metadata:
     control-plane: controller-manager
 spec:
   replicas: 1
+  # The webhooks stay up through an upgrade: a standby is Ready without the Lease.
+  strategy:
+    rollingUpdate: { maxUnavailable: 0, maxSurge: 1 }
   selector:
     matchLabels:
       cluster.x-k8s.io/provider: infrastructure-vsphere
@@ -25,6 +28,14 @@ spec:
         runAsGroup: 65532
         seccompProfile:
           type: RuntimeDefault
+      topologySpreadConstraints:
+        - topologyKey: kubernetes.io/hostname
+          maxSkew: 1
+          whenUnsatisfiable: ScheduleAnyway
+          labelSelector:
+            matchLabels:
+              cluster.x-k8s.io/provider: infrastructure-vsphere
+              control-plane: controller-manager
       tolerations:
         - key: node-role.kubernetes.io/control-plane
           effect: NoSchedule

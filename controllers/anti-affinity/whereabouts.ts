@@ -8,7 +8,7 @@ import type { Ref } from '../../pkg/vsphere/soap/schema.ts';
 import { type Vm, vmOf } from '../../pkg/vsphere/vm.ts';
 import { isForUsers } from '../conditions.ts';
 import type { Relations } from '../relations.ts';
-import { claimOf } from '../vm/claim.ts';
+import { claimOf, lastFoundId } from '../vm/claim.ts';
 import { finderFor } from '../vm/resolve.ts';
 
 export interface Whereabouts {
@@ -53,7 +53,7 @@ export function whereabouts(
   relations: Relations,
   object: VSphereVM,
 ): Whereabouts | undefined {
-  const lastFound = object.status?.vmRef?.replace(/^VirtualMachine:/, '');
+  const lastFound = lastFoundId(object);
   return locateIn(view, object.spec.datacenter, () =>
     foundOrLast(view, lastFound, () => ownVm(view, relations, object)),
   );

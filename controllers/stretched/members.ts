@@ -3,11 +3,12 @@ import type { InventoryView } from '../../pkg/vsphere/inventory/view.ts';
 import { isForUsers } from '../conditions.ts';
 import { isControlPlane } from '../relations.ts';
 import { finderFor } from '../vm/resolve.ts';
+import { lastFoundId } from '../vm/claim.ts';
 import type { Member } from './observe.ts';
 
 /** The id of a node's VM, once it has been in service: until then its policy and its site are not settled. */
 export function servingVmId(vm: VSphereVM | undefined): string | undefined {
-  return vm?.status?.ready ? vm.status.vmRef?.replace(/^VirtualMachine:/, '') : undefined;
+  return vm?.status?.ready ? lastFoundId(vm) : undefined;
 }
 
 /** Throws NotCached until their datacenters are here. */

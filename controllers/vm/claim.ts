@@ -37,3 +37,8 @@ export function claimOf(vm: VSphereVM, namesakes: readonly VSphereVM[]): Claim {
     rival: rival && keyOf(rival),
   };
 }
+
+/** vCenter's id of the VM that was last found for it. */
+export function lastFoundId({ status }: VSphereVM): string | undefined {
+  return status?.vmRef?.replace(/^VirtualMachine:/, '');
+}

@@ -9,6 +9,7 @@ import type { Managed } from '../../pkg/vsphere/properties.ts';
 import type { Ref } from '../../pkg/vsphere/soap/schema.ts';
 import { outlastClones } from '../../pkg/vsphere/tasks.ts';
 import { isForUsers } from '../conditions.ts';
+import { lastFoundId } from './claim.ts';
 import { finderFor } from './resolve.ts';
 import type { Run } from './run.ts';
 
@@ -48,7 +49,7 @@ export function cachedCandidates(run: Run): Ref[] {
 /** VMs that may be this one but show no UUID, as happens while their storage is out. */
 export function obscuredCandidates(run: Run): Ref[] {
   const { object, view } = run;
-  const known = object.status?.vmRef?.replace(/^VirtualMachine:/, '');
+  const known = lastFoundId(object);
   const suspects = known ? [view.get<'VirtualMachine'>(known)] : namesakes(run);
   return suspects.flatMap((suspect) =>
     suspect && !suspect.properties['config.instanceUuid'] ? suspect.ref : [],
