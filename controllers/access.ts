@@ -4,7 +4,7 @@ import type { VSphereClusterIdentity } from '../api/v1beta2/vsphere-cluster-iden
 import type { KubeClient } from '../pkg/kube/client.ts';
 import { matchesSelector } from '../pkg/kube/selector.ts';
 import { Problem } from '../pkg/vm/problem.ts';
-import { originOf } from '../pkg/vsphere/address.ts';
+import { isSameServer, originOf } from '../pkg/vsphere/address.ts';
 import type { Credentials } from '../pkg/vsphere/login-guard.ts';
 import type { Target } from '../pkg/vsphere/pool.ts';
 import type { Trust } from '../pkg/vsphere/tls.ts';
@@ -35,15 +35,6 @@ function refuseUnlistedServer({ metadata, spec: { servers } }: VSphereClusterIde
     'ServerNotAllowed',
     `VSphereClusterIdentity ${metadata.name} may not be used for ${origin}: set spec.server to one of its spec.servers, ${servers.join(', ')}`,
   );
-}
-
-/** However the two are spelled. A malformed address equals none. */
-export function isSameServer(a: string | undefined, b: string | undefined): boolean {
-  try {
-    return a !== undefined && b !== undefined && originOf(a) === originOf(b);
-  } catch {
-    return false;
-  }
 }
 
 const zoneField = "the zone's spec.identityName";

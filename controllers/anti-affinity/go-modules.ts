@@ -1,8 +1,8 @@
 // Go CAPV keeps its modules in VSphereCluster.spec.clusterModules. We take them from there, and keep the list true.
 import type { VSphereCluster, VSphereClusterSpec } from '../../api/v1beta2/vsphere-cluster.ts';
 import { Problem } from '../../pkg/vm/problem.ts';
+import { isSameServer } from '../../pkg/vsphere/address.ts';
 import type { ClusterModules } from '../../pkg/vsphere/cluster-modules.ts';
-import { isSameServer } from '../access.ts';
 import type { Caches } from '../caches.ts';
 import { besides } from '../relations.ts';
 import { controlPlaneGroup, deploymentPrefix, type Groups } from './groups.ts';

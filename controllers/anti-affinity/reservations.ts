@@ -1,8 +1,8 @@
 // Chooses the host of each new VM of a cluster, and holds it until vCenter shows the VM there.
 import type { VSphereVM } from '../../api/v1beta2/vsphere-vm.ts';
 import { emptiestHost, type Peer } from '../../pkg/rules/host-choice.ts';
+import { isSameServer } from '../../pkg/vsphere/address.ts';
 import type { Ref } from '../../pkg/vsphere/soap/schema.ts';
-import { isSameServer } from '../access.ts';
 import { isForUsers, type Why } from '../conditions.ts';
 import { isControlPlane, type Relations } from '../relations.ts';
 import type { Run } from '../vm/run.ts';

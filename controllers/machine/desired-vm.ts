@@ -10,7 +10,7 @@ import { withZone } from '../../api/zone-overrides.ts';
 import { findCondition } from '../../pkg/kube/conditions.ts';
 import { mergePatchBetween } from '../../pkg/kube/merge-patch.ts';
 import { Problem } from '../../pkg/vm/problem.ts';
-import { isSameServer } from '../access.ts';
+import { isSameServer } from '../../pkg/vsphere/address.ts';
 import { conditionTypes } from '../conditions.ts';
 import { referenceTo } from '../relations.ts';
 import { recordedInstanceUuid } from '../vm/claim.ts';

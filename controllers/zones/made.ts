@@ -5,7 +5,7 @@ import { infrastructureGroup } from '../../api/names.ts';
 import type { VSphereDeploymentZone } from '../../api/v1beta2/vsphere-deployment-zone.ts';
 import type { VSphereFailureDomain } from '../../api/v1beta2/vsphere-failure-domain.ts';
 import { isConflict } from '../../pkg/kube/errors.ts';
-import { isSameServer } from '../access.ts';
+import { isSameServer } from '../../pkg/vsphere/address.ts';
 import type { Writer } from '../writer.ts';
 
 /** An annotation, because `clusterctl move` drops status. */

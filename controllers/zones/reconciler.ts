@@ -7,9 +7,9 @@ import {
 } from '../../api/v1beta2/vsphere-deployment-zone.ts';
 import type { ReconcileContext } from '../../pkg/kube/controller.ts';
 import type { Logger } from '../../pkg/kube/log.ts';
+import { isSameServer } from '../../pkg/vsphere/address.ts';
 import type { Connection } from '../../pkg/vsphere/connection.ts';
 import type { Ref } from '../../pkg/vsphere/soap/schema.ts';
-import { isSameServer } from '../access.ts';
 import { conditionTypes, fails, type Why } from '../conditions.ts';
 import type { Shared } from '../feature.ts';
 import type { Reconciler, Report } from '../lifecycle.ts';

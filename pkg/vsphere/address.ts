@@ -18,3 +18,12 @@ export function originOf(server: string): string {
   }
   return url.origin;
 }
+
+/** However the two are spelled. A malformed address equals none. */
+export function isSameServer(a: string | undefined, b: string | undefined): boolean {
+  try {
+    return a !== undefined && b !== undefined && originOf(a) === originOf(b);
+  } catch {
+    return false;
+  }
+}

@@ -1,7 +1,7 @@
 import type { VSphereDeploymentZone } from '../../../api/v1beta2/vsphere-deployment-zone.ts';
 import type { VSphereFailureDomain } from '../../../api/v1beta2/vsphere-failure-domain.ts';
-import { isSameServer } from '../../../controllers/access.ts';
 import { type Inspection, inspectZone } from '../../../controllers/zones/inspect.ts';
+import { isSameServer } from '../../vsphere/address.ts';
 import type { Management } from '../management-cluster.ts';
 import type { VCenter } from '../vcenters.ts';
 import type { Login, Logins } from './logins.ts';

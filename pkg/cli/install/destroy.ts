@@ -8,13 +8,13 @@ import {
 } from '../../../api/v1beta2/vsphere-deployment-zone.ts';
 import { vsphereFailureDomains } from '../../../api/v1beta2/vsphere-failure-domain.ts';
 import { vspherePlacements } from '../../../api/v1beta2/vsphere-placement.ts';
-import { isSameServer } from '../../../controllers/access.ts';
 import { type Item, madeFor } from '../../../controllers/zones/made.ts';
 import { unmake } from '../../../controllers/zones/unmaking.ts';
 import { secrets } from '../../kube/core.ts';
 import { keyOf } from '../../kube/objects.ts';
 import { infrastructures } from '../../openshift/infrastructure.ts';
 import { isFinished, releaseMasters } from '../../openshift/install/hand-over.ts';
+import { isSameServer } from '../../vsphere/address.ts';
 import { printable, write } from '../output.ts';
 import { say } from '../progress.ts';
 import { installedKinds } from './apply.ts';
