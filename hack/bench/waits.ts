@@ -33,7 +33,8 @@ export async function timeUntil(
   const timer = setTimeout(() => ended.abort(), TIMEOUT_MS);
   let count = machines.list().filter(counts).length;
   machines.onChange((next, previous) => {
-    const step = Number(next !== undefined && counts(next)) - Number(previous !== undefined && counts(previous));
+    const step =
+      Number(next !== undefined && counts(next)) - Number(previous !== undefined && counts(previous));
     if (step === 0) return;
     count += step;
     if (count === wanted) ended.abort();

@@ -261,11 +261,15 @@ describe('a release, as clusterctl renders it', function () {
       const ready = {
         type: 'Ready',
         status: 'False',
-        reason: 'Cloning',
+        reason: 'NotReady',
         message: '',
         lastTransitionTime: '2026-01-01T00:00:00Z',
       };
-      const status = { conditions: [ready], addresses: [{ type: 'ExternalIP', address: '192.0.2.10' }] };
+      const provisioned = { ...ready, type: 'VirtualMachineProvisioned', reason: 'Cloning' };
+      const status = {
+        conditions: [ready, provisioned],
+        addresses: [{ type: 'ExternalIP', address: '192.0.2.10' }],
+      };
       await plane.kubectl([
         'patch',
         'vspheremachine/m',

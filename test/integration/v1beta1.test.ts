@@ -92,7 +92,7 @@ describe('v1beta1', function () {
     });
     assert.match(
       await sandbox.kubectl(['get', `vspheremachines.v1beta1.${group}`, '-n', namespace]),
-      / True +Ready /,
+      / True +Provisioned /,
     );
   });
 

@@ -13,6 +13,7 @@ import { deviceWithoutAddress } from '../../../pkg/vm/addresses.ts';
 import { blankingSettings } from '../../../pkg/vm/blanking.ts';
 import { buildCloneSpec } from '../../../pkg/vm/clone-spec.ts';
 import { wantedClaims } from '../../../pkg/vm/ip-pools.ts';
+import { marks } from '../../../pkg/vm/marks.ts';
 import { metadataSettings } from '../../../pkg/vm/metadata.ts';
 import { nextStep } from '../../../pkg/vm/next-step.ts';
 import { removalStep } from '../../../pkg/vm/removal-step.ts';
@@ -52,6 +53,9 @@ const snapshots = ['a', 'b'].map((name) => ({
 const view = {
   get: (id: string) => inventory.find((each) => each.ref.value === id),
   all: (kind: string) => inventory.filter((each) => each.ref.type === kind),
+  vmsNamed: (name: string) =>
+    inventory.filter((each) => each.ref.type === 'VirtualMachine' && (each.properties as any).name === name),
+  withUuid: () => [],
   require() {},
   vm: (template: any) => vmWith({ ref: template, devices, snapshots }),
   devicesOf: () => devices,
@@ -77,6 +81,8 @@ const effects = {
     await onDatastore(run, source, async (place) => {
       const resolved = { ...source, ...place, encryption: await encryptionOf(run) };
       const built = buildCloneSpec(spec, resolved, { owner: 'o', instanceUuid: 'i' }, {});
+      // It has a digest of each field, so with it even an ignored one would change the request.
+      built.config!.extraConfig = built.config!.extraConfig!.filter(({ key }) => key !== marks.spec);
       const parameters = { _this: source.template, folder: source.folder, name: 'n', spec: built };
       request = encodeRequest('CloneVM_Task', parameters, '8.0.3.0');
     });
