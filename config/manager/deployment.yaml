@@ -61,6 +61,10 @@ spec:
               valueFrom:
                 fieldRef:
                   fieldPath: metadata.namespace
+            # These have glibc give freed memory back.
+            - { name: MALLOC_ARENA_MAX, value: '1' }
+            - { name: MALLOC_MMAP_THRESHOLD_, value: '32768' }
+            - { name: MALLOC_TRIM_THRESHOLD_, value: '65536' }
           ports:
             - { name: webhook-server, containerPort: 9443 }
             - { name: healthz, containerPort: 9440 }

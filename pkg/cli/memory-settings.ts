@@ -6,6 +6,9 @@ const flags = [
   '--semi-space-growth-factor=1',
   // The old one is collected when it has grown by a quarter, not fourfold.
   '--heap-growing-percent=25',
+  '--optimize-for-size',
+  // The last tier of the compiler takes more memory than it saves time.
+  '--no-turbofan',
   // Optimising undici's HTTP parser takes 20 MiB, and gains nothing at our rates.
   '--no-wasm-tier-up',
   '--no-wasm-dynamic-tiering',

@@ -1,7 +1,8 @@
 import PQueue from 'p-queue';
 
 /** The limit lets calls of this length reach the rate limit. */
-const usualCallSeconds = 0.1;
+const usualCallSeconds = 0.025;
+const leastCalls = 10;
 /** A call that takes longer stops counting, so that a few that hang do not hold up the rest. */
 const stalledMs = 1000;
 
@@ -13,7 +14,9 @@ export class InFlight {
   readonly #queue: PQueue;
 
   constructor(callsPerSecond: number) {
-    this.#queue = new PQueue({ concurrency: Math.ceil(callsPerSecond * usualCallSeconds) });
+    this.#queue = new PQueue({
+      concurrency: Math.max(Math.ceil(callsPerSecond * usualCallSeconds), leastCalls),
+    });
   }
 
   run<T>(call: () => Promise<T>): Promise<T> {

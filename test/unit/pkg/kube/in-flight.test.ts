@@ -10,8 +10,8 @@ describe('InFlight', () => {
   beforeEach(async () => {
     mock.timers.enable({ apis: ['setTimeout'] });
     started.length = 0;
-    const limit = new InFlight(20);
-    calls = [1, 2, 3, 4].map(() =>
+    const limit = new InFlight(800);
+    calls = Array.from({ length: 22 }, () =>
       limit.run(() => new Promise((resolve, reject) => started.push({ resolve, reject }))),
     );
     await turn();
@@ -19,17 +19,17 @@ describe('InFlight', () => {
   afterEach(() => mock.timers.reset());
 
   it('starts a call when another ends, in failure too', async () => {
-    assert.equal(started.length, 2);
+    assert.equal(started.length, 20);
     started[0]!.reject(new Error('refused'));
     await assert.rejects(calls[0]!, /refused/);
     await turn();
-    assert.equal(started.length, 3);
+    assert.equal(started.length, 21);
   });
 
   it('lets others pass a call that hangs, and still gives its result', async () => {
     mock.timers.tick(1000);
     await turn();
-    assert.equal(started.length, 4);
+    assert.equal(started.length, 22);
     started[0]!.resolve('late');
     assert.equal(await calls[0], 'late');
   });
