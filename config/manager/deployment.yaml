@@ -76,8 +76,10 @@ spec:
             httpGet: { path: /healthz, port: healthz }
             initialDelaySeconds: 10
             timeoutSeconds: 5
+          # From docs/performance.md. A CPU limit would delay the webhooks in a burst.
           resources:
-            requests: { cpu: 50m, memory: 256Mi }
+            requests: { cpu: 100m, memory: 256Mi }
+            limits: { memory: 1Gi }
           securityContext:
             allowPrivilegeEscalation: false
             readOnlyRootFilesystem: true
