@@ -52,8 +52,6 @@ export interface DeleteOptions extends CallOptions {
   propagationPolicy?: 'Orphan' | 'Background' | 'Foreground';
 }
 
-export type { Selection };
-
 export interface ListOptions extends Selection, CallOptions {
   pageSize?: number;
 }

@@ -1,7 +1,8 @@
-import type { KubeReader, Selection } from './client.ts';
+import type { KubeReader } from './client.ts';
 import { KubeError, retryAfterMsOf } from './errors.ts';
 import type { Logger } from './log.ts';
 import type { KubeObject, Resource } from './objects.ts';
+import type { Selection } from './requests.ts';
 import { type Backoff, backoffMs, pause } from './timing.ts';
 
 export interface ReflectorOptions extends Selection {

@@ -13,23 +13,33 @@ export const librariesPath = '/rest/com/vmware/content/library';
 const ids = listOf(z.string());
 const itemModel = z.object({ library_id: z.string(), type: z.string().nullish() });
 
-/** The ids of what has this name. If there is none, a name that has the form of an id is taken for one. */
-async function find(
-  rest: RestClient,
-  path: string,
-  spec: { name: string; library_id?: string },
-): Promise<string[]> {
+/** The ids of the libraries, or the items, that match. */
+export function findIds(rest: RestClient, path: string, spec: object): Promise<string[]> {
   const call = {
     action: 'FindInLibrary',
     method: 'POST',
     path: `${path}?~action=find`,
     body: { spec },
   } as const;
-  const found = await rest.read(call, ids);
+  return rest.read(call, ids);
+}
+
+/** The ids of what has this name. If there is none, a name that has the form of an id is taken for one. */
+async function find(
+  rest: RestClient,
+  path: string,
+  spec: { name: string; library_id?: string },
+): Promise<string[]> {
+  const found = await findIds(rest, path, spec);
   return found.length === 0 && z.guid().safeParse(spec.name).success ? [spec.name.toLowerCase()] : found;
 }
 
-function get<T>(rest: RestClient, path: string, id: string, shape: z.ZodType<T>): Promise<T | undefined> {
+export function readById<T>(
+  rest: RestClient,
+  path: string,
+  id: string,
+  shape: z.ZodType<T>,
+): Promise<T | undefined> {
   return unlessGone(
     rest.read({ action: 'ReadLibrary', method: 'GET', path: `${path}/id:${pathSegment(id)}` }, shape),
   );
@@ -44,7 +54,7 @@ async function libraryIdOf(rest: RestClient, { field, value: name = '' }: Name):
       `${field} ${JSON.stringify(name)} matches ${found.length} content libraries. Set it to the id of one: ${found.toSorted().join(', ')}`,
     );
   }
-  if (id && (id !== name.toLowerCase() || (await get(rest, librariesPath, id, z.object({}))))) return id;
+  if (id && (id !== name.toLowerCase() || (await readById(rest, librariesPath, id, z.object({}))))) return id;
   throw new VSphereError(
     'ContentLibraryNotFound',
     `no content library ${JSON.stringify(name)}: correct ${field}, or let the account see it, which takes a global permission`,
@@ -55,7 +65,7 @@ async function libraryIdOf(rest: RestClient, { field, value: name = '' }: Name):
 export async function findLibraryItem(rest: RestClient, library: Name, item: Name): Promise<LibraryItem> {
   const libraryId = await libraryIdOf(rest, library);
   const [id] = await find(rest, `${librariesPath}/item`, { library_id: libraryId, name: item.value ?? '' });
-  const model = id === undefined ? undefined : await get(rest, `${librariesPath}/item`, id, itemModel);
+  const model = id === undefined ? undefined : await readById(rest, `${librariesPath}/item`, id, itemModel);
   const named = `${JSON.stringify(item.value)} in content library ${JSON.stringify(library.value)}`;
   if (id === undefined || model?.library_id !== libraryId)
     throw new VSphereError('TemplateNotFound', `no item ${named}: correct ${item.field}, or upload it`);
