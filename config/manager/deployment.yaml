@@ -65,6 +65,8 @@ spec:
             - { name: MALLOC_ARENA_MAX, value: '1' }
             - { name: MALLOC_MMAP_THRESHOLD_, value: '32768' }
             - { name: MALLOC_TRIM_THRESHOLD_, value: '65536' }
+            # With a large fleet, V8's young generation may grow, but only this far.
+            - { name: NODE_OPTIONS, value: --max-semi-space-size=16 }
           ports:
             - { name: webhook-server, containerPort: 9443 }
             - { name: healthz, containerPort: 9440 }

@@ -12,6 +12,9 @@ export interface Stack extends Pick<Sandbox, 'client' | 'controlPlane' | 'simula
 
 export type Delays = Pick<SimulatorOptions, 'callDelayMs' | 'guestDelayMs'>;
 
+/** With 2,000 machines the API server holds 700 MiB, and would never stop collecting under the sandbox's limit. */
+const ROOMY_HEAP = { GOMEMLIMIT: process.env['GOMEMLIMIT'] ?? '3GiB' };
+
 export async function withStack<T>(delays: Delays, work: (stack: Stack) => Promise<T>): Promise<T> {
   const workspace = new Workspace();
   try {
@@ -19,7 +22,7 @@ export async function withStack<T>(delays: Delays, work: (stack: Stack) => Promi
     const simulator = await startSimulator({ ...delays, binary, directory: workspace.path('simulator') });
     workspace.onClose(() => simulator.stop());
     const audit = auditManager(workspace);
-    const controlPlane = await startControlPlane({ flags: audit.apiServerFlags });
+    const controlPlane = await startControlPlane({ flags: audit.apiServerFlags, env: ROOMY_HEAP });
     workspace.onClose(() => controlPlane.stop());
     const { client } = controlPlane;
     return await work({

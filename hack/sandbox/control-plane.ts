@@ -12,6 +12,7 @@ export interface ControlPlaneOptions {
   readonly port?: number;
   /** Added to kube-apiserver's flags. */
   readonly flags?: readonly string[];
+  readonly env?: NodeJS.ProcessEnv;
 }
 
 /** etcd and kube-apiserver. No controller runs: nothing collects garbage or empties a namespace. */
@@ -74,7 +75,7 @@ export function startControlPlane(options: ControlPlaneOptions = {}): Promise<Co
           ...tlsFlags,
           ...(options.flags ?? []),
         ],
-        env: LAZY_GO_COLLECTOR,
+        env: { ...LAZY_GO_COLLECTOR, ...options.env },
         logPath: workspace.path('kube-apiserver.log'),
         ready: async () =>
           (await answersOk(`${url}/readyz`, { ca: authority.cert, ...admin })) &&
