@@ -20,6 +20,7 @@ import type { Reconciler, Report } from '../lifecycle.ts';
 import type { Placer } from '../placement/placer.ts';
 import { decisionAnnotation, type DecisionRecord, recordOf } from '../placement/record.ts';
 import { lackOfRoom } from '../placement/refusal.ts';
+import { UnseenPlacements } from '../placement/unseen.ts';
 import {
   besides,
   clusterKeyOf,
@@ -74,9 +75,11 @@ function obstacle(machine: Machine, cluster: Cluster, vsphereCluster: VSphereClu
 export class MachineReconciler implements Reconciler<VSphereMachine> {
   readonly finalizer = finalizers.machine;
   readonly #with: MachineDependencies;
+  readonly #unseenPlacements: UnseenPlacements;
 
   constructor(dependencies: MachineDependencies) {
     this.#with = dependencies;
+    this.#unseenPlacements = new UnseenPlacements(dependencies);
   }
 
   standing(vsphereMachine: VSphereMachine): 'active' | 'paused' | 'ignored' {
@@ -189,6 +192,8 @@ export class MachineReconciler implements Reconciler<VSphereMachine> {
 
     const answer = hasVm ? undefined : placer.ask(vsphereMachine, machine);
     if (answer && !answer.record) return {};
+    if (!hasVm && !answer && (await this.#unseenPlacements.existFor(machine)))
+      return { requeueAfterMs: lagRetryMs };
     const record = answer?.record;
     await this.#explainWait(vsphereMachine, answer?.zone ? undefined : record);
     if (record && !answer.zone) {

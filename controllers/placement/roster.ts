@@ -28,6 +28,10 @@ export function isActive({ metadata, spec }: VSpherePlacement): boolean {
   );
 }
 
+export function choosesFor(placement: VSpherePlacement, labels: Record<string, string> | undefined): boolean {
+  return isActive(placement) && matchesSelector(placement.spec.machineSelector, labels);
+}
+
 export class Roster {
   readonly #machinesOf: (cluster: string) => Machine[];
   readonly #relations: Shared['relations'];
@@ -41,7 +45,7 @@ export class Roster {
   placementFor(cluster: string, labels: Record<string, string> | undefined): VSpherePlacement | undefined {
     return this.#relations
       .placementsOfCluster(cluster)
-      .filter((placement) => isActive(placement) && matchesSelector(placement.spec.machineSelector, labels))
+      .filter((placement) => choosesFor(placement, labels))
       .sort(oldestFirst)[0];
   }
 

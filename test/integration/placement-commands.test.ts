@@ -42,12 +42,6 @@ describe('explain, topology and what-if on a stretched cluster', function () {
       metadata: { namespace, name: 'workers' },
       spec: { clusterName: 'prod', machineSelector: {}, spread: { maxSkew: 1 } },
     });
-    // Watches of two kinds keep no order, and a machine that is seen first is built without the placement.
-    await world.until(
-      vspherePlacements,
-      { namespace, name: 'workers' },
-      ({ metadata }) => metadata.finalizers,
-    );
     await Promise.all([
       ...['north', 'north', 'south'].map((failureDomain, index) =>
         world.provision(cluster, { name: `cp${index}`, controlPlane: true, failureDomain }),

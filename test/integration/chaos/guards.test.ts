@@ -4,9 +4,10 @@ import { cpSync, mkdtempSync, readFileSync, symlinkSync, writeFileSync } from 'n
 import { join } from 'node:path';
 import { lightStage } from '../../../hack/chaos/stages.ts';
 import { trial } from '../../../hack/chaos/trial.ts';
-import type { Fault, Scene, Withholding, Workflow } from '../../../hack/chaos/types.ts';
+import type { Fault, Scene, Subject, Withholding, Workflow } from '../../../hack/chaos/types.ts';
 import { deleteWithVolume } from '../../../hack/chaos/workflows/delete.ts';
 import { MACHINE, prepareMachine } from '../../../hack/chaos/workflows/machine.ts';
+import { prepareShard } from '../../../hack/chaos/workflows/shard.ts';
 import { buildProvider } from '../../../hack/sandbox/build.ts';
 import { PROJECT_ROOT } from '../../../hack/sandbox/command.ts';
 import { BUILT_VARIABLE } from '../../../hack/sandbox/manager.ts';
@@ -74,6 +75,49 @@ function unseenClone(): Fault {
   };
 }
 
+/** A machine is created right after its placement, which has one zone to give. */
+const createPlaced: Workflow<Sandbox> = {
+  name: 'create-placed',
+  stage: lightStage,
+  async prepare(run, sandbox) {
+    const shard = await prepareShard(run, sandbox);
+    await shard.simulator.createCluster({ name: 'edge', hosts: 1 });
+    await shard.addZone('edge', { computeCluster: 'edge' });
+    return {
+      ...shard,
+      async play() {
+        await shard.addPlacement({ spread: { maxSkew: 1 } });
+        await shard.addMachine({ name: MACHINE });
+      },
+      async missing() {
+        const place = (await shard.simulator.vm(MACHINE))?.cluster;
+        return place === 'edge' ? undefined : `the VM is in ${place}`;
+      },
+      patienceMs: 1000,
+    };
+  },
+};
+
+/** Nothing but a stale cache: the manager hears of no placement until it has been over the machine three times. */
+function unseenPlacement(): Fault {
+  let withholding: Withholding;
+  let over: Promise<'fired' | 'moot'> | undefined;
+  async function releaseAfterRounds(subject: Subject) {
+    for (let round = 0; round < 3; round++) await subject.runsAgain();
+    withholding.release();
+    return withholding.holdsAny ? 'fired' : 'moot';
+  }
+  return {
+    managerFlags: ['--sync-period=250ms'],
+    begin: ({ subjects }) => void (withholding = subjects[0]!.kubernetes.withhold('vsphereplacements')),
+    after({ resource, subject }) {
+      if (resource === 'vspheremachines') over ??= releaseAfterRounds(subject);
+      return undefined;
+    },
+    end: async () => (await over) ?? 'unfired',
+  };
+}
+
 describe('the checker, against a manager that lacks a guard', function () {
   this.timeout(240_000);
   let sandbox: Sandbox;
@@ -98,6 +142,16 @@ describe('the checker, against a manager that lacks a guard', function () {
   it('finds a lost volume without the detach before a destroy', async () => {
     const unguarded = without(sandbox, 'pkg/vm/removal-step.js', 'disks.length > 0', 'false');
     assert.match((await trial(deleteWithVolume, unguarded)).findings.join('\n'), /^volume: .* is gone$/);
+  });
+
+  it('finds a machine outside its zone without the fresh read of placements, and nothing with it', async () => {
+    const guard = 'await this.#unseenPlacements.existFor(machine)';
+    const copy = without(sandbox, 'controllers/machine/reconciler.js', guard, 'false');
+    const [unguarded, guarded] = await Promise.all(
+      [copy, sandbox].map((servers) => trial(createPlaced, servers, { fault: unseenPlacement() })),
+    );
+    assert.match(unguarded!.findings.join('\n'), /the VM is in DC0_C0/);
+    assert.deepEqual([guarded!.firing, guarded!.findings], ['fired', []]);
   });
 
   it('finds a session without the logout at the end', async () => {
