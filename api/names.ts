@@ -17,6 +17,8 @@ export const finalizers = {
 export const labels = {
   clusterName: 'cluster.x-k8s.io/cluster-name',
   controlPlane: 'cluster.x-k8s.io/control-plane',
+  deploymentName: 'cluster.x-k8s.io/deployment-name',
+  setName: 'cluster.x-k8s.io/set-name',
   watchFilter: 'cluster.x-k8s.io/watch-filter',
   provider: 'cluster.x-k8s.io/provider',
   esxiHost: 'node.cluster.x-k8s.io/esxi-host',

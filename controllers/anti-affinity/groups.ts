@@ -1,5 +1,6 @@
 // Which machines of a cluster are to be kept apart, and who asks for it. A machine is in one group at most.
 import type { Cluster } from '../../api/cluster-api.ts';
+import { labels } from '../../api/names.ts';
 import { controlPlaneAnnotation } from '../../api/v1beta2/anti-affinity.ts';
 import type { VSphereCluster } from '../../api/v1beta2/vsphere-cluster.ts';
 import type { VSpherePlacement } from '../../api/v1beta2/vsphere-placement.ts';
@@ -22,7 +23,6 @@ export interface Group {
 export const controlPlaneGroup = 'control-plane';
 export const deploymentPrefix = 'deployment/';
 
-const deploymentLabel = 'cluster.x-k8s.io/deployment-name';
 const strictness = ['Required', 'Preferred', 'None'];
 
 export function groupIdOf(owner: Owner, name: string): string {
@@ -131,7 +131,7 @@ export class Groups {
   /** The group that it is in unless a placement selects it. */
   defaultNameOf(vm: VSphereVM): string | undefined {
     if (isControlPlane(vm)) return controlPlaneGroup;
-    const deployment = this.#shared.relations.machineOfVm(vm)?.metadata.labels?.[deploymentLabel];
+    const deployment = this.#shared.relations.machineOfVm(vm)?.metadata.labels?.[labels.deploymentName];
     return deployment && deploymentPrefix + deployment;
   }
 

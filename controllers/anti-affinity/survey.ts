@@ -54,7 +54,6 @@ export function survey(
 
   for (const candidate of candidates.toSorted((a, b) => (a.name < b.name ? -1 : 1))) {
     const { name, group, route, isCritical, object } = candidate;
-    if (!entries.has(group.owner)) continue;
     const scope = `${group.id} ${serverIdOf(route.server)}`;
     if (object && group.wish.mode === 'Preferred') lenient.set(object, scope);
     try {

@@ -9,8 +9,6 @@ import { besides, isPaused } from '../relations.ts';
 import { clusterOf, type Roster, type Subject } from './roster.ts';
 
 const noCreation = 'cluster.x-k8s.io/disable-machine-create';
-const setLabel = 'cluster.x-k8s.io/set-name';
-const deploymentLabel = 'cluster.x-k8s.io/deployment-name';
 
 function controllerOf(object: KubeObject, kind: 'MachineSet' | 'MachineDeployment'): string | undefined {
   const owner = object.metadata.ownerReferences?.find((each) => each.controller && each.kind === kind);
@@ -71,11 +69,11 @@ export class Succession {
 
   /** Whether the placement selects the set's next Machine, to which Cluster API adds labels of its own. */
   #feeds(set: MachineGroup, placement: VSpherePlacement): boolean {
-    const deployment = set.metadata.labels?.[deploymentLabel];
+    const deployment = set.metadata.labels?.[labels.deploymentName];
     const all = {
       ...set.spec.template.metadata?.labels,
-      ...(deployment !== undefined && { [deploymentLabel]: deployment }),
-      [setLabel]: set.metadata.name,
+      ...(deployment !== undefined && { [labels.deploymentName]: deployment }),
+      [labels.setName]: set.metadata.name,
       [labels.clusterName]: set.spec.clusterName,
     };
     return this.#roster.placementFor(clusterOf(set), all)?.metadata.uid === placement.metadata.uid;

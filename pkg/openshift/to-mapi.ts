@@ -2,6 +2,7 @@
 import { clusters, machineDeployments, machines, machineSets } from '../../api/cluster-api.ts';
 import { fieldsOf } from '../../api/conversion/fit.ts';
 import type { ApiObject, Resource } from '../../api/resource.ts';
+import { labels } from '../../api/names.ts';
 import { externalControlPlanes } from '../../api/v1beta2/external-control-plane.ts';
 import { vsphereClusterIdentities } from '../../api/v1beta2/vsphere-cluster-identity.ts';
 import { vsphereClusters } from '../../api/v1beta2/vsphere-cluster.ts';
@@ -190,7 +191,7 @@ class WayBack {
 }
 
 function isDeploymentsOwn({ metadata }: ApiObject, deployments: ReadonlySet<string>): boolean {
-  return deployments.has(`${metadata.namespace}/${metadata.labels?.['cluster.x-k8s.io/deployment-name']}`);
+  return deployments.has(`${metadata.namespace}/${metadata.labels?.[labels.deploymentName]}`);
 }
 
 export function toMapi(objects: readonly ApiObject[], options: ToMapiOptions = {}): Conversion {

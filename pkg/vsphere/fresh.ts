@@ -2,6 +2,7 @@
 import type { Connection } from './connection.ts';
 import { VSphereError } from './errors.ts';
 import { retrieve, retrieveOne, select, through } from './properties.ts';
+import { isGone } from './soap/fault.ts';
 import type { Ref } from './soap/schema.ts';
 import type { AnyVirtualDevice } from './soap/types.generated.ts';
 import { displayName, type Vm, vmOf, vmPaths } from './vm.ts';
@@ -70,4 +71,22 @@ export async function readFolder(
       children: folder.properties.childEntity ?? [],
     }
   );
+}
+
+/** The notes of the VMs directly in a folder. A folder that is gone holds none. */
+export async function readNotesIn(
+  { session, signal }: Connection,
+  folderId: string,
+): Promise<{ ref: Ref; notes?: string }[]> {
+  const spec = {
+    propSet: [select('VirtualMachine', ['config.annotation'])],
+    objectSet: [through({ type: 'Folder', value: folderId }, 'childEntity')],
+  };
+  try {
+    const vms = await session.run((login) => retrieve<'VirtualMachine'>(login, spec, signal));
+    return vms.map(({ ref, properties }) => ({ ref, notes: properties['config.annotation'] }));
+  } catch (error) {
+    if (isGone(error, folderId)) return [];
+    throw error;
+  }
 }

@@ -1,6 +1,6 @@
 import type { Connection } from './connection.ts';
 import { VSphereError } from './errors.ts';
-import { nearest } from './inventory/near-matches.ts';
+import { closest } from './inventory/near-matches.ts';
 import { Fault } from './soap/fault.ts';
 import type { Ref } from './soap/schema.ts';
 import type { CryptoKeyId } from './soap/types.generated.ts';
@@ -35,10 +35,9 @@ export async function newKey(connection: Connection, field: string, id: string):
   if (provider || !providers) {
     throw new VSphereError('TaskFailed', `the key provider ${named} in ${field} gave no key: ${result}`);
   }
-  const near = nearest(id, providers, ({ clusterId }) => clusterId.id);
-  const names = near.map(({ clusterId }) => JSON.stringify(clusterId.id)).join(', ');
+  const names = providers.map(({ clusterId }) => clusterId.id);
   throw new VSphereError(
     'KeyProviderNotFound',
-    `no key provider ${named}: correct ${field}, or add it to vCenter. ${names ? `Closest: ${names}` : 'It has none at all'}`,
+    `no key provider ${named}: correct ${field}, or add it to vCenter. ${closest(id, names)}`,
   );
 }

@@ -1,5 +1,6 @@
+import { refuseEndless } from './pages.ts';
 import type { Login } from './session.ts';
-import { Fault, isFault } from './soap/fault.ts';
+import { Fault, isGone } from './soap/fault.ts';
 import type { Ref } from './soap/schema.ts';
 import type {
   AnySelectionSpec,
@@ -48,6 +49,7 @@ async function retrieveContents(
   let page = await call('RetrievePropertiesEx', { _this, specSet: [spec], options: {} }, { signal });
   const pages = [page?.objects ?? []];
   while (page?.token) {
+    refuseEndless('RetrievePropertiesEx', pages.length);
     page = await call('ContinueRetrievePropertiesEx', { _this, token: page.token }, { signal });
     pages.push(page.objects ?? []);
   }
@@ -101,11 +103,7 @@ export async function retrieveOne<K extends Kind>(
     );
     return found ?? { ref, properties: {} };
   } catch (error) {
-    const gone =
-      isFault(error, 'ManagedObjectNotFound') &&
-      'obj' in error.detail &&
-      error.detail.obj.value === ref.value;
-    if (gone) return undefined;
+    if (isGone(error, ref.value)) return undefined;
     throw error;
   }
 }

@@ -1,6 +1,7 @@
 // The persistent volumes that vSphere's CSI driver has registered with Cloud Native Storage (CNS).
 import type { Connection } from './connection.ts';
 import { NoAnswer } from './errors.ts';
+import { refuseEndless } from './pages.ts';
 import { Fault } from './soap/fault.ts';
 import type { CnsCursor, CnsVolumeOperationBatchResult } from './soap/types.generated.ts';
 import { runTask } from './tasks.ts';
@@ -21,7 +22,8 @@ export async function readVolumes(
   id?: string,
 ): Promise<Volume[]> {
   const found: Volume[] = [];
-  for (let cursor: CnsCursor | undefined; ;) {
+  let cursor: CnsCursor | undefined;
+  for (let pages = 1; ; pages++) {
     const volumeIds = id === undefined ? undefined : [{ id }];
     const filter = { _type: 'CnsQueryFilter' as const, volumeIds, containerClusterIds: [clusterId], cursor };
     const page = await session.run(({ call }) => call('CnsQueryVolume', { _this, filter }, { signal }));
@@ -36,6 +38,7 @@ export async function readVolumes(
     // With ids, vCenter heeds no other part of the filter.
     if (id !== undefined || !page.volumes || page.cursor.offset >= (page.cursor.totalRecords ?? 0n))
       return found.filter(({ clusters }) => clusters.includes(clusterId));
+    refuseEndless('CnsQueryVolume', pages);
     cursor = page.cursor;
   }
 }

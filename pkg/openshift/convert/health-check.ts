@@ -29,7 +29,7 @@ function secondsOf(duration: string): number {
 
 function setSelectedBy({ selector }: CapiHealthCheck['spec']): string | undefined {
   const wanted = selector?.matchLabels ?? {};
-  return wanted['cluster.x-k8s.io/deployment-name'] ?? wanted['cluster.x-k8s.io/set-name'];
+  return wanted[labels.deploymentName] ?? wanted[labels.setName];
 }
 
 /** A check deletes Machines, so it must not come to select others than it did, such as the masters. */

@@ -66,7 +66,7 @@ function templateOf(
 export function mapiMachineOf(machine: CapiMachine, vsphere: VSphereMachineSpec): Typed<MapiMachine> {
   const own = ownMetadata(machine.metadata);
   const { metadata, spec } = templateOf({ metadata: own, spec: machine.spec }, vsphere);
-  const set = own.labels?.['cluster.x-k8s.io/deployment-name'] ?? own.labels?.['cluster.x-k8s.io/set-name'];
+  const set = own.labels?.[labels.deploymentName] ?? own.labels?.[labels.setName];
   return compact({
     ...typeOf(mapiMachines),
     metadata: {

@@ -1,7 +1,7 @@
 import { editCluster } from '../../vsphere/clusters/editor.ts';
 import type { Connection } from '../../vsphere/connection.ts';
 import type { Reader } from '../../vsphere/inventory/view.ts';
-import { Fault } from '../../vsphere/soap/fault.ts';
+import { isGone } from '../../vsphere/soap/fault.ts';
 import type { Mechanisms } from '../mechanism.ts';
 import { clusterModule } from './cluster-module.ts';
 import { computePolicy } from './compute-policy.ts';
@@ -15,9 +15,7 @@ export function mechanismsOf(connection: Connection, reader: Reader): Mechanisms
         connection.privileges.missing(reader, cluster.ref, privileges),
       edit: (value, plan) =>
         editCluster(connection, { type: 'ClusterComputeResource', value }, plan).catch((error: unknown) => {
-          // The same fault also tells of a VM that has gone.
-          const detail = error instanceof Fault ? error.detail : undefined;
-          if (detail?._type === 'ManagedObjectNotFound' && detail.obj.value === value) return undefined;
+          if (isGone(error, value)) return undefined;
           throw error;
         }),
     }),

@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { refuseEndless } from '../pages.ts';
 import type { Login } from '../session.ts';
 import { Fault, isFault } from '../soap/fault.ts';
 import type { Ref } from '../soap/schema.ts';
@@ -152,6 +153,7 @@ export class Stream {
       );
       if (part) parts.push(part);
       if (!part?.truncated) return parts;
+      refuseEndless('WaitForUpdatesEx', parts.length);
     }
   }
 

@@ -20,12 +20,19 @@ const paths: Record<Service, string> = { vim25: '/sdk', pbm: '/pbm', vsan: '/vsa
 const maxReplyMiB = 256;
 const maxVersionFileMiB = 1;
 
+function getVersionFile(
+  http: Http,
+  request: { path: string; signal?: AbortSignal },
+  interpret: (document: string, status: number) => string,
+): Promise<string> {
+  return http.exchange({ action: 'ServiceVersions', method: 'GET', ...request }, async (reply) =>
+    interpret(await wholeText(reply.body, maxVersionFileMiB), reply.statusCode),
+  );
+}
+
 /** Whatever the status: an error page lists no versions. */
 export function readVersionFile(http: Http, service: Service, signal?: AbortSignal): Promise<string> {
-  const path = `/sdk/${service}ServiceVersions.xml`;
-  return http.exchange({ action: 'ServiceVersions', method: 'GET', path, signal }, (reply) =>
-    wholeText(reply.body, maxVersionFileMiB),
-  );
+  return getVersionFile(http, { path: `/sdk/${service}ServiceVersions.xml`, signal }, (document) => document);
 }
 
 /** Typed vim25, PBM and vSAN calls under one cookie. */
@@ -43,17 +50,13 @@ export class SoapClient {
 
   static async negotiate(http: Http, signal?: AbortSignal): Promise<SoapClient> {
     const path = '/sdk/vimServiceVersions.xml';
-    const version = await http.exchange(
-      { action: 'ServiceVersions', method: 'GET', path, signal },
-      async (reply) => {
-        const document = await wholeText(reply.body, maxVersionFileMiB);
-        if (reply.statusCode === 200) return negotiateVersion(document);
-        throw new VSphereError(
-          'VCenterUnreachable',
-          `${http.origin}${path} answers HTTP ${reply.statusCode}: check that spec.server names a running vCenter`,
-        );
-      },
-    );
+    const version = await getVersionFile(http, { path, signal }, (document, status) => {
+      if (status === 200) return negotiateVersion(document);
+      throw new VSphereError(
+        'VCenterUnreachable',
+        `${http.origin}${path} answers HTTP ${status}: check that spec.server names a running vCenter`,
+      );
+    });
     return new SoapClient(http, version);
   }
 

@@ -34,3 +34,9 @@ export class Fault extends VSphereError {
 export function isFault(error: unknown, type: AnyMethodFault['_type']): error is Fault {
   return error instanceof Fault && error.detail._type === type;
 }
+
+/** Whether vCenter says that this very object does not exist: the same fault also tells of others that a call names. */
+export function isGone(error: unknown, id: string): boolean {
+  const detail = error instanceof Fault ? error.detail : undefined;
+  return detail?._type === 'ManagedObjectNotFound' && detail.obj?.value === id;
+}

@@ -37,6 +37,14 @@ describe('retrieve', () => {
     ]);
   });
 
+  it('gives up on a server whose pages never end', async () => {
+    const login = { call: async () => ({ token: 'again' }), service: {} } as unknown as Login;
+    await assert.rejects(retrieve(login, anything), {
+      reason: 'VCenterUnreachable',
+      message: 'the reply to RetrievePropertiesEx has more than 10000 pages',
+    });
+  });
+
   it('reads an empty reply as no objects', async () => {
     assert.deepEqual(await retrieve(answering(undefined).login, anything), []);
   });
