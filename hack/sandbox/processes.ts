@@ -161,6 +161,8 @@ export function reservePort(port: number): void {
 /** A free loopback port, below the ephemeral range so that no outgoing connection takes it meanwhile. */
 export async function freePort(): Promise<number> {
   for (;;) {
+    if (portsHandedOut.size >= PORTS_PER_LANE)
+      throw new Error(`this process has used up its ${PORTS_PER_LANE} ports: split the work over several`);
     const port = firstPort + randomInt(PORTS_PER_LANE);
     if (portsHandedOut.has(port)) continue;
     reservePort(port);
