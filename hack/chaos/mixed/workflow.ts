@@ -8,7 +8,7 @@ import { vsphereMachines } from '../../../api/v1beta2/vsphere-machine.ts';
 import { findCondition } from '../../../pkg/kube/conditions.ts';
 import { namespaces } from '../../../pkg/kube/core.ts';
 import { createCluster, createMachine } from '../../sandbox/fixtures.ts';
-import { ADDRESS_POOL, startAddressPool } from '../../sandbox/openshift/address-pool.ts';
+import { addressesFromPools, startAddressPool } from '../../sandbox/openshift/address-pool.ts';
 import { waitFor } from '../../sandbox/processes.ts';
 import { plantForeign } from '../checker/plant.ts';
 import type { Workflow } from '../types.ts';
@@ -41,9 +41,6 @@ export const churn: Workflow<Restartable> = {
     const pool = startAddressPool(client, { namespace });
     run.onClose(() => pool.stop());
     const cluster = await createCluster({ client, simulator }, { namespace, name: 'shop' });
-    const addressesFromPools = [
-      { apiGroup: ADDRESS_POOL.group, kind: ADDRESS_POOL.resource, name: ADDRESS_POOL.name },
-    ];
     const spec = { network: { devices: [{ networkName: inventory.network, addressesFromPools }] } };
 
     async function reach(name: string, goal: 'ready' | 'gone'): Promise<void> {

@@ -6,7 +6,7 @@ import { type Condition, findCondition } from '../../../pkg/kube/conditions.ts';
 import { namespaces } from '../../../pkg/kube/core.ts';
 import type { Resource } from '../../../pkg/kube/objects.ts';
 import { createCluster, createMachine, type MachineOptions } from '../../sandbox/fixtures.ts';
-import { ADDRESS_POOL, startAddressPool } from '../../sandbox/openshift/address-pool.ts';
+import { addressesFromPools, startAddressPool } from '../../sandbox/openshift/address-pool.ts';
 import { waitFor } from '../../sandbox/processes.ts';
 import type { Sandbox } from '../../sandbox/sandbox.ts';
 import { plantForeign } from '../checker/plant.ts';
@@ -54,9 +54,6 @@ export async function prepareMachine(run: Run, sandbox: Sandbox): Promise<Machin
 
   const cluster = await createCluster(world, { namespace, name: 'shop' });
   await waitFor('the VSphereCluster', async () => !(await unless(vsphereClusters, cluster.name, 'Ready')));
-  const addressesFromPools = [
-    { apiGroup: ADDRESS_POOL.group, kind: ADDRESS_POOL.resource, name: ADDRESS_POOL.name },
-  ];
   const rich = {
     network: { devices: [{ networkName: simulator.inventory.network, addressesFromPools }] },
     storagePolicyName: 'gold',

@@ -9,6 +9,10 @@ import { MACHINE_API_NAMESPACE } from './resources.ts';
 
 /** As `addressesFromPools` of a providerSpec names it. */
 export const ADDRESS_POOL = { group: 'ipam.example.com', resource: 'IPPool', name: 'static' };
+/** As a VSphereMachine's network device names it. */
+export const addressesFromPools = [
+  { apiGroup: ADDRESS_POOL.group, kind: ADDRESS_POOL.resource, name: ADDRESS_POOL.name },
+];
 
 /** Machine API's own role lacks this, and then it sees a new address only when it next lists them. */
 export async function letMachineApiWatchAddresses(client: KubeClient): Promise<void> {

@@ -6,11 +6,10 @@ import type { VSphereCluster } from '../../../api/v1beta2/vsphere-cluster.ts';
 import type { VSphereMachine } from '../../../api/v1beta2/vsphere-machine.ts';
 import type { VSphereMachineTemplate } from '../../../api/v1beta2/vsphere-machine-template.ts';
 import type { VSphereVM, VSphereVMSpec } from '../../../api/v1beta2/vsphere-vm.ts';
-import { isActive } from '../../../controllers/placement/roster.ts';
+import { choosesFor } from '../../../controllers/placement/roster.ts';
 import { besides, clusterKeyOf, templateClusterKey } from '../../../controllers/relations.ts';
 import { zonesFor } from '../../../controllers/zones/directory.ts';
 import { type KubeObject, keyOf } from '../../kube/objects.ts';
-import { matchesSelector } from '../../kube/selector.ts';
 import type { Management } from '../management-cluster.ts';
 import { patchesNames } from './topology.ts';
 import { classOf, type Use, usesIn } from './uses.ts';
@@ -55,7 +54,7 @@ export function vsphereClusterFor(
 function isPlaced({ relations }: Scene, use: Use): boolean {
   return relations
     .placementsOfCluster(use.cluster ?? '')
-    .some((placement) => isActive(placement) && matchesSelector(placement.spec.machineSelector, use.labels));
+    .some((placement) => choosesFor(placement, use.labels));
 }
 
 /** Empty for machines outside all zones. */

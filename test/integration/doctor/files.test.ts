@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { randomBytes, randomUUID } from 'node:crypto';
-import { mkdtemp, rm, writeFile } from 'node:fs/promises';
+import { mkdtemp, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { stringify } from 'yaml';
@@ -11,7 +11,7 @@ import { createLibrary, createLibraryItem } from '../../../hack/sandbox/simulato
 import { toolPath } from '../../../hack/sandbox/tools.ts';
 import type { DoctorFlags } from '../../../pkg/cli/doctor/command.ts';
 import { diagnose } from '../../../pkg/cli/doctor/diagnose.ts';
-import { flags, runCommand, statuses, summary } from './support.ts';
+import { flags, runCommand, statuses, stopUntouched, summary } from './support.ts';
 
 describe('doctor, on manifest files', function () {
   this.timeout(60_000);
@@ -26,15 +26,7 @@ describe('doctor, on manifest files', function () {
     await simulator.denyPrivileges([]);
     await simulator.clear();
   });
-  after(async () => {
-    const { mutations, soapSessions, restSessions } = await simulator.stats();
-    await simulator.stop();
-    await rm(directory, { recursive: true });
-    assert.deepEqual(
-      { mutations, soapSessions, restSessions },
-      { mutations: [], soapSessions: 0, restSessions: 0 },
-    );
-  });
+  after(() => stopUntouched(simulator, directory));
 
   const yamlOf = (objects: object[]) => objects.map((each) => stringify(each)).join('---\n');
   async function examine(content: string | object[], more: Partial<DoctorFlags> = {}) {

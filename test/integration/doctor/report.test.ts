@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { mkdtemp, rm, writeFile } from 'node:fs/promises';
+import { mkdtemp, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { type Simulator, startSimulator } from '../../../hack/sandbox/simulator.ts';
@@ -7,7 +7,7 @@ import { createLibrary, createLibraryItem } from '../../../hack/sandbox/simulato
 import { toolPath } from '../../../hack/sandbox/tools.ts';
 import { surveyInputs, surveyServer } from '../../../pkg/cli/doctor/assumptions/survey.ts';
 import { assumptionReport } from '../../../pkg/cli/doctor/assumptions/verdicts.ts';
-import { flags, runCommand } from './support.ts';
+import { flags, runCommand, stopUntouched } from './support.ts';
 
 /** In every name, value and message that the simulator is given. */
 const planted = (what: string) => `zyzzyva-${what}`;
@@ -63,13 +63,7 @@ describe('doctor --report', () => {
   afterEach(() => simulator.clear());
   after(async () => {
     process.env = environment;
-    const { mutations, soapSessions, restSessions } = await simulator.stats();
-    await simulator.stop();
-    await rm(directory, { recursive: true });
-    assert.deepEqual(
-      { mutations, soapSessions, restSessions },
-      { mutations: [], soapSessions: 0, restSessions: 0 },
-    );
+    await stopUntouched(simulator, directory);
   });
 
   function assertRedacted(text: string) {

@@ -1,6 +1,9 @@
+import assert from 'node:assert/strict';
 import { execFile } from 'node:child_process';
+import { rm } from 'node:fs/promises';
 import { PROJECT_ROOT } from '../../../hack/sandbox/command.ts';
 import { BUILT_VARIABLE } from '../../../hack/sandbox/manager.ts';
+import type { Simulator } from '../../../hack/sandbox/simulator.ts';
 import type { Report } from '../../../pkg/cli/doctor/report.ts';
 
 export const flags = { managerNamespace: 'capv-system' };
@@ -17,6 +20,17 @@ export function summary({ findings }: Report, ...checks: string[]): string[] {
 
 export function statuses({ checks }: Report): Record<string, string> {
   return Object.fromEntries(checks.map(({ name, status }) => [name, status]));
+}
+
+/** Fails if the doctor has changed anything in vCenter, or left a session open. */
+export async function stopUntouched(simulator: Simulator, directory: string) {
+  const { mutations, soapSessions, restSessions } = await simulator.stats();
+  await simulator.stop();
+  await rm(directory, { recursive: true });
+  assert.deepEqual(
+    { mutations, soapSessions, restSessions },
+    { mutations: [], soapSessions: 0, restSessions: 0 },
+  );
 }
 
 export function runCommand(args: readonly string[], input = '') {
