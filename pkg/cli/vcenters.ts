@@ -1,5 +1,4 @@
 // Connections to vCenter, for a command that runs once.
-import { readFile } from 'node:fs/promises';
 import { Problem } from '../vm/problem.ts';
 import { originOf } from '../vsphere/address.ts';
 import type { Connection, User } from '../vsphere/connection.ts';
@@ -8,6 +7,7 @@ import type { InventoryView } from '../vsphere/inventory/view.ts';
 import type { Credentials } from '../vsphere/login-guard.ts';
 import { ConnectionPool, type Target } from '../vsphere/pool.ts';
 import type { VCenterFlags } from './connection-flags.ts';
+import { readCaFile, trustOf } from './stated-trust.ts';
 
 const callTimeoutMs = 30_000;
 const readTimeoutMs = 5 * 60_000;
@@ -90,16 +90,13 @@ async function withTarget<T>(
   flags: VCenterFlags,
   work: (vcenters: VCenters, target: Target) => Promise<T>,
 ): Promise<T> {
-  const thumbprints = flags.thumbprint ? [flags.thumbprint] : [];
-  const caBundle = flags.caFile ? await readFile(flags.caFile, 'utf8') : undefined;
-  const acceptAny = flags.insecureSkipTlsVerify && !flags.thumbprint && !flags.caFile;
-  const trusts = [{ thumbprints, caBundle, acceptAny }] as const;
+  const caBundle = await readCaFile(flags.caFile);
   const vcenters = new VCenters();
   try {
     return await work(vcenters, {
       origin: originOf(flags.server),
       credentials: credentialsFromEnvironment(),
-      trusts,
+      trusts: [trustOf({ thumbprint: flags.thumbprint, caBundle }, flags.insecureSkipTlsVerify)],
     });
   } finally {
     await vcenters.close();

@@ -8,7 +8,14 @@ export interface Trust {
   thumbprints: readonly string[];
   caBundle?: string;
   acceptAny?: boolean;
+  /** For a refusal's advice, where the user sets these elsewhere than in `fields`. */
+  statedBy?: Partial<typeof fields>;
 }
+
+const fields = {
+  thumbprint: 'spec.thumbprint of the VSphereCluster or its identity',
+  caBundle: "the identity's caBundle",
+};
 
 function hexOf(thumbprint: string): string {
   return thumbprint.replaceAll(/[\s:]/g, '').toUpperCase();
@@ -21,14 +28,15 @@ function objection(socket: TLSSocket, host: string, trust: Trust): VSphereError 
   >;
   const seen = [fingerprint, fingerprint256].filter(Boolean).map(hexOf);
   if (trust.thumbprints.some((thumbprint) => seen.includes(hexOf(thumbprint)))) return undefined;
+  const statedBy = { ...fields, ...trust.statedBy };
   const why =
     trust.thumbprints.length > 0
       ? `does not match the thumbprint ${trust.thumbprints.join(' or ')}`
-      : `is not trusted by ${trust.caBundle ? "the identity's caBundle" : "the system's roots"} (${String(socket.authorizationError)})`;
+      : `is not trusted by ${trust.caBundle ? statedBy.caBundle : "the system's roots"} (${String(socket.authorizationError)})`;
   return new VSphereError(
     'UntrustedCertificate',
     `the certificate of ${host} ${why}. It has SHA-256 ${fingerprint256} and SHA-1 ${fingerprint}: ` +
-      'if that is your vCenter, set one of them as spec.thumbprint of the VSphereCluster or its identity',
+      `if that is your vCenter, set one of them as ${statedBy.thumbprint}`,
   );
 }
 

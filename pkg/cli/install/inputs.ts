@@ -1,12 +1,11 @@
 // Reads install-config.yaml, and the flags that go with it.
-import { readFile } from 'node:fs/promises';
-import { checkCaBundle } from '../../../api/admission/trust.ts';
 import type { FieldError } from '../../../api/field-error.ts';
 import { listOf } from '../../../api/list-of.ts';
 import { type InstallConfig, readInstallConfig } from '../../openshift/install/config.ts';
 import type { Installation } from '../../openshift/install/installation.ts';
 import { formatFault, InputError, type InputFault, type PlainDocument } from '../manifest.ts';
 import { say } from '../progress.ts';
+import { readCaFile } from '../stated-trust.ts';
 import type { PlaceFlags, TrustFlags } from './command.ts';
 
 /** Warns of misspelt fields. Throws an InputError. */
@@ -22,16 +21,6 @@ export function configIn(document: PlainDocument): InstallConfig {
   return value;
 }
 
-export async function readText(file: string, fix: string): Promise<string> {
-  try {
-    return new TextDecoder('utf-8', { fatal: true }).decode(await readFile(file));
-  } catch (error) {
-    const { code, syscall } = error as NodeJS.ErrnoException;
-    const what = code === 'ENOENT' ? 'does not exist' : syscall ? `cannot be read (${code})` : 'is not UTF-8';
-    throw new InputError([{ file, message: `${what}: ${fix}` }]);
-  }
-}
-
 export async function trustsOf(
   { accounts }: InstallConfig,
   { thumbprint = [], caFile }: TrustFlags,
@@ -39,9 +28,7 @@ export async function trustsOf(
   const servers = accounts.map(({ server }) => server);
   const stray = thumbprint.find(({ server }) => (server ? !servers.includes(server) : servers.length > 1));
   if (stray) throw new Error(`--thumbprint must start with "SERVER=", for one of ${listOf(servers)}`);
-  const caBundle = caFile && (await readText(caFile, 'give --ca-file a PEM file'));
-  const [fault] = checkCaBundle(caBundle, '--ca-file');
-  if (fault) throw new InputError([{ file: caFile ?? '', message: fault.message }]);
+  const caBundle = await readCaFile(caFile);
   return Object.fromEntries(
     servers.map((name) => [
       name,

@@ -19,7 +19,8 @@ import type { InstallerFiles } from '../../openshift/install/render.ts';
 import { readAs } from '../../openshift/reading.ts';
 import { readDocument } from '../manifest-files.ts';
 import { InputError } from '../manifest.ts';
-import { configIn, readText } from './inputs.ts';
+import { readText } from '../text-file.ts';
+import { configIn } from './inputs.ts';
 
 const makeThem = 'give --dir the folder of "openshift-install create ignition-configs"';
 const metadataSchema = partial({ infraID: z.string().regex(infraIdPattern, `is not valid: ${makeThem}`) });

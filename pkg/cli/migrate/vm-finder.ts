@@ -49,6 +49,8 @@ function trustIn(server: string, { flags, platform, snapshot }: Surroundings): T
     thumbprints,
     caBundle,
     acceptAny: flags.insecureSkipTlsVerify && thumbprints.length === 0 && !caBundle,
+    // The first `apply` makes the VSphereCluster, from the flag.
+    ...(!ownIdentity && !cluster && { statedBy: { thumbprint: '--thumbprint' } }),
   };
 }
 

@@ -108,6 +108,13 @@ export function migrationSuite(suite: Mocha.Suite, featureSet: FeatureSet) {
   const namesOf = async (...all: Parameters<typeof listed>) =>
     (await listed(...all)).map(({ metadata }) => metadata.name as string);
 
+  it("asks for --thumbprint when it does not trust vCenter's certificate", async () => {
+    const { kubeconfigPath } = sandbox.controlPlane;
+    const { code, stdout, stderr } = await runCommand(['migrate', 'plan', '--kubeconfig', kubeconfigPath]);
+    assert.equal(code, 1);
+    assert.match(stdout + stderr, /is not trusted by the system's roots.* as --thumbprint/);
+  });
+
   it('plans without a change, and matches each Machine to its VM', async () => {
     const before = await stateOf(sandbox, '');
     const { code, stdout, stderr } = await untouched(() => command('plan', '-o', 'json'));
