@@ -1,4 +1,6 @@
 // The checker as the runner sees it: takes the snapshots of a run, and hands them to the pure checks.
+import { waitFor } from '../../sandbox/processes.ts';
+import type { SimulatedSession, Simulator } from '../../sandbox/simulator.ts';
 import type { Checker } from '../types.ts';
 import { endStateOf } from './end-state.ts';
 import { checkInvariants } from './invariants.ts';
@@ -11,6 +13,19 @@ const names = /[\w.-]+/g;
 /** A ServiceAccount's token, whoever's it is. */
 const tokens = /eyJ[\w-]+\.eyJ[\w-]+\.[\w-]+/g;
 
+const VIEW_PATIENCE_MS = 5000;
+
+/** A view is made one call before it is used, and a restarted manager may be just there. A leaked one stays unused. */
+async function settledSessions(simulator: Simulator): Promise<SimulatedSession[]> {
+  const withEveryViewUsed = async (): Promise<SimulatedSession[] | false> => {
+    const sessions = await simulator.sessions();
+    return !sessions.some(({ isOpen, unusedViews }) => isOpen && unusedViews > 0) && sessions;
+  };
+  return waitFor('every view to be used', withEveryViewUsed, VIEW_PATIENCE_MS).catch(() =>
+    simulator.sessions(),
+  );
+}
+
 export const check: Checker = async (run, scene) => {
   const { simulator, roleOf = (name) => name } = scene;
   const before = await takeSnapshot(scene);
@@ -22,6 +37,7 @@ export const check: Checker = async (run, scene) => {
 
     async findings(stopSubjects) {
       const after = await takeSnapshot(scene);
+      const settled = await settledSessions(simulator);
       const killed = run.subjects.flatMap(({ exits }) => exits).filter(({ signal }) => signal === 'SIGKILL');
       await stopSubjects();
       const logs = run.subjects.map((subject) => subject.log());
@@ -34,7 +50,7 @@ export const check: Checker = async (run, scene) => {
         ...checkInvariants({ before, after, logs, secrets }),
         ...checkSessions({
           before: before.sessions,
-          settled: after.sessions,
+          settled,
           stopped: await simulator.sessions(),
           living: run.subjects.length,
           killed: killed.length,
