@@ -6,6 +6,7 @@ import { nextStep, type Step, takesMetadata } from '../../pkg/vm/next-step.ts';
 import { pciRemarks } from '../../pkg/vm/pci.ts';
 import { inaccessible } from '../../pkg/vm/removal-step.ts';
 import { staysOff } from '../../pkg/vm/rhcos.ts';
+import { Fault } from '../../pkg/vsphere/soap/fault.ts';
 import { runTask } from '../../pkg/vsphere/tasks.ts';
 import type { Vm } from '../../pkg/vsphere/vm.ts';
 import { conditionTypes, fails, type Why } from '../conditions.ts';
@@ -27,6 +28,11 @@ const leftOff: Why = {
   message: 'The VM is stopped, and an RHCOS VM is left so: power it on in vCenter, or delete the Machine',
 };
 
+/** With no answer, or one that tells of an earlier power-on, the VM may well be running. */
+function staysStopped(error: unknown): boolean {
+  return error instanceof Fault && !['InvalidPowerState', 'TaskInProgress'].includes(error.detail._type);
+}
+
 async function perform(run: Run, vm: Vm, step: Step): Promise<unknown> {
   const { connection } = run;
   const _this = vm.ref;
@@ -37,7 +43,7 @@ async function perform(run: Run, vm: Vm, step: Step): Promise<unknown> {
       return runTask(connection, 'ReconfigVM_Task', { _this, spec: await reconfigureSpecFor(run, vm, step) });
     case 'powerOn':
       return runTask(connection, 'PowerOnVM_Task', { _this }).catch((error: unknown) => {
-        run.antiAffinity.powerOnFailed(run.object);
+        if (staysStopped(error)) run.antiAffinity.powerOnFailed(run.object);
         throw error;
       });
   }

@@ -89,6 +89,27 @@ export function modeTests(world: World) {
     await becomes(scene.ruled, [['tight-a', 'tight-b', 'tight-c']]);
   });
 
+  it('keeps a VM in the rule when its power-on may have worked', async () => {
+    const scene = await sceneIn(world, 'unsure', { hosts: 4 });
+    const once = { match: 'PowerOnVM_Task', times: 1 };
+    await world.simulator.inject({ ...once, target: 'unsure-b', effect: 'status', status: 503 });
+    await world.simulator.inject({ ...once, target: 'unsure-c', effect: 'fault', fault: 'TaskInProgress' });
+    await world.simulator.inject({
+      ...once,
+      target: 'unsure-d',
+      effect: 'failTask',
+      fault: 'InvalidPowerState',
+    });
+    const names = ['unsure-a', 'unsure-b', 'unsure-c', 'unsure-d'];
+    await scene.start(names, { controlPlane: true });
+    assert.deepEqual(await scene.ruled(), [names]);
+    const events = await world.eventsOf(scene.cluster);
+    assert.deepEqual(
+      events.filter(({ reason }) => reason === 'AntiAffinityRelaxed'),
+      [],
+    );
+  });
+
   it('groups by the compute cluster that a zone gives', async () => {
     const annotations = { [controlPlaneAnnotation]: 'None' };
     const scene = await sceneIn(world, 'east', { cluster: { annotations } });
