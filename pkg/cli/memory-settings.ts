@@ -17,7 +17,7 @@ const largeHeapFlags = [
   '--heap-growing-percent=60',
   '--no-optimize-for-size',
 ];
-const largeHeapBytes = 80 * 1024 * 1024;
+const largeHeapBytes = 58 * 1024 * 1024;
 const checkMs = 1000;
 
 /** V8 sizes its heap by the node's memory, and for speed. The manager mostly waits, and lives in a pod's limit. */
