@@ -80,7 +80,7 @@ spec:
             timeoutSeconds: 5
           # From docs/performance.md. A CPU limit would delay the webhooks in a burst.
           resources:
-            requests: { cpu: 100m, memory: 256Mi }
+            requests: { cpu: 100m, memory: 384Mi }
             limits: { memory: 1Gi }
           securityContext:
             allowPrivilegeEscalation: false
