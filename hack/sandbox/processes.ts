@@ -150,8 +150,13 @@ export async function waitFor<T>(
 /** Test files that run side by side take their ports from ranges of their own. */
 export const MAX_LANES = 8;
 const PORTS_PER_LANE = 2750;
-const firstPort = 10_000 + (Number(process.env['MOCHA_WORKER_ID'] ?? 0) % MAX_LANES) * PORTS_PER_LANE;
 const portsHandedOut = new Set<number>();
+
+/** All are above 10080, the highest port that `fetch` refuses to call. */
+export function portsOfLane(lane: number): { first: number; last: number } {
+  const first = 10_100 + (lane % MAX_LANES) * PORTS_PER_LANE;
+  return { first, last: first + PORTS_PER_LANE - 1 };
+}
 
 /** Keeps `freePort` away from a port that was chosen elsewhere. */
 export function reservePort(port: number): void {
@@ -160,10 +165,11 @@ export function reservePort(port: number): void {
 
 /** A free loopback port, below the ephemeral range so that no outgoing connection takes it meanwhile. */
 export async function freePort(): Promise<number> {
+  const { first, last } = portsOfLane(Number(process.env['MOCHA_WORKER_ID'] ?? 0));
   for (;;) {
     if (portsHandedOut.size >= PORTS_PER_LANE)
       throw new Error(`this process has used up its ${PORTS_PER_LANE} ports: split the work over several`);
-    const port = firstPort + randomInt(PORTS_PER_LANE);
+    const port = randomInt(first, last + 1);
     if (portsHandedOut.has(port)) continue;
     reservePort(port);
     const server = createServer().listen(port, '127.0.0.1');
@@ -179,6 +185,8 @@ export async function freePort(): Promise<number> {
 }
 
 export function messageOf(error: unknown): string {
+  // `fetch` gives its reason only as the cause.
+  if (error instanceof TypeError && error.cause) return `${error.message}: ${messageOf(error.cause)}`;
   return error instanceof Error ? error.message : String(error);
 }
 

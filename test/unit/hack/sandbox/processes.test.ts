@@ -2,7 +2,14 @@ import assert from 'node:assert/strict';
 import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { run, startProcess, waitFor } from '../../../../hack/sandbox/processes.ts';
+import {
+  MAX_LANES,
+  messageOf,
+  portsOfLane,
+  run,
+  startProcess,
+  waitFor,
+} from '../../../../hack/sandbox/processes.ts';
 
 /** Zombies do not count: a container's first process may never collect them. */
 async function isRunning(pid: number) {
@@ -57,5 +64,24 @@ describe('sandbox processes', () => {
   it('reports what a wait was for, and the last failure', async () => {
     const probe = () => Promise.reject(new Error('refused'));
     await assert.rejects(waitFor('the server', probe, 0), /gave up waiting for the server.*: refused/);
+  });
+});
+
+describe("the sandbox's ports", () => {
+  it("are each lane's own, above those that fetch refuses and below Linux's ephemeral ones", () => {
+    let taken = 10_080;
+    for (let lane = 0; lane < MAX_LANES; lane++) {
+      const { first, last } = portsOfLane(lane);
+      assert.ok(taken < first && first < last, `lane ${lane} has ${first} to ${last}`);
+      taken = last;
+    }
+    assert.ok(taken < 32_768, `the last port is ${taken}`);
+  });
+});
+
+describe("the sandbox's messageOf", () => {
+  it('says why a fetch failed', () => {
+    const failure = new TypeError('fetch failed', { cause: new Error('bad port') });
+    assert.equal(messageOf(failure), 'fetch failed: bad port');
   });
 });
