@@ -29,7 +29,7 @@ export interface OpenShift {
   readonly client: KubeClient;
   readonly infraId: string;
   readonly simulator: Simulator;
-  /** Of Machine API's programs. */
+  /** Of Machine API's programs, one after the other: new lines are not all at the end. */
   log(): string;
   /** Why a running VM has not joined, or a claim is not bound. */
   problems(): Record<string, string>;

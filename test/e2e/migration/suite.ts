@@ -318,8 +318,8 @@ export function migrationSuite(suite: Mocha.Suite, featureSet: FeatureSet) {
     const { client } = sandbox;
     const [policies, bindings] = fenceKinds as [any, any];
     const metadata = { name: 'no-adoption' };
-    const logStart = openshift.log().length;
-    const logged = (pattern: RegExp) => pattern.test(openshift.log().slice(logStart));
+    const earlier = openshift.log();
+    const logged = (pattern: RegExp) => openshift.log().split(pattern).length > earlier.split(pattern).length;
     const names = await namesOf(sandbox, machines);
     // Keeps the set from adopting until it has met a real conflict, and has tried to make up its number.
     await client.create<any>(policies, {
@@ -383,9 +383,8 @@ export function migrationSuite(suite: Mocha.Suite, featureSet: FeatureSet) {
         after(write) {
           if (write.startsWith('create machinesets.machine')) conflicts ??= forceConflicts();
         },
-      });
+      }).finally(() => conflicts);
       assert.ok(conflicts);
-      await conflicts;
     });
     const returned = (await runningMachines(openshift, 9)).filter(
       ({ metadata }) => !metadata.name.includes('master'),
