@@ -28,6 +28,8 @@ await runCommand(async () => {
   const paths = args.filter((arg) => relative(PROJECT_ROOT, arg).startsWith('test/'));
   // Lanes report a file when it ends; a lone file is better watched as it runs.
   const isOneFile = paths.length === 1 && paths[0]?.endsWith('.ts');
+  // The lanes fill every core already, so a Go server's second thread would only spin.
+  if (!isOneFile) process.env['GOMAXPROCS'] ??= '1';
   const totalsPath = new Workspace().path('totals.json');
   const code = await runIsolated([
     join(PROJECT_ROOT, 'node_modules/mocha/bin/mocha.js'),
