@@ -7,6 +7,7 @@ import { createLibrary, createLibraryItem } from '../../../hack/sandbox/simulato
 import { toolPath } from '../../../hack/sandbox/tools.ts';
 import { surveyInputs, surveyServer } from '../../../pkg/cli/doctor/assumptions/survey.ts';
 import { assumptionReport } from '../../../pkg/cli/doctor/assumptions/verdicts.ts';
+import { saveEnvironment } from '../../fixtures/environment.ts';
 import { flags, runCommand, stopUntouched } from './support.ts';
 
 /** In every name, value and message that the simulator is given. */
@@ -16,7 +17,7 @@ const password = planted('password');
 describe('doctor --report', () => {
   let simulator: Simulator;
   let directory: string;
-  const environment = { ...process.env };
+  const restoreEnvironment = saveEnvironment();
 
   before(async function () {
     this.timeout(300_000);
@@ -62,7 +63,7 @@ describe('doctor --report', () => {
   });
   afterEach(() => simulator.clear());
   after(async () => {
-    process.env = environment;
+    restoreEnvironment();
     await stopUntouched(simulator, directory);
   });
 

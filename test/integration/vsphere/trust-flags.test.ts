@@ -7,10 +7,11 @@ import { toolPath } from '../../../hack/sandbox/tools.ts';
 import { Workspace } from '../../../hack/sandbox/workspace.ts';
 import type { VCenterFlags } from '../../../pkg/cli/connection-flags.ts';
 import { withVCenter } from '../../../pkg/cli/vcenters.ts';
+import { saveEnvironment } from '../../fixtures/environment.ts';
 
 describe("a command's trust in vCenter", function () {
   this.timeout(60_000);
-  const environment = { ...process.env };
+  const restoreEnvironment = saveEnvironment();
   let workspace: Workspace;
   let simulator: Simulator;
 
@@ -22,7 +23,7 @@ describe("a command's trust in vCenter", function () {
     Object.assign(process.env, { VSPHERE_USERNAME: username, VSPHERE_PASSWORD: password });
   });
   after(() => {
-    process.env = environment;
+    restoreEnvironment();
     return workspace.close();
   });
 

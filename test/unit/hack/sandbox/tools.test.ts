@@ -6,16 +6,17 @@ import { PROJECT_ROOT } from '../../../../hack/sandbox/command.ts';
 import { run } from '../../../../hack/sandbox/processes.ts';
 import { isAtLeast } from '../../../../hack/sandbox/tools.ts';
 import { Workspace } from '../../../../hack/sandbox/workspace.ts';
+import { saveEnvironment } from '../../../fixtures/environment.ts';
 
 describe('sandbox tools', () => {
-  const usualCache = process.env['CAPV_TS_CACHE'] ?? '';
+  const restoreEnvironment = saveEnvironment();
   let workspace: Workspace;
   beforeEach(() => {
     workspace = new Workspace();
     process.env['CAPV_TS_CACHE'] = workspace.path('cache');
   });
   afterEach(async () => {
-    process.env['CAPV_TS_CACHE'] = usualCache;
+    restoreEnvironment();
     await workspace.close();
   });
 
