@@ -8,6 +8,7 @@ import { persistentVolumes, storageClasses } from '../../../controllers/stretche
 import { type ClusterFixture, createCluster } from '../../../hack/sandbox/fixtures.ts';
 import { diagnose } from '../../../pkg/cli/doctor/diagnose.ts';
 import { secrets } from '../../../pkg/kube/core.ts';
+import { saveEnvironment } from '../../fixtures/environment.ts';
 import { flags, runCommand, summary } from '../doctor/support.ts';
 import { conditionOf, useWorld } from './world.ts';
 
@@ -24,10 +25,10 @@ describe('a vSAN stretched cluster', function () {
 
   async function printed(name: string, ...args: string[]) {
     const { server, thumbprint, username, password } = world.simulator;
-    const account = { VSPHERE_USERNAME: username, VSPHERE_PASSWORD: password };
-    Object.assign(process.env, account);
+    const restoreEnvironment = saveEnvironment();
+    Object.assign(process.env, { VSPHERE_USERNAME: username, VSPHERE_PASSWORD: password });
     const running = runCommand([...args, '--server', server, '--thumbprint', thumbprint]);
-    for (const variable of Object.keys(account)) delete process.env[variable];
+    restoreEnvironment();
     const { code, stdout, stderr } = await running;
     assert.deepEqual([code, stderr], [0, '']);
     const path = join(world.directory, name);

@@ -4,22 +4,18 @@ import { delimiter, join } from 'node:path';
 import { inspect } from 'node:util';
 import { connect } from '../../../../pkg/kube/client.ts';
 import { loadKubeConfig } from '../../../../pkg/kube/kubeconfig.ts';
+import { saveEnvironment } from '../../../fixtures/environment.ts';
 import { tempDirectory, useCleanup, writeKubeconfig } from './support.ts';
 
-function setEnv(values: NodeJS.ProcessEnv) {
-  for (const name of ['HOME', 'KUBECONFIG', 'KUBERNETES_SERVICE_HOST', 'KUBERNETES_SERVICE_PORT']) {
-    if (values[name] === undefined) delete process.env[name];
-    else process.env[name] = values[name];
-  }
-}
-
 function loadWith(path: string | undefined, env: NodeJS.ProcessEnv = {}) {
-  const original = { ...process.env };
-  setEnv(env);
+  const restoreEnvironment = saveEnvironment();
+  for (const name of ['HOME', 'KUBECONFIG', 'KUBERNETES_SERVICE_HOST', 'KUBERNETES_SERVICE_PORT'])
+    delete process.env[name];
+  Object.assign(process.env, env);
   try {
     return loadKubeConfig(path);
   } finally {
-    setEnv(original);
+    restoreEnvironment();
   }
 }
 

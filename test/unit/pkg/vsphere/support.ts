@@ -2,6 +2,7 @@ import type { IncomingMessage, ServerResponse } from 'node:http';
 import https from 'node:https';
 import { text } from 'node:stream/consumers';
 import { Http, type HttpOptions } from '../../../../pkg/vsphere/http.ts';
+import { saveEnvironment } from '../../../fixtures/environment.ts';
 import { type Cleanup, listen, testPki } from '../kube/support.ts';
 
 export const ref = <T extends string>(type: T, value: string) => ({ type, value });
@@ -29,11 +30,8 @@ export interface Seen {
 
 export function useEnvironment(cleanup: Cleanup, values: Record<string, string>) {
   const names = ['HTTP_PROXY', 'HTTPS_PROXY', 'NO_PROXY'].flatMap((name) => [name, name.toLowerCase()]);
-  for (const name of names) {
-    const before = process.env[name];
-    cleanup(() => (before === undefined ? delete process.env[name] : (process.env[name] = before)));
-    delete process.env[name];
-  }
+  cleanup(saveEnvironment());
+  for (const name of names) delete process.env[name];
   Object.assign(process.env, values);
 }
 
