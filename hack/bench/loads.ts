@@ -20,6 +20,8 @@ export interface Load {
   seed?(stack: Stack): Promise<unknown>;
   /** Creates all that the machines need, and waits until it is ready. */
   plan(stack: Stack): Promise<PlannedMachine[]>;
+  /** Steers vCenter while the machines are being built. */
+  steer?(stack: Stack): Promise<unknown>;
   /** Counts what the load asks for beyond running VMs, and vCenter does not show. */
   flaws?(stack: Stack): Promise<number>;
 }
@@ -65,6 +67,23 @@ export function slowCloneLoad(machines: number): Load {
         ms: CLONE_SECONDS * 1000,
         slots: CLONES_AT_ONCE,
       }),
+  };
+}
+
+/**
+ * The clones end at one moment, so how many share a call to the watch does not depend on the host's
+ * speed. For no more machines than the provider clones at once.
+ */
+export function simultaneousCloneLoad(machines: number): Load {
+  return {
+    ...plainLoad(machines),
+    name: `${machines} simultaneous clones`,
+    seed: ({ simulator }) => simulator.inject({ match: 'CloneVM_Task', effect: 'holdTask' }),
+    async steer({ simulator }) {
+      const begun = async (): Promise<number> => (await simulator.stats()).calls['CloneVM_Task'] ?? 0;
+      await waitFor(`${machines} clones to begin`, async () => (await begun()) >= machines);
+      await simulator.clear();
+    },
   };
 }
 

@@ -70,7 +70,8 @@ export function measure(provider: Provider, load: Load, options: MeasureOptions)
       const submissions = await inParallel(planned, ({ cluster, ...machine }, index) =>
         prepareMachine(stack, cluster, { ...machine, name: `${PREFIX}${index}` }),
       );
-      return { manager, start, setupSeconds, burst: await measureBurst(stack, manager.pid, submissions) };
+      const [burst] = await Promise.all([measureBurst(stack, manager.pid, submissions), load.steer?.(stack)]);
+      return { manager, start, setupSeconds, burst };
     });
     const { manager, ...times } = result;
     const creation = {

@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { plainLoad } from '../../hack/bench/loads.ts';
+import { simultaneousCloneLoad } from '../../hack/bench/loads.ts';
 import { measure, type Measurement } from '../../hack/bench/measure.ts';
 import { ourProvider } from '../../hack/bench/providers.ts';
 import { type Counts, isLeaseWrite, LONG_POLL, sum } from '../../hack/bench/traffic.ts';
@@ -13,12 +13,13 @@ const isObjectWrite = (name: string) => !isLeaseWrite(name);
 
 // How often the long poll returns and the Lease is renewed depends on timing, so only the benchmark
 // counts those.
-describe(`calls and writes for ${MACHINES} machines`, () => {
+describe(`calls and writes for ${MACHINES} machines whose clones end together`, () => {
   let result: Required<Measurement>;
 
   before(async function () {
     this.timeout(300_000);
-    result = (await measure(ourProvider(), plainLoad(MACHINES), { afterlife: true })) as typeof result;
+    const load = simultaneousCloneLoad(MACHINES);
+    result = (await measure(ourProvider(), load, { afterlife: true })) as typeof result;
   });
 
   it('makes a VM with one clone, at most one reconfiguration and one power-on', () => {
