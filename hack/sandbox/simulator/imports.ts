@@ -20,11 +20,6 @@ export function setUploads(
   return call('setUploads', { mode });
 }
 
-/** For later leases. It is 300 at first. */
-export function setLeaseTimeout({ call }: Simulator, seconds: number): Promise<void> {
-  return call('setLeaseTimeout', { seconds });
-}
-
 /** Times the open leases out, which removes their VMs. */
 export function expireLeases({ call }: Simulator): Promise<void> {
   return call('expireLeases');

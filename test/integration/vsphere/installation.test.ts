@@ -8,7 +8,6 @@ import {
   attachCnsVolume,
   expireLeases,
   leases,
-  setLeaseTimeout,
   setUploads,
 } from '../../../hack/sandbox/simulator/imports.ts';
 import { ensureFolder } from '../../../pkg/cli/install/vcenter/folder.ts';
@@ -89,7 +88,6 @@ describe("an installation's folder, tag and template", function () {
     );
   const whole = [[infraId, [infraId, name, 'teams']]];
   const lastLease = async () => (await leases(world.simulator)).at(-1)!;
-  const isUploading = async () => (await leases(world.simulator)).at(-1)?.state === 'ready';
   const keptOf = (outcomes: Outcome[]) =>
     Object.fromEntries(
       outcomes.flatMap(({ kind, name: which, kept }) => (kept ? [[`${kind} ${which}`, kept]] : [])),
@@ -236,19 +234,35 @@ describe("an installation's folder, tag and template", function () {
   });
 
   it('renew the lease of a slow upload, and abort it at a signal', async () => {
-    await Promise.all([setLeaseTimeout(world.simulator, 2), setUploads(world.simulator, 'hold')]);
+    await setUploads(world.simulator, 'hold');
     const stop = new AbortController();
     const ended = assert.rejects(create({}, { signal: stop.signal }), /^Error: stop/);
-    await waitFor('a renewal', async () => (await isUploading()) && (await lastLease()).renewals > 0);
+    await waitFor('a renewal', async () =>
+      (await leases(world.simulator)).some(({ state, renewals }) => state === 'ready' && renewals > 0),
+    );
     stop.abort(new Error('stop'));
     await ended;
     assert.deepEqual([(await lastLease()).state, await world.simulator.vm(name)], ['error', undefined]);
+  });
 
-    const lost = assert.rejects(create(), /HttpNfcLeaseProgress failed: .*the lease is error/);
-    await waitFor('the upload', isUploading);
-    await expireLeases(world.simulator);
-    await lost;
-    await setLeaseTimeout(world.simulator, 300);
+  it('give up a lease that runs out, before the upload or during it', async () => {
+    const { simulator } = world;
+    await simulator.inject({ match: 'ImportVApp', effect: 'holdTask', times: 1 });
+    const early = assert.rejects(create(), /ImportVApp failed: Operation timed out/);
+    await waitFor('the lease', async () => (await lastLease()).state === 'initializing');
+    await expireLeases(simulator);
+    await early;
+
+    // The simulator calls a lease ready before the importer knows. Only bytes sent show that it does.
+    let hasSent = false;
+    await setUploads(simulator, 'hold');
+    const late = assert.rejects(
+      create({}, { onProgress: (sent) => (hasSent = sent > 0) }),
+      /HttpNfcLeaseProgress failed: .*the lease is error/,
+    );
+    await waitFor('the upload', () => hasSent);
+    await expireLeases(simulator);
+    await late;
   });
 
   it('leave no VM after a failed import, and say why', async () => {

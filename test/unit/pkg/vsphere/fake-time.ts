@@ -1,3 +1,4 @@
+import { syncBuiltinESMExports } from 'node:module';
 import { mock } from 'node:test';
 import { setImmediate } from 'node:timers';
 
@@ -8,10 +9,13 @@ export function useFakeTime(): (ms: number, stepMs?: number) => Promise<void> {
   beforeEach(() => {
     now = 0;
     mock.timers.enable({ apis: ['setTimeout'] });
+    // Named imports of `node:timers/promises` would keep the real one.
+    syncBuiltinESMExports();
     performance.now = () => now;
   });
   afterEach(() => {
     mock.timers.reset();
+    syncBuiltinESMExports();
     if (realNow) Object.defineProperty(performance, 'now', realNow);
     else Reflect.deleteProperty(performance, 'now');
   });

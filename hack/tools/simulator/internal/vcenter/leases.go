@@ -15,6 +15,8 @@ import (
 const (
 	leaseInitializing = types.HttpNfcLeaseStateInitializing
 	leaseReady        = types.HttpNfcLeaseStateReady
+
+	leaseTimeoutSeconds = 300
 )
 
 type lease struct {
@@ -28,8 +30,7 @@ type lease struct {
 }
 
 type leases struct {
-	all            []*lease
-	timeoutSeconds int32
+	all []*lease
 }
 
 var leaseTimedOut = vim.Faultf(&types.Timedout{}, "Operation timed out.")
@@ -66,10 +67,6 @@ func init() {
 			v.failLease(l, vim.Faultf(&types.RequestCanceled{}, "The task was canceled by a user."))
 		}
 		return nil, fault
-	})
-	onCommand("setLeaseTimeout", func(v *VCenter, a struct{ Seconds int32 }) error {
-		stateOf[leases](v).timeoutSeconds = a.Seconds
-		return nil
 	})
 	onCommand("expireLeases", func(v *VCenter, _ struct{}) error {
 		for _, l := range stateOf[leases](v).all {
@@ -129,7 +126,7 @@ func (v *VCenter) openLease(call Call, pool mo.Entity, create func() (*virtualMa
 			return
 		}
 		l.State, l.Info = leaseReady, &types.HttpNfcLeaseInfo{
-			Lease: l.Self, Entity: l.vm.Self, DeviceUrl: v.deviceURLs(l.vm), LeaseTimeout: cmp.Or(stateOf[leases](v).timeoutSeconds, 300),
+			Lease: l.Self, Entity: l.vm.Self, DeviceUrl: v.deviceURLs(l.vm), LeaseTimeout: leaseTimeoutSeconds,
 		}
 		v.changed(l.Self)
 		v.armLease(l)
