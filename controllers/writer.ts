@@ -47,8 +47,9 @@ export class Writer<T extends KubeObject> {
     return this.update(object, { metadata: { finalizers: finalizers.filter((name) => name !== finalizer) } });
   }
 
+  /** Conflicts as `update` does. The server ignores a UID here, so one would not keep the write from a namesake. */
   async setStatus({ metadata }: T, status: object): Promise<T> {
-    const patch = { metadata: { uid: metadata.uid }, status };
+    const patch = { metadata: { resourceVersion: metadata.resourceVersion }, status };
     return this.#remember(
       await this.#client.patchStatus(this.#resource, metadata, patch, { signal: this.#signal }),
     );

@@ -4,6 +4,7 @@ import { once } from 'node:events';
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { Registry } from 'prom-client';
+import { Writer } from '../../../controllers/writer.ts';
 import { type ControlPlane, startControlPlane } from '../../../hack/sandbox/control-plane.ts';
 import { waitFor } from '../../../hack/sandbox/processes.ts';
 import { mutating, validating } from '../../../pkg/kube/admission.ts';
@@ -121,6 +122,20 @@ describe('pkg/kube against kube-apiserver', function () {
     await assert.rejects(client.delete(widgets, metadata, { uid: 'other' }), isConflict);
     assert.equal(await client.delete(widgets, metadata, { uid: metadata.uid }), true);
     assert.equal(await client.get(widgets, metadata), undefined);
+  });
+
+  it('lets no write that was meant for an object reach its namesake', async () => {
+    const cache = new Cache(client, widgets, { log: recordingLogger() });
+    const writer = new Writer({ client, signal: new AbortController().signal }, widgets, cache);
+    const old = await writer.setStatus(await writer.create({ metadata: named('a') }), { ready: false });
+    await writer.delete(old);
+    const namesake = await client.create(widgets, { metadata: named('a') });
+
+    await assert.rejects(writer.update(old, { spec: { size: 1 } }), isConflict);
+    await assert.rejects(writer.set(old, { spec: { size: 1 } }), /uid/i);
+    await assert.rejects(writer.delete(old), isConflict);
+    await assert.rejects(writer.setStatus(old, { ready: true }), isConflict);
+    assert.deepEqual(await client.get(widgets, named('a')), namesake);
   });
 
   it("does not repeat the server's quotation of a patch", async () => {
