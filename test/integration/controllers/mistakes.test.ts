@@ -174,7 +174,12 @@ describe('a mistake in the configuration', function () {
     const machine = await createMachine(world, cluster, { name });
     await world.called(machine, 'CloneVM_Task');
     await world.reports(machine, 'WaitingForClone');
-    await world.client.patch(vsphereMachines, machine, { spec: { numCPUs: 16 } });
+    const { metadata } = await world.client.patch(vsphereMachines, machine, { spec: { numCPUs: 16 } });
+    await world.until(
+      vsphereMachines,
+      machine,
+      (each) => conditionOf(each, 'Ready').observedGeneration === metadata.generation,
+    );
     await world.simulator.clear(hold);
     assert.match(
       conditionOf(await world.ready(machine), 'VirtualMachineProvisioned').message,
