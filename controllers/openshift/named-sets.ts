@@ -29,7 +29,7 @@ export function keepNamedSets(
   infrastructure: Cache<Infrastructure>,
   sets: Cache<MapiMachineSet>,
 ): void {
-  const { client, controllers, events, signal } = shared;
+  const { controllers, events } = shared;
   const writer = shared.writerOf(mapiMachineSets, sets);
 
   async function follow(set: MapiMachineSet): Promise<Why | undefined> {
@@ -65,8 +65,7 @@ export function keepNamedSets(
     const ours = why && { type, status: 'False', severity: 'Warning', ...why, lastTransitionTime };
     if (isDeepStrictEqual(ours, shown)) return;
     const conditions = [...before.filter((each) => each !== shown), ...(ours ? [ours] : [])];
-    const patch = { metadata: { resourceVersion: set.metadata.resourceVersion }, status: { conditions } };
-    sets.remember(await client.patchStatus(mapiMachineSets, set.metadata, patch, { signal }));
+    await writer.setStatus(set, { conditions });
   }
 
   const queue = controllers.add('machineapiset', sets, async (key) => {

@@ -29,7 +29,8 @@ export function keepSetConditions(
   resource: Resource<MachineGroup>,
   cache: Cache<MachineGroup>,
 ): () => void {
-  const { client, controllers, caches, relations, watchFilter } = shared;
+  const { controllers, caches, relations, watchFilter } = shared;
+  const writer = shared.writerOf(resource, cache);
 
   function problemOf(set: MachineGroup): Why | undefined {
     const name = zoneNamedBy(set);
@@ -39,22 +40,21 @@ export function keepSetConditions(
     return 'reason' in result ? result : undefined;
   }
 
-  const queue = controllers.add(`${resource.kind.toLowerCase()}zone`, cache, async (key, { signal }) => {
+  const queue = controllers.add(`${resource.kind.toLowerCase()}zone`, cache, async (key) => {
     const set = cache.get(key);
     if (!set || !isInShard(set, watchFilter)) return {};
     if (isPaused(set, relations.cluster(besides(set, set.spec.clusterName)))) return {};
     const why = problemOf(set);
     if (why?.reason === beingChecked) return {};
     const before = set.status?.conditions ?? [];
-    const { generation, resourceVersion } = set.metadata;
+    const { generation } = set.metadata;
     const ours =
       why && findCondition(mergeConditions(before, [fails(type, why)], generation, new Date()), type);
     if (isDeepStrictEqual(ours, findCondition(before, type))) return {};
     // Cluster API, too, rewrites the list under an optimistic lock, and keeps the types that are not its own.
     const conditions = [...before.filter((each) => each.type !== type), ...(ours ? [ours] : [])];
-    const patch = { metadata: { resourceVersion }, status: { conditions } };
     try {
-      cache.remember(await client.patchStatus(resource, set.metadata, patch, { signal }));
+      await writer.setStatus(set, { conditions });
     } catch (error) {
       if (!isNotFound(error)) throw error;
     }
