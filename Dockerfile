@@ -1,5 +1,5 @@
 # `npm run image` builds the same without Docker. A test keeps the two alike.
-FROM node:24-slim AS build
+FROM node:24.16.0-slim AS build
 WORKDIR /app
 COPY package.json package-lock.json ./
 RUN npm ci --ignore-scripts
@@ -8,7 +8,7 @@ RUN npm run build && npm prune --omit=dev --ignore-scripts
 # Whatever the checkout's umask, any user may read, and only root may write.
 RUN chmod -R go=rX .
 
-FROM node:24-slim
+FROM node:24.16.0-slim
 WORKDIR /app
 ENV NODE_ENV=production
 COPY --from=build /app/LICENSE LICENSE

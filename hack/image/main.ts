@@ -1,23 +1,6 @@
-import { readFile } from 'node:fs/promises';
 import { program } from 'commander';
-import project from '../../package.json' with { type: 'json' };
-import { exitOnSignals, runCommand, withProgress } from '../sandbox/command.ts';
-import { applicationFiles, SETTINGS } from './application.ts';
-import { tarOf } from './layer.ts';
-import { requireFreeOrLayout, writeLayout } from './layout.ts';
-import { runtimeLayer } from './runtime.ts';
-
-const tag = `v${project.version}`;
-
-async function buildImage(directory: string): Promise<number> {
-  requireFreeOrLayout(directory);
-  const layers = [
-    await readFile(await runtimeLayer()),
-    await tarOf(await withProgress('Building the provider', applicationFiles)),
-  ];
-  console.log(await writeLayout(directory, { tag, settings: SETTINGS, layers }));
-  return 0;
-}
+import { exitOnSignals, runCommand } from '../sandbox/command.ts';
+import { buildImage, IMAGE_TAG } from './build.ts';
 
 exitOnSignals();
 await program
@@ -26,8 +9,13 @@ await program
   .argument('[directory]', 'where to write it', 'out/image')
   .addHelpText(
     'after',
-    `\nExample:\n  npm run image && crane push out/image registry.example.com/capv-ts:${tag}`,
+    `\nExample:\n  npm run image && crane push out/image registry.example.com/capv-ts:${IMAGE_TAG}`,
   )
   .exitOverride(({ exitCode }) => process.exit(exitCode === 0 ? 0 : 2))
-  .action((directory: string) => runCommand(() => buildImage(directory)))
+  .action((directory: string) =>
+    runCommand(async () => {
+      console.log(await buildImage(directory));
+      return 0;
+    }),
+  )
   .parseAsync();

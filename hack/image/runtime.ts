@@ -6,11 +6,14 @@ import { cached, digest } from '../sandbox/cache.ts';
 import { installFromConda } from '../sandbox/tools.ts';
 import { type Files, filesAt, tarOf } from './layer.ts';
 
+/** The Dockerfile names the same version. */
+export const NODE_VERSION = '24.16.0';
+
 const glibc = ['ld-linux-x86-64.so.2', 'libc.so.6', 'libdl.so.2', 'libm.so.6', 'libpthread.so.0'];
 
 /** What is taken from each package, by NAME=VERSION=BUILD. Node has its own CA roots. */
 const PACKAGES: Record<string, string[]> = {
-  'nodejs=24.16.0=h3d65ac4_0': ['bin/node', 'lib/libnode.so.137'],
+  [`nodejs=${NODE_VERSION}=h3d65ac4_0`]: ['bin/node', 'lib/libnode.so.137'],
   // Newer ones are built for processors that a cluster's EVC mode may hide.
   'sysroot_linux-64=2.34=h087de78_3': glibc.map((name) => `x86_64-conda-linux-gnu/sysroot/lib64/${name}`),
   'c-ares=1.34.8=hebe6cf0_2': ['lib/libcares.so.2'],

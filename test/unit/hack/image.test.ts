@@ -5,6 +5,7 @@ import { parse } from 'yaml';
 import { BUILD_STEPS, SETTINGS, SHIPPED } from '../../../hack/image/application.ts';
 import { filesAt, tarOf } from '../../../hack/image/layer.ts';
 import { requireFreeOrLayout, writeLayout } from '../../../hack/image/layout.ts';
+import { NODE_VERSION } from '../../../hack/image/runtime.ts';
 import { PROJECT_ROOT } from '../../../hack/sandbox/command.ts';
 import { Workspace } from '../../../hack/sandbox/workspace.ts';
 
@@ -15,8 +16,12 @@ describe('the Dockerfile', () => {
   const given = (instruction: string, stage = final): string[] =>
     stage.match(new RegExp(`(?<=^${instruction} ).*`, 'gm')) ?? [];
 
+  it('builds with, and ships, the very Node that "npm run image" ships', () => {
+    const base = `node:${NODE_VERSION}-slim`;
+    assert.deepEqual(given('FROM', read('Dockerfile')), [`${base} AS build`, base]);
+  });
+
   it('starts a container as "npm run image" does', () => {
-    assert.match(given('FROM')[0]!, /^node:24\b/);
     assert.deepEqual(
       {
         User: given('USER').at(-1),
