@@ -1,13 +1,13 @@
-// Installs every pinned program, and prints the folder that holds them.
+// Installs the programs that the tests need, and prints the folder that holds them.
 import { runtimeLayer } from './image/runtime.ts';
 import { clusterApiRelease } from './sandbox/cluster-api-release.ts';
 import { runCommand } from './sandbox/command.ts';
 import { canHaveGuestPrograms, installGuestPrograms } from './sandbox/guest-programs.ts';
-import { ALL_TOOLS, installTools } from './sandbox/tools.ts';
+import { installTools, TOOLS_FOR } from './sandbox/tools.ts';
 import { installVmwareSdk } from './sandbox/vmware-sdk.ts';
 
 await runCommand(async () => {
-  const folder = await installTools(ALL_TOOLS);
+  const folder = await installTools(TOOLS_FOR.tests);
   await installVmwareSdk();
   if (canHaveGuestPrograms()) await installGuestPrograms();
   await clusterApiRelease();

@@ -4,7 +4,7 @@ import { buildProvider } from '../sandbox/build.ts';
 import { clusterApiRelease } from '../sandbox/cluster-api-release.ts';
 import { exitOnSignals, runCommand } from '../sandbox/command.ts';
 import { canIsolate, isInnerRun, runIsolated } from '../sandbox/isolation.ts';
-import { installTools } from '../sandbox/tools.ts';
+import { installTools, TOOLS_FOR } from '../sandbox/tools.ts';
 import { compare } from './compare.ts';
 import { measure } from './measure.ts';
 import { managerOptionsOf, type Options, parseOptions } from './options.ts';
@@ -20,7 +20,7 @@ await runCommand(async () => {
   if (isInnerRun()) return runScenarios(options);
   if (options.other && !(await canIsolate())) throw new Error(NEEDS_NAMESPACE);
   // Nothing can be fetched from inside the namespace.
-  await installTools(['etcd', 'kube-apiserver', 'kube-controller-manager', 'kubectl', 'simulator']);
+  await installTools(TOOLS_FOR.lightSandbox);
   await clusterApiRelease();
   await buildProvider();
   if (!options.other) return runScenarios(options);

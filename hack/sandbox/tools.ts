@@ -1,12 +1,12 @@
-import { accessSync, constants, readFileSync } from 'node:fs';
+import { accessSync, constants, existsSync, readFileSync } from 'node:fs';
 import { symlink } from 'node:fs/promises';
 import { delimiter, join, posix, resolve } from 'node:path';
-import { cached, digest, digestGoModule } from './cache.ts';
+import { cached, cacheRoot, digest, digestGoModule } from './cache.ts';
 import { PROJECT_ROOT, withProgress } from './command.ts';
 import { run } from './processes.ts';
 
 export const KUBERNETES_VERSION = '1.34.3';
-const ETCD_VERSION = '3.4.16';
+const GO_VERSION = '1.26.3';
 
 export const CLUSTER_API = 'sigs.k8s.io/cluster-api';
 /** The supported series, each with the folder of its module that holds the core provider. */
@@ -16,6 +16,7 @@ export const CLUSTER_API_PINS = clusterApi.pins;
 export const CLUSTER_API_CORE = clusterApi.core;
 export const MACHINE_API = 'github.com/openshift/machine-api-operator';
 export const MACHINE_API_PINS = join(PROJECT_ROOT, 'hack/tools/machine-api');
+export const CLOUD_PROVIDER_VERSION = 'v1.34.0';
 const SIMULATOR_SOURCES = join(PROJECT_ROOT, 'hack/tools/simulator');
 
 interface CondaTool {
@@ -33,8 +34,17 @@ interface GoTool {
 
 const KUBERNETES = { version: KUBERNETES_VERSION, oldest: '1.33', versionArgs: ['--version'] };
 
+// Debug data and inlining are a third of a build. The standard library, which does most work, stays fast.
+const CHEAP_BUILD = ['-gcflags=all=-dwarf=false -l', '-gcflags=std=-dwarf=false', '-ldflags=-s -w'];
+const GO: CondaTool = {
+  condaPackage: 'go-nocgo',
+  version: GO_VERSION,
+  oldest: '1.26',
+  versionArgs: ['version'],
+};
+
 const TOOLS = {
-  etcd: { condaPackage: 'etcd', version: ETCD_VERSION, oldest: '3.4', versionArgs: ['--version'] },
+  etcd: { module: join(PROJECT_ROOT, 'hack/tools/etcd'), goPackage: 'go.etcd.io/etcd/server/v3' },
   'kube-apiserver': { ...KUBERNETES, condaPackage: 'kubernetes-server' },
   'kube-controller-manager': { ...KUBERNETES, condaPackage: 'kubernetes-server' },
   kubectl: { ...KUBERNETES, condaPackage: 'kubernetes-client', versionArgs: ['version', '--client'] },
@@ -51,10 +61,27 @@ const TOOLS = {
   'machine-api-machineset': { module: MACHINE_API_PINS, goPackage: `${MACHINE_API}/cmd/machineset` },
   'machine-api-nodelink': { module: MACHINE_API_PINS, goPackage: `${MACHINE_API}/cmd/nodelink-controller` },
   'name-template': { module: join(PROJECT_ROOT, 'hack/tools/name-template'), goPackage: '.' },
+  'cloud-provider': {
+    module: join(PROJECT_ROOT, 'hack/tools/cloud-provider'),
+    goPackage: 'k8s.io/cloud-provider-vsphere/cmd/vsphere-cloud-controller-manager',
+  },
 } satisfies Record<string, CondaTool | GoTool>;
 
 export type ToolName = keyof typeof TOOLS;
-export const ALL_TOOLS = Object.keys(TOOLS) as ToolName[];
+
+const SERVERS = ['kube-apiserver', 'kube-controller-manager', 'kubectl', 'etcd', 'simulator'] as const;
+const CORE = [...SERVERS, 'clusterctl', 'cluster-api-manager'] as const;
+const KUBEADM = ['kubeadm-bootstrap-manager', 'kubeadm-control-plane-manager'] as const;
+const OPENSHIFT = ['machine-api-vsphere', 'machine-api-machineset', 'machine-api-nodelink'] as const;
+
+/** What each kind of run starts. */
+export const TOOLS_FOR = {
+  lightSandbox: SERVERS,
+  fullSandbox: [...CORE, ...KUBEADM],
+  openshift: [...CORE, ...OPENSHIFT],
+  realNodes: [...CORE, ...KUBEADM, 'cloud-provider'],
+  tests: [...CORE, ...KUBEADM, ...OPENSHIFT, 'crane', 'name-template'],
+} as const satisfies Record<string, readonly ToolName[]>;
 
 const paths = new Map<ToolName, Promise<string>>();
 
@@ -92,9 +119,8 @@ export function clusterApiVersion(): string {
 }
 
 export async function go(module: string, args: readonly string[]): Promise<string> {
-  const [command] = executables('go');
-  if (!command) throw new Error('Go is missing: install Go 1.26 or newer from https://go.dev/dl/');
-  return run({ command, args, cwd: module, env: { CGO_ENABLED: '0', GOWORK: 'off' } });
+  const command = await findOrInstall('go', GO);
+  return run({ command, args, cwd: module, env: { CGO_ENABLED: '0', GOWORK: 'off', GOGC: '400' } });
 }
 
 /** Whether the first version number in a program's output is `oldest` (MAJOR.MINOR) or later. */
@@ -103,10 +129,24 @@ export function isAtLeast(output: string, oldest: string): boolean {
   return version !== undefined && version.localeCompare(oldest, 'en', { numeric: true }) >= 0;
 }
 
-async function buildWithGo(name: string, { module, goPackage }: GoTool): Promise<string> {
-  const entry = await cached(`${name}-${await digestGoModule(module)}`, async (directory) => {
+/** Those of the programs that Go has yet to build. */
+export async function unbuilt(names: readonly ToolName[]): Promise<ToolName[]> {
+  const missing: ToolName[] = [];
+  for (const name of names) {
+    const tool = TOOLS[name];
+    if ('module' in tool && !existsSync(join(cacheRoot(), await keyOf(name, tool)))) missing.push(name);
+  }
+  return missing;
+}
+
+async function keyOf(name: string, { module }: GoTool): Promise<string> {
+  return `${name}-${await digestGoModule(module)}`;
+}
+
+async function buildWithGo(name: string, tool: GoTool): Promise<string> {
+  const entry = await cached(await keyOf(name, tool), async (directory) => {
     await withProgress(`Building ${name} with Go (once; this can take minutes)`, () =>
-      go(module, ['build', '-o', join(directory, name), goPackage]),
+      go(tool.module, ['build', ...CHEAP_BUILD, '-o', join(directory, name), tool.goPackage]),
     );
   });
   return join(entry, name);
@@ -117,10 +157,19 @@ async function findOrInstall(name: string, tool: CondaTool): Promise<string> {
     const output = await run({ command, args: tool.versionArgs }).catch(() => '');
     if (isAtLeast(output, tool.oldest)) return command;
   }
+  return condaProgram(name, tool);
+}
+
+/** The pinned build of one of Kubernetes' servers, whatever copy the user has. */
+export function kubernetesProgram(name: string): Promise<string> {
+  return condaProgram(name, TOOLS['kube-apiserver']);
+}
+
+async function condaProgram(name: string, tool: CondaTool): Promise<string> {
   const entry = await cached(`${tool.condaPackage}-${tool.version}`, (directory) =>
     installFromConda(join(directory, 'env'), [`${tool.condaPackage}=${tool.version}`], {
       what: name,
-      otherwise: `put ${name} ${tool.oldest} or newer on PATH or in KUBEBUILDER_ASSETS`,
+      otherwise: `put ${name} ${tool.oldest} or newer on PATH`,
     }),
   );
   return join(entry, 'env/bin', name);

@@ -40,17 +40,17 @@ describe('sandbox tools', () => {
     });
   }
 
-  function provideEtcd(version: string) {
+  function provide(name: string, version: string) {
     mkdirSync(workspace.path('assets'));
-    writeFileSync(workspace.path('assets/etcd'), `#!/bin/sh\necho etcd Version: ${version}`, { mode: 0o755 });
+    writeFileSync(workspace.path(`assets/${name}`), `#!/bin/sh\necho ${version}`, { mode: 0o755 });
   }
 
   for (const [output, oldest, expected] of [
     ['Kubernetes v1.34.3', '1.33', true],
     ['Client Version: v1.33.0\nKustomize Version: v5.5.0', '1.33', true],
     ['Client Version: v1.9.0\nKustomize Version: v5.5.0', '1.33', false],
-    ['etcd Version: 3.10.1', '3.4', true],
-    ['', '3.4', false],
+    ['go version go1.100.1 linux/amd64', '1.26', true],
+    ['', '1.26', false],
   ] as const) {
     it(`${expected ? 'takes' : 'refuses'} ${JSON.stringify(output)} for ${oldest}`, () => {
       assert.equal(isAtLeast(output, oldest), expected);
@@ -58,17 +58,20 @@ describe('sandbox tools', () => {
   }
 
   it('takes a suitable program from KUBEBUILDER_ASSETS', async () => {
-    provideEtcd('3.6.4');
-    assert.equal(await lookUp('etcd'), `${workspace.path('assets/etcd')}\n`);
+    provide('kubectl', 'v1.35.0');
+    assert.equal(await lookUp('kubectl'), `${workspace.path('assets/kubectl')}\n`);
   });
 
   it('passes over an old program, and says in one line how to get one', async () => {
-    provideEtcd('3.3.0');
-    assert.match(await lookUp('etcd'), /^etcd is missing: install micromamba .*\n$/);
+    provide('kubectl', 'v1.30.0');
+    assert.match(await lookUp('kubectl'), /^kubectl is missing: install micromamba .*\n$/);
   });
 
   it('says in one line how to get Go', async () => {
-    assert.match(await lookUp('clusterctl'), /^Go is missing: install Go .*\n$/);
+    assert.match(
+      await lookUp('clusterctl'),
+      /^go is missing: install micromamba .* or put go 1.26 or newer on PATH\n$/,
+    );
   });
 
   it('gives concurrent runs one whole cache entry', async () => {
