@@ -17,6 +17,12 @@ data:
         datacenters:
           - |-
             ${VSPHERE_DATACENTER}
+    # With both tag categories, each Node gets the labels of its region and zone.
+    labels:
+      region: |-
+        ${CPI_REGION_CATEGORY:= }
+      zone: |-
+        ${CPI_ZONE_CATEGORY:= }
 ---
 apiVersion: v1
 kind: ServiceAccount
