@@ -1,8 +1,8 @@
 // npm test [-- FILES or mocha flags]
-import { existsSync, readFileSync } from 'node:fs';
 import { availableParallelism } from 'node:os';
-import { join, relative } from 'node:path';
+import { relative } from 'node:path';
 import { runtimeLayer } from './image/runtime.ts';
+import { reportTotals, runMocha } from './mocha.ts';
 import { buildProvider } from './sandbox/build.ts';
 import { clusterApiRelease } from './sandbox/cluster-api-release.ts';
 import { PROJECT_ROOT, runCommand } from './sandbox/command.ts';
@@ -11,7 +11,7 @@ import { runIsolated } from './sandbox/isolation.ts';
 import { BUILT_VARIABLE } from './sandbox/manager.ts';
 import { MAX_LANES } from './sandbox/processes.ts';
 import { readRequests, reportOn, REQUESTS_VARIABLE } from './sandbox/recorded-requests.ts';
-import { ALL_TOOLS, installTools } from './sandbox/tools.ts';
+import { installTools, TOOLS_FOR } from './sandbox/tools.ts';
 import { checkRequests, installVmwareSdk } from './sandbox/vmware-sdk.ts';
 import { Workspace } from './sandbox/workspace.ts';
 
@@ -21,7 +21,7 @@ const SUITES = ['test/e2e', 'test/integration', 'test/unit'];
 const LANES = Math.min(2 * availableParallelism(), MAX_LANES);
 
 await runCommand(async () => {
-  await installTools(ALL_TOOLS);
+  await installTools(TOOLS_FOR.tests);
   await installVmwareSdk();
   if (canHaveGuestPrograms()) await installGuestPrograms();
   await clusterApiRelease();
@@ -35,22 +35,14 @@ await runCommand(async () => {
   const isOneFile = paths.length === 1 && paths[0]?.endsWith('.ts');
   // The lanes fill every core already, so a Go server's second thread would only spin.
   if (!isOneFile) process.env['GOMAXPROCS'] ??= '1';
-  const totalsPath = new Workspace().path('totals.json');
   const recording = new Workspace().directory;
   process.env[REQUESTS_VARIABLE] = recording;
-  const code = await runIsolated([
-    join(PROJECT_ROOT, 'node_modules/mocha/bin/mocha.js'),
-    `--reporter=${join(PROJECT_ROOT, 'hack/test-reporter.ts')}`,
-    `--reporter-option=totals=${totalsPath}`,
-    '--fail-zero',
-    '--exit',
+  const totals = await runMocha(runIsolated, [
     ...(isOneFile ? [] : ['--parallel', `--jobs=${LANES}`]),
     ...(paths.length > 0 ? [] : SUITES),
     ...args,
   ]);
 
-  if (!existsSync(totalsPath)) throw new Error('mocha ended without a result: see its output above');
-  const totals = JSON.parse(readFileSync(totalsPath, 'utf8')) as Mocha.Stats;
   const requests = readRequests(recording);
   const isWholeSuite = args.length === 0;
   if (isWholeSuite || requests.length > 0) {
@@ -58,7 +50,5 @@ await runCommand(async () => {
     console.log([summary, ...faults.map((fault) => `  Failed: ${fault}`)].join('\n'));
     totals[faults.length > 0 ? 'failures' : 'passes']++;
   }
-  const { passes, failures, pending } = totals;
-  console.log(`${passes} passed, ${failures} failed${pending > 0 ? `, ${pending} skipped` : ''}`);
-  return code === 0 && failures === 0 ? 0 : 1;
+  return reportTotals(totals);
 });

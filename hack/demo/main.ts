@@ -1,41 +1,62 @@
-// npm run demo [-- --keep --openshift]
+// npm run demo [-- --keep --openshift --real-nodes]
 import { once } from 'node:events';
 import { mkdir, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { Command } from 'commander';
+import { Command, Option } from 'commander';
 import { buildProvider } from '../sandbox/build.ts';
 import { clusterApiRelease } from '../sandbox/cluster-api-release.ts';
 import { exitOnSignals, PROJECT_ROOT, runCommand } from '../sandbox/command.ts';
 import { isInnerRun, runIsolated } from '../sandbox/isolation.ts';
+import type { ManagementCluster } from '../sandbox/management-cluster.ts';
+import { nodeImages, rootFileSystem } from '../sandbox/nodes/disk.ts';
+import { requireNodeHost, runOnNodeHost } from '../sandbox/nodes/host.ts';
+import { startNodeSandbox } from '../sandbox/nodes/sandbox.ts';
 import { startStockOpenShift } from '../sandbox/openshift/stock.ts';
 import { joinRelay, openRelay, type Relay } from '../sandbox/relay.ts';
-import { type Sandbox, startSandbox } from '../sandbox/sandbox.ts';
-import { ALL_TOOLS, installTools } from '../sandbox/tools.ts';
+import { startSandbox } from '../sandbox/sandbox.ts';
+import { installTools, TOOLS_FOR, unbuilt } from '../sandbox/tools.ts';
 import { Workspace } from '../sandbox/workspace.ts';
 import { bringUp, replaceNode, tearDown } from './cluster.ts';
+import { forecast } from './forecast.ts';
 import { step } from './narration.ts';
 import { showMigration } from './openshift.ts';
+import { handOver, runPod } from './real-nodes.ts';
 
 const RELAY_VARIABLE = 'CAPV_TS_RELAY';
+const PID_VARIABLE = 'CAPV_TS_DEMO_PID';
 
-const { keep, openshift } = new Command('npm run demo --')
+const { keep, openshift, realNodes } = new Command('npm run demo --')
   .description('Brings a cluster up through clusterctl, on a simulated vCenter, and replaces a node.')
   .option('--keep', 'leave it running until Ctrl-C, and print how to reach it')
   .option('--openshift', "migrate an OpenShift cluster's workers instead, and roll them back")
+  .addOption(
+    new Option('--real-nodes', 'boot real nodes behind the VMs, and run a pod; needs root').conflicts(
+      'openshift',
+    ),
+  )
   .parse()
-  .opts<{ keep?: true; openshift?: true }>();
+  .opts<{ keep?: true; openshift?: true; realNodes?: true }>();
+const tools = TOOLS_FOR[realNodes ? 'realNodes' : openshift ? 'openshift' : 'fullSandbox'];
 
 await runCommand(isInnerRun() ? demonstrate : prepare);
 
 /** Does what needs the network, then runs this file again without one. */
 async function prepare(): Promise<number> {
-  await installTools(ALL_TOOLS);
+  if (realNodes) requireNodeHost();
+  console.log(forecast(await unbuilt(tools), realNodes === true));
+  await installTools(tools);
   await clusterApiRelease();
   await buildProvider();
-  return runIsolated(['--import=tsx', fileURLToPath(import.meta.url), ...process.argv.slice(2)], async () =>
-    keep ? { [RELAY_VARIABLE]: JSON.stringify(await openRelay(new Workspace().directory, 3)) } : {},
-  );
+  if (realNodes) {
+    await rootFileSystem();
+    await nodeImages();
+  }
+  const args = ['--import=tsx', fileURLToPath(import.meta.url), ...process.argv.slice(2)];
+  process.env[PID_VARIABLE] = String(process.pid);
+  const bridge = async (): Promise<NodeJS.ProcessEnv> =>
+    keep ? { [RELAY_VARIABLE]: JSON.stringify(await openRelay(new Workspace().directory, 3)) } : {};
+  return realNodes ? runOnNodeHost(args, await bridge()) : runIsolated(args, bridge);
 }
 
 async function demonstrate(): Promise<number> {
@@ -47,6 +68,21 @@ async function demonstrate(): Promise<number> {
     simulator: vcenter ? { port: vcenter } : {},
     onStep: step,
   };
+  if (realNodes) {
+    const sandbox = await startNodeSandbox(options);
+    try {
+      const cluster = await runPod(sandbox);
+      if (workload) await handOver(cluster, workload);
+      const commands = [
+        'kubectl get machines -n demo',
+        `kubectl --kubeconfig ${cluster.kubeconfigPath} get nodes,pods`,
+      ];
+      if (keep) await stayUp(sandbox, commands, 'docs/development/real-nodes.md');
+    } finally {
+      await sandbox.stop();
+    }
+    return 0;
+  }
   if (openshift) {
     const cluster = await startStockOpenShift(options);
     await showMigration(cluster)
@@ -83,7 +119,7 @@ async function relayedPorts(): Promise<readonly number[]> {
 }
 
 /** Returns the path of a script that points a shell at the sandbox. */
-async function writeEnvironment({ controlPlane, simulator, directory }: Sandbox): Promise<string> {
+async function writeEnvironment({ controlPlane, simulator, directory }: ManagementCluster): Promise<string> {
   const bin = join(directory, 'bin');
   const command = [process.execPath, join(PROJECT_ROOT, 'dist/cmd/main.js')].map(quote).join(' ');
   await mkdir(bin);
@@ -97,7 +133,7 @@ async function writeEnvironment({ controlPlane, simulator, directory }: Sandbox)
     VSPHERE_PASSWORD: simulator.password,
   };
   const lines = [
-    `export PATH=${quote(bin)}:${quote(await installTools(ALL_TOOLS))}:"$PATH"\n`,
+    `export PATH=${quote(bin)}:${quote(await installTools(tools))}:"$PATH"\n`,
     ...Object.entries(variables).map(([name, value]) => `export ${name}=${quote(value)}\n`),
   ];
   const path = join(directory, 'env.sh');
@@ -105,14 +141,14 @@ async function writeEnvironment({ controlPlane, simulator, directory }: Sandbox)
   return path;
 }
 
-async function stayUp(sandbox: Sandbox, commands: readonly string[], page: string): Promise<void> {
+async function stayUp(sandbox: ManagementCluster, commands: readonly string[], page: string): Promise<void> {
   step('The sandbox stays up. In another shell:');
   console.log(`
   . ${quote(await writeEnvironment(sandbox))}
   ${commands.join('\n  ')}
 
 ${page} has more to try. Logs are in ${sandbox.directory}.
-To stop it and remove its files, press Ctrl-C here or run: kill ${process.pid}`);
+To stop it and remove its files, press Ctrl-C here or run: kill ${process.env[PID_VARIABLE]}`);
   await once(process, 'SIGINT');
 }
 

@@ -9,11 +9,11 @@ import { runtimeLayer } from './runtime.ts';
 export const IMAGE_TAG = `v${project.version}`;
 
 /** Writes the provider's image into a folder as an OCI layout, and returns its digest. */
-export async function buildImage(directory: string): Promise<string> {
+export async function buildImage(directory: string, { tag = IMAGE_TAG } = {}): Promise<string> {
   requireFreeOrLayout(directory);
   const layers = [
     await readFile(await runtimeLayer()),
     await tarOf(await withProgress('Building the provider', applicationFiles)),
   ];
-  return writeLayout(directory, { tag: IMAGE_TAG, settings: SETTINGS, layers });
+  return writeLayout(directory, { tag, settings: SETTINGS, layers });
 }

@@ -48,7 +48,7 @@ export async function clusterApiRelease(): Promise<ClusterApiRelease> {
     componentsPath: (label) => join(directory, label, version, 'components.yaml'),
     coreObjectsPath: join(directory, 'core.json'),
   });
-  const entry = await cached(`cluster-api-release-${version}`, async (directory) => {
+  const entry = await cached(`cluster-api-components-${version}`, async (directory) => {
     const kubectl = await toolPath('kubectl');
     await withProgress(`Rendering Cluster API ${version}`, () => render(kubectl, releaseIn(directory)));
   });
@@ -69,7 +69,8 @@ async function render(kubectl: string, release: ClusterApiRelease): Promise<void
     const path = release.componentsPath(label);
     const yaml = await run({ command: kubectl, args: ['kustomize', join(module, source, 'config/default')] });
     await mkdir(join(path, '..'), { recursive: true });
-    await writeFile(path, yaml);
+    // As in a published release, so that a node can use an image that it has.
+    await writeFile(path, yaml.replace('imagePullPolicy: Always', 'imagePullPolicy: IfNotPresent'));
     await writeFile(join(path, '../metadata.yaml'), metadata);
     if (type === 'CoreProvider') {
       await writeFile(release.coreObjectsPath, JSON.stringify(parseAllDocuments(yaml)));

@@ -10,7 +10,7 @@ export interface Clusterctl {
   /** `variables` add to those of the configuration file. */
   run(args: readonly string[], variables?: Record<string, string>): Promise<string>;
   /** Installs Cluster API and our provider. */
-  init(): Promise<void>;
+  init(flags?: readonly string[]): Promise<void>;
   readonly configPath: string;
   /** The folder that holds our releases. */
   readonly repository: string;
@@ -69,13 +69,14 @@ export async function configureClusterctl(
     configPath,
     repository,
     provider,
-    async init() {
+    async init(flags = []) {
       await clusterctl([
         'init',
         `--core=cluster-api:${upstream.version}`,
         `--bootstrap=kubeadm:${upstream.version}`,
         `--control-plane=kubeadm:${upstream.version}`,
         `--infrastructure=${provider}`,
+        ...flags,
       ]);
     },
   };

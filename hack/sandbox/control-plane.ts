@@ -15,6 +15,8 @@ export interface ControlPlaneOptions {
   readonly env?: NodeJS.ProcessEnv;
 }
 
+export type Kubectl = (args: readonly string[], input?: string) => Promise<string>;
+
 /** etcd and kube-apiserver. No controller runs: nothing collects garbage or empties a namespace. */
 export interface ControlPlane {
   readonly url: string;
@@ -24,7 +26,7 @@ export interface ControlPlane {
   /** Has every permission. */
   readonly client: KubeClient;
   readonly kubeconfigPath: string;
-  readonly kubectl: (args: readonly string[], input?: string) => Promise<string>;
+  readonly kubectl: Kubectl;
   /** The ServiceAccount must exist. */
   tokenFor(namespace: string, serviceAccount: string): Promise<string>;
   /** The path of a kubeconfig with such a token. */
@@ -87,15 +89,7 @@ export function startControlPlane(options: ControlPlaneOptions = {}): Promise<Co
     // A graceful stop waits for open watches, and no data here is worth that.
     workspace.onClose(() => apiServer.kill());
 
-    const kubectl: ControlPlane['kubectl'] = async (args, input) =>
-      run(
-        {
-          command: await toolPath('kubectl'),
-          args,
-          env: { KUBECONFIG: kubeconfigPath, KUBECACHEDIR: workspace.path('kubectl-cache') },
-        },
-        input,
-      );
+    const kubectl = kubectlFor(workspace, kubeconfigPath);
     const tokenFor: ControlPlane['tokenFor'] = async (namespace, name) =>
       (await kubectl(['create', 'token', name, `--namespace=${namespace}`, '--duration=8760h'])).trim();
 
@@ -121,6 +115,11 @@ export function startControlPlane(options: ControlPlaneOptions = {}): Promise<Co
       stop: () => workspace.close(),
     };
   });
+}
+
+export function kubectlFor(workspace: Workspace, kubeconfigPath: string): Kubectl {
+  const env = { KUBECONFIG: kubeconfigPath, KUBECACHEDIR: workspace.path('kubectl-cache') };
+  return async (args, input) => run({ command: await toolPath('kubectl'), args, env }, input);
 }
 
 async function startEtcd(workspace: Workspace): Promise<{ url: string; pid: number }> {

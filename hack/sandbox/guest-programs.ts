@@ -8,7 +8,7 @@ import { run } from './processes.ts';
 import { executables } from './tools.ts';
 
 /** The release pins the versions: cloud-init 22.4, netplan 0.106 and NetworkManager 1.42. */
-const RELEASE = 'bookworm';
+export const DEBIAN_RELEASE = 'bookworm';
 const PYTHON_MODULES =
   'certifi chardet charset-normalizer configobj idna jinja2 json-pointer jsonpatch markupsafe netifaces requests six urllib3 yaml';
 const PACKAGES = [
@@ -28,12 +28,12 @@ export interface Rendering {
 
 export function canHaveGuestPrograms(): boolean {
   const path = '/etc/os-release';
-  return existsSync(path) && readFileSync(path, 'utf8').includes(`VERSION_CODENAME=${RELEASE}`);
+  return existsSync(path) && readFileSync(path, 'utf8').includes(`VERSION_CODENAME=${DEBIAN_RELEASE}`);
 }
 
 /** Gives the folder of the packages, which are unpacked first if need be. */
 export function installGuestPrograms(): Promise<string> {
-  return cached(`guest-programs-${digest([RELEASE, ...PACKAGES])}`, (directory) =>
+  return cached(`guest-programs-${digest([DEBIAN_RELEASE, ...PACKAGES])}`, (directory) =>
     withProgress('Unpacking cloud-init, netplan and NetworkManager', async () => {
       // With lists of its own, apt needs no root.
       const cwd = join(directory, 'apt');

@@ -4,7 +4,7 @@ import { networkInterfaces } from 'node:os';
 import { PROJECT_ROOT, STOP_SIGNALS } from './command.ts';
 import { type Command, exitOf, run, spawnTethered } from './processes.ts';
 
-const NETWORK_VARIABLE = 'CAPV_TS_NETWORK';
+export const NETWORK_VARIABLE = 'CAPV_TS_NETWORK';
 const LOOPBACK_UP =
   '(PATH="$PATH:/sbin:/usr/sbin"; ip link set lo up || ifconfig lo up) 2>/dev/null && exec "$@"';
 
@@ -19,9 +19,9 @@ export function hasOnlyLoopback(): boolean {
   );
 }
 
-/** Throws unless only loopback exists here, or the user was told that no namespace can be had. */
+/** Throws unless this is a namespace with no way out, or the user was told that none can be had. */
 export function requireIsolation(): void {
-  if (hasOnlyLoopback() || process.env[NETWORK_VARIABLE] === 'shared') return;
+  if (hasOnlyLoopback() || isInnerRun()) return;
   throw new Error(
     'the full sandbox opens ports on every interface, so it needs a network namespace: ' +
       'run it with "npm test -- FILE"',

@@ -32,7 +32,7 @@ function socketPath(directory: string, port: number): string {
   return join(directory, `${port}.sock`);
 }
 
-async function forward(from: ListenOptions, to: NetConnectOpts): Promise<void> {
+export async function forward(from: ListenOptions, to: NetConnectOpts): Promise<void> {
   const server = createServer((client) => {
     // A broken connection closes both ends, which is all that its client needs to know.
     pipeline(client.unref(), connect(to).unref(), client, () => {});

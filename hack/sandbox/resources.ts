@@ -24,6 +24,7 @@ export interface Deployment extends KubeObject {
 export interface ClientConfig {
   service?: { path?: string };
   url?: string;
+  caBundle?: string;
 }
 
 export interface WebhookConfiguration extends KubeObject {

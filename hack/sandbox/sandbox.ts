@@ -65,7 +65,7 @@ export function startMoveTarget(source: FullSandbox, options?: ManagementOptions
   }));
 }
 
-async function startVCenter(workspace: Workspace, options?: VCenterOptions): Promise<Simulator> {
+export async function startVCenter(workspace: Workspace, options?: VCenterOptions): Promise<Simulator> {
   const directory = mkdtempSync(workspace.path('simulator-'));
   // OpenShift takes no port above 32767, and those that the kernel picks are higher.
   const port = await freePort();

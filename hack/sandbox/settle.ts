@@ -3,6 +3,7 @@ import type { KubeObject } from '../../api/objects.ts';
 import { lastLines, messageOf, waitFor } from './processes.ts';
 import { resourceOf } from './resources.ts';
 import type { FullSandbox } from './sandbox.ts';
+import type { Workload } from './workload.ts';
 
 export interface ObservedMachine extends KubeObject {
   spec: { providerID?: string; infrastructureRef: { name: string } };
@@ -22,11 +23,17 @@ export interface Expectation {
   readonly onChange?: (summary: string) => void;
 }
 
+/** What `settle` needs of a sandbox. */
+export interface Managed extends Pick<FullSandbox, 'client' | 'kubectl'> {
+  readonly manager: { log(): string };
+  readonly workload: Pick<Workload, 'name' | 'namespace' | 'guests'>;
+}
+
 const observedMachines = resourceOf<ObservedMachine>('cluster.x-k8s.io/v1beta2', 'Machine', true);
 const TIMEOUT_MS = 6 * 60_000;
 
 /** Waits until exactly the expected Machines exist, all of them Running and Ready. */
-export async function settle(sandbox: FullSandbox, expected: Expectation): Promise<ObservedMachine[]> {
+export async function settle(sandbox: Managed, expected: Expectation): Promise<ObservedMachine[]> {
   const unwanted = new Set(expected.without?.map(({ metadata }) => metadata.uid));
   let machines: ObservedMachine[] = [];
   let reported = '';
@@ -62,7 +69,7 @@ export async function settle(sandbox: FullSandbox, expected: Expectation): Promi
 }
 
 /** Deletes the Cluster as a user would, and waits until it is gone. */
-export async function deleteWorkload({ kubectl, workload }: FullSandbox): Promise<void> {
+export async function deleteWorkload({ kubectl, workload }: Managed): Promise<void> {
   const timeout = `--timeout=${TIMEOUT_MS}ms`;
   await kubectl(['delete', 'cluster', workload.name, `--namespace=${workload.namespace}`, timeout]);
 }

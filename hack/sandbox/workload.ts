@@ -4,11 +4,12 @@ import { parseAllDocuments } from 'yaml';
 import { labels } from '../../api/names.ts';
 import type { KubeClient } from '../../pkg/kube/client/client.ts';
 import { namespaces, secrets } from '../../pkg/kube/core.ts';
+import type { Clusterctl } from './clusterctl.ts';
 import { type ControlPlane, startControlPlane } from './control-plane.ts';
 import { type Guests, startGuests } from './guests.ts';
 import { createIfAbsent } from './kubelet.ts';
 import type { ManagementCluster } from './management-cluster.ts';
-import { KUBERNETES_VERSION } from './tools.ts';
+import { CLOUD_PROVIDER_VERSION, KUBERNETES_VERSION } from './tools.ts';
 import type { Workspace } from './workspace.ts';
 
 export interface WorkloadOptions {
@@ -56,33 +57,42 @@ export async function startWorkload(
   const guests = startGuests(simulator, client, controlPlane, `${name}-`);
   workspace.onClose(() => guests.stop());
 
-  async function create({ controlPlanes, workers, flavour, edit }: WorkloadOptions): Promise<string> {
+  async function create(options: WorkloadOptions): Promise<string> {
     await createIfAbsent(client, namespaces, { metadata: { name: namespace } });
     await provideSecrets(client, controlPlane, { name, namespace });
-    const manifest = await clusterctl.run(
-      [
-        'generate',
-        'cluster',
-        name,
-        `--infrastructure=${clusterctl.provider}`,
-        `--target-namespace=${namespace}`,
-        `--kubernetes-version=v${KUBERNETES_VERSION}`,
-        `--control-plane-machine-count=${controlPlanes}`,
-        `--worker-machine-count=${workers}`,
-        ...(flavour ? [`--flavor=${flavour}`] : []),
-      ],
-      {
-        CONTROL_PLANE_ENDPOINT_IP: '127.0.0.1',
-        CONTROL_PLANE_ENDPOINT_PORT: String(controlPlane.port),
-        CPI_IMAGE_K8S_VERSION: `v${KUBERNETES_VERSION.replace(/\d+$/, '0')}`,
-      },
-    );
-    const applied = withExternalEtcd(edit ? edit(manifest) : manifest);
+    const manifest = await generateCluster(clusterctl, { name, namespace }, options, {
+      CONTROL_PLANE_ENDPOINT_IP: '127.0.0.1',
+      CONTROL_PLANE_ENDPOINT_PORT: String(controlPlane.port),
+    });
+    const applied = withExternalEtcd(manifest);
     await kubectl(['apply', '--filename=-'], applied);
     return applied;
   }
 
   return { name, namespace, controlPlane, guests, create };
+}
+
+export async function generateCluster(
+  clusterctl: Clusterctl,
+  { name, namespace }: WorkloadPlace,
+  { controlPlanes, workers, flavour, edit }: WorkloadOptions,
+  variables: Record<string, string>,
+): Promise<string> {
+  const manifest = await clusterctl.run(
+    [
+      'generate',
+      'cluster',
+      name,
+      `--infrastructure=${clusterctl.provider}`,
+      `--target-namespace=${namespace}`,
+      `--kubernetes-version=v${KUBERNETES_VERSION}`,
+      `--control-plane-machine-count=${controlPlanes}`,
+      `--worker-machine-count=${workers}`,
+      ...(flavour ? [`--flavor=${flavour}`] : []),
+    ],
+    { CPI_IMAGE_K8S_VERSION: CLOUD_PROVIDER_VERSION, ...variables },
+  );
+  return edit ? edit(manifest) : manifest;
 }
 
 async function provideSecrets(

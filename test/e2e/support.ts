@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { waitFor } from '../../hack/sandbox/processes.ts';
 import type { FullSandbox, Sandbox } from '../../hack/sandbox/sandbox.ts';
-import type { ObservedMachine } from '../../hack/sandbox/settle.ts';
+import type { Managed, ObservedMachine } from '../../hack/sandbox/settle.ts';
 import { runCommand } from '../integration/doctor/support.ts';
 
 export const CLUSTER_KINDS =
@@ -34,7 +34,7 @@ export function providerIdsOf(machines: readonly ObservedMachine[]) {
   return machines.map(({ metadata, spec }) => `${metadata.name} ${spec.providerID}`).toSorted();
 }
 
-export function scaleWorkers({ kubectl, workload }: FullSandbox, count: number) {
+export function scaleWorkers({ kubectl, workload }: Managed, count: number) {
   return kubectl([
     'scale',
     `machinedeployment/${workload.name}-md-0`,

@@ -4,7 +4,7 @@ import { ipAddressClaims, ipAddresses } from '../../../api/external/ipam.ts';
 import type { KubeClient } from '../../../pkg/kube/client/client.ts';
 import { createIfAbsent } from '../kubelet.ts';
 import { resourceOf } from '../resources.ts';
-import { type Loop, repeat } from './repeat.ts';
+import { type Loop, repeat } from '../repeat.ts';
 import { MACHINE_API_NAMESPACE } from './resources.ts';
 
 /** As `addressesFromPools` of a providerSpec names it. */
@@ -30,12 +30,20 @@ export async function letMachineApiWatchAddresses(client: KubeClient): Promise<v
 }
 
 /** Binds this pool's claims, in one namespace or all. No address is handed out twice, so a lost claim shows. */
-export function startAddressPool(client: KubeClient, selection?: { namespace: string }): Loop {
+export function startAddressPool(
+  client: KubeClient,
+  selection?: { namespace: string },
+  pool: { name: string; subnet: string; gateway?: string } = {
+    ...ADDRESS_POOL,
+    subnet: '192.0.2',
+    gateway: '192.0.2.1',
+  },
+): Loop {
   let next = 10;
   return repeat(async () => {
     for (const { apiVersion = '', metadata, spec, status } of (await client.list(ipAddressClaims, selection))
       .items) {
-      if (spec.poolRef.name !== ADDRESS_POOL.name || status?.addressRef?.name) continue;
+      if (spec.poolRef.name !== pool.name || status?.addressRef?.name) continue;
       if (metadata.deletionTimestamp) continue;
       const { name, namespace, uid = '' } = metadata;
       // Its IPAddress may be on the way, in a move.
@@ -45,7 +53,7 @@ export function startAddressPool(client: KubeClient, selection?: { namespace: st
       )
         continue;
       const owner = { apiVersion, kind: 'IPAddressClaim', name, uid };
-      const address = { address: `192.0.2.${next++}`, prefix: 24, gateway: '192.0.2.1' };
+      const address = { address: `${pool.subnet}.${next++}`, prefix: 24, gateway: pool.gateway };
       const bound = { ...address, claimRef: { name }, poolRef: spec.poolRef };
       await createIfAbsent(client, ipAddresses, {
         metadata: { name, namespace, ownerReferences: [owner] },

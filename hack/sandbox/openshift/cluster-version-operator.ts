@@ -8,7 +8,7 @@ import { mergePatchBetween } from '../../../pkg/kube/merge-patch.ts';
 import { Cache } from '../../../pkg/kube/runtime/cache.ts';
 import { waitForCrds } from '../light-install.ts';
 import { crds, type CustomResourceDefinition } from '../resources.ts';
-import { repeat } from './repeat.ts';
+import { repeat } from '../repeat.ts';
 
 export interface ClusterVersionOperator {
   /** One pass now, besides those that follow each change. Rejects if the API server refuses a CRD. */

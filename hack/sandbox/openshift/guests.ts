@@ -7,7 +7,7 @@ import { registerNode, reportStopped } from '../kubelet.ts';
 import { messageOf } from '../processes.ts';
 import type { SimulatedVm, Simulator } from '../simulator.ts';
 import { type Kubelets, prepareKubelets } from './certificates.ts';
-import { type Loop, repeat } from './repeat.ts';
+import { type Loop, repeat } from '../repeat.ts';
 
 /**
  * Runs in the VMs whose names start with `prefix`. One that our provider made joins only once its client certificate

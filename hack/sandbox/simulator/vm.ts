@@ -67,6 +67,8 @@ export interface SimulatedVm {
   readonly disks: readonly SimulatedDisk[];
   readonly snapshots: readonly string[];
   readonly toolsRunning: boolean;
+  /** While it is on. Each power-on gives another id. */
+  readonly guest?: { readonly id: number; readonly isAskedToStop: boolean };
   /** What the guest reports on all NICs, link-local addresses included. */
   readonly addresses: readonly string[];
   /** Tag ids. */

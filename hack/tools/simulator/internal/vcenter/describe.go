@@ -71,6 +71,9 @@ func (v *VCenter) describe(vm *virtualMachine) Description {
 		"pciDevices": passthroughsOf(config), "policies": v.describePolicies(vm),
 		"memoryLocked": vim.IsTrue(config.MemoryReservationLockedToMax), "bootOrder": bootOrderOf(config), "attributes": v.attributesOf(vm),
 	}.with("tpmSecret", tpmSecretOf(config))
+	if run := v.guests[vm.Self]; run != nil {
+		description["guest"] = Description{"id": run.id, "isAskedToStop": run.isAskedToStop}
+	}
 	if key := config.KeyId; key != nil {
 		description["keyProvider"] = key.ProviderId.Id
 	}

@@ -29,6 +29,7 @@ const toolsRunning = string(types.VirtualMachineToolsRunningStatusGuestToolsRunn
 
 // guest is one run of a VM's operating system, from power-on to power-off.
 type guest struct {
+	id        int
 	state     GuestState
 	booted    bool
 	ethernets map[string]ethernet
@@ -37,6 +38,8 @@ type guest struct {
 	// pods counts the pods that have been started.
 	pods       int
 	isChurning bool
+	// isAskedToStop is set by ShutdownGuest.
+	isAskedToStop bool
 }
 
 // ethernet is the part of cloud-init's network configuration that decides a NIC's addresses.
@@ -65,7 +68,8 @@ func (v *VCenter) bootGuest(vm *virtualMachine) {
 	if isRHCOS(extraConfig) {
 		ethernets = afterburnEthernets(extraConfig, vm.Config)
 	}
-	run := &guest{state: responsive, ethernets: ethernets, leases: map[string]int{}}
+	v.guestRuns++
+	run := &guest{id: v.guestRuns, state: responsive, ethernets: ethernets, leases: map[string]int{}}
 	if isTalos(extraConfig) {
 		run.state = noTools
 	}
@@ -179,7 +183,9 @@ func (v *VCenter) ShutdownGuest(_ Call, request *types.ShutdownGuest) (any, *vim
 	if vm.Guest.ToolsRunningStatus != toolsRunning {
 		return nil, vim.Faultf(&types.ToolsUnavailable{}, "Cannot complete operation because VMware Tools is not running in this virtual machine.")
 	}
-	if run := v.guests[vm.Self]; run.state != hung {
+	run := v.guests[vm.Self]
+	run.isAskedToStop = true
+	if run.state != hung {
 		v.after(v.GuestDelay, func() {
 			if v.guests[vm.Self] == run {
 				_ = v.powerOff(vm) // cannot fail: a VM with a guest is on

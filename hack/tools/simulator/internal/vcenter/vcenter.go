@@ -53,6 +53,7 @@ type VCenter struct {
 	hidden       map[vim.Ref]bool
 	clockOffset  time.Duration
 	guests       map[vim.Ref]*guest
+	guestRuns    int
 	policies     []*Policy
 	assigned     map[vim.Ref]map[int32]*Policy
 	keyProviders []*KeyProvider
