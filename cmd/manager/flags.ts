@@ -1,5 +1,5 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
-import { defaultElectionId } from '../../api/names.ts';
+import { defaultElectionId, infrastructureGroup } from '../../api/names.ts';
 import { type MigrationPhase, migrationPhases } from '../../pkg/kube/runtime/crd-migration.ts';
 import type { Address } from '../../pkg/kube/server/http-server.ts';
 import {
@@ -88,6 +88,45 @@ function phases(text: string, previous?: MigrationPhase[]): MigrationPhase[] {
   });
 }
 
+export function ownNamespace(): string {
+  return process.env['POD_NAMESPACE'] || 'capv-system';
+}
+
+/** cluster-api-operator writes NAMESPACE/NAME. */
+function leaseName(text: string): string {
+  const namespace = ownNamespace();
+  const name = text.startsWith(`${namespace}/`) ? text.slice(namespace.length + 1) : text;
+  if (!name.includes('/')) return name;
+  throw new InvalidArgumentError(`The Lease is in the manager's namespace: write NAME or ${namespace}/NAME.`);
+}
+
+/** cluster-api-operator writes these flags for fields of a provider's `spec.manager`. */
+function addOperatorFlags(command: Command): void {
+  command.optionsGroup('For cluster-api-operator:');
+  command.option(
+    '--max-concurrent-reconciles <n>',
+    'the default of every --vsphere*-concurrency',
+    integer(1),
+  );
+  command.on('option:max-concurrent-reconciles', () => {
+    const workers: unknown = command.getOptionValue('maxConcurrentReconciles');
+    for (const key of command.options.map((option) => option.attributeName()))
+      if (/^vsphere\w+Concurrency$/.test(key) && command.getOptionValueSource(key) !== 'cli')
+        command.setOptionValueWithSource(key, workers, 'implied');
+  });
+  command.option('--metrics-bind-addr <address>', 'another name for --diagnostics-address', listenAddress);
+  command.on('option:metrics-bind-addr', () =>
+    command.setOptionValueWithSource('diagnosticsAddress', command.getOptionValue('metricsBindAddr'), 'cli'),
+  );
+}
+
+/** Go CAPV reads an underscore as a dash, and cluster-api-operator may write --KIND.GROUP-concurrency. */
+function withUsualName(arg: string): string {
+  return arg.replace(/^--[\w.-]+/, (name) =>
+    name.replaceAll('_', '-').replace(`.${infrastructureGroup}-concurrency`, '-concurrency'),
+  );
+}
+
 export function addManagerFlags(command: Command): Command {
   /** A value that is parsed to undefined stands for the default. */
   const flag = <T>(
@@ -158,7 +197,7 @@ export function addManagerFlags(command: Command): Command {
 
   command.optionsGroup('Leader election:');
   toggle('--leader-elect', 'work only while holding the Lease', true);
-  command.option('--leader-election-id <name>', 'name of the Lease', defaultElectionId);
+  command.option('--leader-election-id <name>', 'name of the Lease', leaseName, defaultElectionId);
   flag(
     '--leader-elect-lease-duration <duration>',
     'how long others wait for a silent leader',
@@ -213,11 +252,10 @@ export function addManagerFlags(command: Command): Command {
   command.option('--tls-curve-preferences <list>', "key exchanges, by Go's numbers", commaList);
   flag('-v, --v <level>', 'debug logs from 4 up', integer(0), '0');
 
+  addOperatorFlags(command);
   for (const option of withoutEffect) command.addOption(option);
-  // Go CAPV reads an underscore in a flag's name as a dash.
   const parseOptions = command.parseOptions.bind(command);
-  command.parseOptions = (args): ReturnType<Command['parseOptions']> =>
-    parseOptions(args.map((arg) => arg.replace(/^--[\w-]+/, (name) => name.replaceAll('_', '-'))));
+  command.parseOptions = (args): ReturnType<Command['parseOptions']> => parseOptions(args.map(withUsualName));
   return command;
 }
 

@@ -13,7 +13,7 @@ import { shutdownSignal } from '../../pkg/kube/runtime/shutdown.ts';
 import type { RunningServer } from '../../pkg/kube/server/http-server.ts';
 import { CredentialsFile } from '../../pkg/resolve/credentials/file.ts';
 import { enabledGates } from './feature-gates.ts';
-import type { ManagerFlags } from './flags.ts';
+import { type ManagerFlags, ownNamespace } from './flags.ts';
 import { startServers } from './servers.ts';
 import { createPool } from './vcenter-pool.ts';
 
@@ -44,7 +44,7 @@ async function reconcile(
   readiness: Readiness,
   stop: AbortSignal,
 ): Promise<void> {
-  const managerNamespace = process.env['POD_NAMESPACE'] || 'capv-system';
+  const managerNamespace = ownNamespace();
   const work: LeaderWork = async (signal, isHeld) => {
     setMaxListeners(0, signal);
     const defaultCredentials = await CredentialsFile.load(flags.credentialsFile);

@@ -6,6 +6,7 @@ import {
   addManagerFlags,
   flagsWithoutEffect,
   type ManagerFlags,
+  ownNamespace,
   withManagerImplied,
 } from '../../../../cmd/manager/flags.ts';
 import { GO_CAPV_ARGUMENTS, GO_CAPV_FLAGS, GO_CAPV_GATES } from '../../../fixtures/go-capv-flags.ts';
@@ -59,6 +60,24 @@ describe("the manager's flags", () => {
       '--tls-min-version= --webhook-cert-name= --webhook-port=-1',
       { tlsMinVersion: 'VersionTLS12', webhookCertName: 'tls.crt', webhookPort: 9443 },
     ],
+    // As cluster-api-operator writes them.
+    [
+      '--vspherevm-concurrency=3 --max-concurrent-reconciles=7 --vspheremachine-concurrency=4',
+      {
+        vspherevmConcurrency: 3,
+        vspheremachineConcurrency: 4,
+        vsphereclusterConcurrency: 7,
+        vspheredeploymentzoneConcurrency: 7,
+        vcenterCloneConcurrency: 20,
+      },
+    ],
+    ['--vspherevm.infrastructure.cluster.x-k8s.io-concurrency=3', { vspherevmConcurrency: 3 }],
+    ['--diagnostics-address=:8443 --metrics-bind-addr=0', { diagnosticsAddress: 'off' }],
+    [
+      '--metrics-bind-addr=127.0.0.1:8080',
+      { diagnosticsAddress: { host: '127.0.0.1', port: 8080 }, insecureDiagnostics: false },
+    ],
+    [`--leader-election-id=${ownNamespace()}/lease`, { leaderElectionId: 'lease' }],
   ];
   for (const [line, expected] of cases) {
     it(`reads "${line}"`, () => {
@@ -76,6 +95,7 @@ describe("the manager's flags", () => {
       '--feature-gates=NodeAntiAfinity=true',
       /NodeAntiAfinity is not a feature gate: write one of NodeAntiAffinity/,
     ],
+    ['--leader-election-id=elsewhere/lease', /The Lease is in the manager's namespace/],
     ['--sync-perod=1m', /unknown option '--sync-perod=1m'/],
   ] as const) {
     it(`refuses ${line}`, () => assert.throws(() => parse(line), message));
