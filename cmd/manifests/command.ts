@@ -1,8 +1,10 @@
 import { type Command, Option } from 'commander';
 import { matching, shortName } from '../common/flag-values.ts';
 import { finish, write } from '../common/output.ts';
+import { managerImage } from './image-flag.ts';
 
 interface Flags {
+  image?: string;
   openshift?: boolean;
   core?: string;
   prometheus?: boolean;
@@ -13,14 +15,14 @@ interface Flags {
 
 const examples = `
 Examples:
-  capv-ts manifests > infrastructure-components.yaml
+  capv-ts manifests --image registry.example.com/capv-ts:v2.1.0 > infrastructure-components.yaml
   capv-ts manifests --openshift --core core-components.yaml | oc apply --server-side -f -
-  capv-ts manifests --openshift | oc apply --server-side -f -
+  capv-ts manifests --openshift --image registry.example.com/capv-ts:v2.1.0 | oc apply --server-side -f -
   capv-ts manifests --autoscaler > autoscaler.yaml
   capv-ts manifests --prometheus | kubectl apply -f -`;
 
 async function render(flags: Flags): Promise<string> {
-  const { openshift, core, prometheus, autoscaler, autoscalerImage, selfManagedNamespace } = flags;
+  const { image, openshift, core, prometheus, autoscaler, autoscalerImage, selfManagedNamespace } = flags;
   if (autoscaler) {
     const { renderAutoscaler } = await import('../../pkg/components/autoscaler.ts');
     return renderAutoscaler(selfManagedNamespace, autoscalerImage);
@@ -33,16 +35,21 @@ async function render(flags: Flags): Promise<string> {
   if (openshift) {
     const { renderOpenShiftComponents, renderOpenShiftMonitoring } =
       await import('../../pkg/components/openshift.ts');
-    return prometheus ? renderOpenShiftMonitoring() : renderOpenShiftComponents(selfManagedNamespace);
+    return prometheus ? renderOpenShiftMonitoring() : renderOpenShiftComponents(selfManagedNamespace, image);
   }
   const { renderComponents, renderMonitoring } = await import('../../pkg/components/provider.ts');
-  return prometheus ? renderMonitoring() : renderComponents();
+  return prometheus ? renderMonitoring() : renderComponents(image);
 }
 
 export function addManifestsCommand(program: Command): void {
   program
     .command('manifests')
     .description('print infrastructure-components.yaml, with the variables that clusterctl fills in')
+    .addOption(
+      new Option('--image <reference>', "the manager's image, with its registry and a tag or digest")
+        .argParser(managerImage)
+        .conflicts(['core', 'prometheus', 'autoscaler']),
+    )
     .option('--openshift', 'print the components for OpenShift instead, which have no variables')
     .addOption(
       new Option(

@@ -124,7 +124,7 @@ export async function keepKubeconfig(
     if (!(error instanceof KubeError) || ![403, 404].includes(error.code)) throw error;
     throw new Problem(
       'TokenNotIssued',
-      `${error.message}: install the provider from \`capv-ts manifests --openshift --self-managed-namespace ${namespace}\``,
+      `${error.message}: install the provider from \`capv-ts manifests --openshift --image IMAGE --self-managed-namespace ${namespace}\``,
     );
   }
 }

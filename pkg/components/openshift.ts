@@ -26,8 +26,8 @@ export function openShiftAdditions(selfManagedNamespace: string): KubeObject[] {
 }
 
 /** Leaves out the manager's default credentials, because each VSphereCluster names its own. */
-export function renderOpenShiftComponents(selfManagedNamespace: string): string {
-  const plain = objectsIn(renderComponents(), { VSPHERE_USERNAME: '', VSPHERE_PASSWORD: '' });
+export function renderOpenShiftComponents(selfManagedNamespace: string, image?: string): string {
+  const plain = objectsIn(renderComponents(image), { VSPHERE_USERNAME: '', VSPHERE_PASSWORD: '' });
   const certificateSecret = certificateSecretOf(plain) ?? '';
   for (const pod of plain.flatMap((object) => podOf(object) ?? [])) {
     pod.containers[0]?.args?.push(`--self-managed-namespace=${selfManagedNamespace}`);

@@ -1,11 +1,13 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { parse } from 'yaml';
+import { parse, stringify } from 'yaml';
 
 /** Renders infrastructure-components.yaml, with clusterctl's ${VARIABLES} still in it. */
-export function renderComponents(): string {
-  return renderBase('default');
+export function renderComponents(image?: string): string {
+  const text = renderBase('default');
+  if (image === undefined) return text;
+  return text.replaceAll(/(?<= image: )localhost\/capv-ts:\S+/g, () => stringify(image).trimEnd());
 }
 
 /** Renders the alerts, and what the Prometheus Operator needs to scrape the manager. */

@@ -69,7 +69,7 @@ export class ManagerProbe {
     return findingsOn('serviceaccounts/capv-manager', [
       !status?.allowed,
       'NotInstalled',
-      "the manager may not create Machine API's MachineSets: apply this release's capv-ts manifests --openshift, and run this release's image",
+      "the manager may not create Machine API's MachineSets: apply this release's capv-ts manifests --openshift, with this release's image as --image",
     ]);
   }
 

@@ -25,6 +25,13 @@ describe('renderComponents', () => {
     assert.equal(only('Deployment').spec.template.spec.containers[0].image, `localhost/capv-ts:v${version}`);
   });
 
+  it('names another image in place of that one, and changes nothing else', () => {
+    const image = 'registry.example.com:5000/capv-ts:v2';
+    const own = only('Deployment').spec.template.spec.containers[0].image;
+    assert.ok(renderComponents(image) === renderComponents().replace(own, image));
+    assert.ok(!renderComponents(image).includes('localhost/'));
+  });
+
   // No test runs a pod, so nothing else would notice a broken link.
   it('links the webhooks to the pod, and the pod to its Secrets', () => {
     const [service, certificate, pod] = [
