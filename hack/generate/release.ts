@@ -6,6 +6,7 @@ import { renderComponents } from '../../pkg/components/provider.ts';
 import { templateFiles } from './templates.ts';
 
 const manifest = createRequire(import.meta.url)('capv-ts/package.json') as { version: string };
+export const VERSION = `v${manifest.version}`;
 
 /** Our versions sort above Go CAPV's, so that `clusterctl upgrade` leads from its releases to ours. */
 export const GO_CAPV_SERIES = [
@@ -15,19 +16,24 @@ export const GO_CAPV_SERIES = [
 ];
 const OUR_MAJOR = 2;
 
+export interface Release {
+  version: string;
+  metadata: string;
+  components: string;
+  componentsPath: string;
+}
+
 /** Writes a release into the local clusterctl repository `directory`. Versions have their leading "v". */
-export async function writeRelease(
-  directory: string,
-  version = `v${manifest.version}`,
-): Promise<{ version: string; componentsPath: string }> {
+export async function writeRelease(directory: string, version = VERSION, image?: string): Promise<Release> {
+  const components = renderComponents(image);
   const metadata = metadataOf(seriesUpTo(version));
   const folder = resolve(directory, 'infrastructure-vsphere', version);
   const componentsPath = join(folder, 'infrastructure-components.yaml');
   await mkdir(folder, { recursive: true });
-  await writeFile(componentsPath, renderComponents());
+  await writeFile(componentsPath, components);
   await writeFile(join(folder, 'metadata.yaml'), metadata);
   for (const [name, content] of Object.entries(templateFiles())) await writeFile(join(folder, name), content);
-  return { version, componentsPath };
+  return { version, metadata, components, componentsPath };
 }
 
 export function metadataOf(releaseSeries: typeof GO_CAPV_SERIES): string {

@@ -1,17 +1,21 @@
 import assert from 'node:assert/strict';
-import { readFileSync } from 'node:fs';
+import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { gunzipSync } from 'node:zlib';
 import { parse, parseAllDocuments, stringify } from 'yaml';
 import { admissions } from '../../api/admission/admissions.ts';
-import { writeRelease } from '../../hack/generate/release.ts';
+import { VERSION, writeRelease } from '../../hack/generate/release.ts';
 import { flavours } from '../../hack/generate/templates.ts';
 import { CLUSTER_API_PROVIDERS, clusterApiRelease } from '../../hack/sandbox/cluster-api-release.ts';
 import { PROJECT_ROOT } from '../../hack/sandbox/command.ts';
 import { type ControlPlane, startControlPlane } from '../../hack/sandbox/control-plane.ts';
+import { operatorDefinition } from '../../hack/sandbox/operator-release.ts';
 import { run } from '../../hack/sandbox/processes.ts';
 import { toolPath } from '../../hack/sandbox/tools.ts';
 import { Workspace } from '../../hack/sandbox/workspace.ts';
-import { renderComponents } from '../../pkg/components/provider.ts';
+import { renderComponents, substitute } from '../../pkg/components/provider.ts';
+import { BAD_IMAGES, GOOD_IMAGES } from '../fixtures/images.ts';
+import { pageOf } from '../unit/docs/pages.ts';
 
 const objectsOf = (yaml: string): any[] => parseAllDocuments(yaml).map((document) => document.toJS());
 const admissionOf = ({ kind }: any) => admissions.find(({ resource }) => resource.kind === kind);
@@ -46,19 +50,24 @@ const optional = {
 describe('a release, as clusterctl renders it', function () {
   this.timeout(180_000);
   let workspace: Workspace;
-  let provider: string;
-  let config: string;
+  let componentsPath: string;
+  const provider = `--infrastructure=vsphere:${VERSION}`;
+  const release = (...args: string[]) =>
+    run({ command: process.execPath, args: ['--import=tsx', 'hack/release.ts', ...args], cwd: PROJECT_ROOT });
 
   before(async () => {
     workspace = new Workspace();
-    const { version, componentsPath } = await writeRelease(workspace.directory);
-    provider = `--infrastructure=vsphere:${version}`;
-    const providers = [{ name: 'vsphere', type: 'InfrastructureProvider', url: componentsPath }];
-    config = workspace.write('clusterctl.yaml', stringify({ providers }));
+    componentsPath = (
+      await release(workspace.directory, '--registry=registry.example.com:5000/team/')
+    ).trim();
   });
   after(() => workspace.close());
 
-  async function generate(args: string[], variables: object): Promise<any[]> {
+  async function generate(
+    args: string[],
+    variables: object,
+    config = workspace.path('clusterctl.yaml'),
+  ): Promise<any[]> {
     const offline = {
       CLUSTERCTL_DISABLE_VERSIONCHECK: 'true',
       GOPROXY: 'off',
@@ -148,6 +157,59 @@ describe('a release, as clusterctl renders it', function () {
     });
   }
 
+  describe('the image', () => {
+    const imageIn = (objects: any[]) =>
+      ofKind(objects, 'Deployment')[0].spec.template.spec.containers[0].image;
+    async function asRendered(image: string, images = {}): Promise<string> {
+      const { components: text, componentsPath: url } = await writeRelease(
+        workspace.path('other'),
+        VERSION,
+        image,
+      );
+      // The CRDs would take most of the time.
+      writeFileSync(
+        url,
+        text
+          .split(/^---\n/m)
+          .filter((part) => /^kind: (Namespace|Deployment)$/m.test(part))
+          .join('---\n'),
+      );
+      const providers = [{ name: 'vsphere', type: 'InfrastructureProvider', url }];
+      return imageIn(
+        await generate(['provider'], {}, workspace.write('other.yaml', stringify({ providers, images }))),
+      );
+    }
+
+    it('is in the components themselves', async () => {
+      const image = `registry.example.com:5000/team/capv-ts:${VERSION}`;
+      assert.ok(readFileSync(componentsPath, 'utf8') === renderComponents(image));
+      assert.equal(imageIn(await components()), image);
+    });
+
+    it('can be given whole', async () => {
+      const path = await release(workspace.path('whole'), `--image=${GOOD_IMAGES[2]}`);
+      assert.ok(readFileSync(path.trim(), 'utf8') === renderComponents(GOOD_IMAGES[2]));
+    });
+
+    it('needs a registry with a host', () =>
+      assert.rejects(release(workspace.path('refused'), '--registry=team'), /--registry.* registry's host/));
+
+    it('comes through in every form that we take, and in none of the malformed ones', async () => {
+      for (const image of GOOD_IMAGES) assert.equal(await asRendered(image), image);
+      for (const [image] of BAD_IMAGES)
+        await assert.rejects(asRendered(image), /couldn't parse image name/, image);
+    });
+
+    it("takes clusterctl's overrides, and keeps its digest", async () => {
+      const digest = `sha256:${'0'.repeat(64)}`;
+      const images = { all: { repository: 'mirror.example.com', tag: 'v3' } };
+      assert.equal(
+        await asRendered(`registry.example.com/capv-ts:v2@${digest}`, images),
+        `mirror.example.com/capv-ts:v3@${digest}`,
+      );
+    });
+  });
+
   it("has Go CAPV's flavours", () => {
     assert.deepEqual(flavours, ['default', 'external-loadbalancer', 'ignition', 'node-ipam', 'topology']);
   });
@@ -209,11 +271,11 @@ describe('a release, as clusterctl renders it', function () {
     before(async () => {
       // As kubeadm sets it: the CSI driver's node pods are privileged.
       plane = await startControlPlane({ flags: ['--allow-privileged'] });
-      const release = await clusterApiRelease();
+      const upstream = await clusterApiRelease();
       const needed =
         /^(clusters|clusterclasses|machinedeployments|clusterresourcesets|kubeadmcontrolplane(template)?s|kubeadmconfigtemplates)\./;
       const theirs = CLUSTER_API_PROVIDERS.flatMap(({ label }) =>
-        objectsOf(readFileSync(release.componentsPath(label), 'utf8')),
+        objectsOf(readFileSync(upstream.componentsPath(label), 'utf8')),
       )
         .filter(({ kind, metadata }) => kind === 'CustomResourceDefinition' && needed.test(metadata.name))
         .map((crd) => ({ ...crd, spec: { ...crd.spec, conversion: undefined } }));
@@ -223,6 +285,7 @@ describe('a release, as clusterctl renders it', function () {
       );
       for (const { spec } of ours) delete spec?.conversion;
       await apply([...ours, ...theirs], '--server-side');
+      await plane.kubectl(['create', `--filename=${await operatorDefinition()}`]);
       await plane.kubectl(['wait', 'crd', '--all', '--for=condition=Established', '--timeout=60s']);
     });
     after(() => plane?.stop());
@@ -265,6 +328,41 @@ describe('a release, as clusterctl renders it', function () {
         });
       }
     }
+
+    it("gives cluster-api-operator what the guide's manifests ask for, by a client-side apply", async () => {
+      const objects = pageOf('docs/guide/gitops.md')!
+        .blocks.filter(({ language }) => language === 'yaml')
+        .flatMap(({ code }) => objectsOf(code));
+      await plane.kubectl(['apply', `--filename=${workspace.path('operator-configmap.yaml')}`]);
+      for (const object of objects) await apply([object]);
+      const providers = ofKind(objects, 'InfrastructureProvider');
+      assert.ok(providers.length > 0);
+      await assert.rejects(apply([{ ...providers[0], spec: { fetch: {} } }]), /unknown field "spec.fetch"/);
+
+      for (const { metadata, spec } of providers) {
+        const get = async (...args: string[]) =>
+          JSON.parse(
+            await plane.kubectl(['get', ...args, `--namespace=${metadata.namespace}`, '--output=json']),
+          );
+        const selector = Object.entries(spec.fetchConfig.selector.matchLabels).map((pair) => pair.join('='));
+        const { items } = await get('configmaps', `--selector=${selector.join(',')}`);
+        assert.equal(items.length, 1);
+        const [
+          {
+            metadata: { labels, annotations },
+            data,
+            binaryData,
+          },
+        ] = items;
+        assert.equal(labels['provider.cluster.x-k8s.io/version'], spec.version);
+        assert.equal(annotations['provider.cluster.x-k8s.io/compressed'], 'true');
+        assert.equal(data.metadata, readFileSync(join(componentsPath, '../metadata.yaml'), 'utf8'));
+        const text = gunzipSync(Buffer.from(binaryData.components, 'base64')).toString();
+        assert.ok(text === readFileSync(componentsPath, 'utf8'));
+        const { data: variables } = await get('secret', spec.configSecret.name);
+        assert.doesNotThrow(() => substitute(text, variables));
+      }
+    });
 
     it('shows why a machine is not ready in kubectl get', async () => {
       const metadata = { name: 'm', labels: { 'cluster.x-k8s.io/cluster-name': 'demo' } };
