@@ -3,6 +3,7 @@ import { runtimeLayer } from './image/runtime.ts';
 import { clusterApiRelease } from './sandbox/cluster-api-release.ts';
 import { runCommand } from './sandbox/command.ts';
 import { canHaveGuestPrograms, installGuestPrograms } from './sandbox/guest-programs.ts';
+import { operatorDefinition } from './sandbox/operator-release.ts';
 import { ALL_TOOLS, installTools } from './sandbox/tools.ts';
 import { installVmwareSdk } from './sandbox/vmware-sdk.ts';
 
@@ -11,6 +12,7 @@ await runCommand(async () => {
   await installVmwareSdk();
   if (canHaveGuestPrograms()) await installGuestPrograms();
   await clusterApiRelease();
+  await operatorDefinition();
   await runtimeLayer();
   console.log(folder);
   return 0;

@@ -11,6 +11,7 @@ import { runIsolated } from './sandbox/isolation.ts';
 import { BUILT_VARIABLE } from './sandbox/manager.ts';
 import { MAX_LANES } from './sandbox/processes.ts';
 import { readRequests, reportOn, REQUESTS_VARIABLE } from './sandbox/recorded-requests.ts';
+import { operatorDefinition } from './sandbox/operator-release.ts';
 import { ALL_TOOLS, installTools } from './sandbox/tools.ts';
 import { checkRequests, installVmwareSdk } from './sandbox/vmware-sdk.ts';
 import { Workspace } from './sandbox/workspace.ts';
@@ -25,6 +26,7 @@ await runCommand(async () => {
   await installVmwareSdk();
   if (canHaveGuestPrograms()) await installGuestPrograms();
   await clusterApiRelease();
+  await operatorDefinition();
   await runtimeLayer();
   await buildProvider();
   process.env[BUILT_VARIABLE] = '1';

@@ -88,7 +88,7 @@ export class MachineApiWatch {
         ? workloadUnreachable(this.#cluster, message)
         : new Problem(
             'MachineAPIUnavailable',
-            `Machine API's Machines cannot be read (${message}): in OpenShift, install with "capv-ts manifests --openshift"; elsewhere, set spec.antiAffinity.machineAPI to Remote`,
+            `Machine API's Machines cannot be read (${message}): in OpenShift, install with "capv-ts manifests --openshift --image IMAGE"; elsewhere, set spec.antiAffinity.machineAPI to Remote`,
           );
     this.#wake();
   }
