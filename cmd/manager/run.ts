@@ -111,8 +111,7 @@ export async function runManager(
     const client = await connectAs(flags, registry);
     const parts = { client, log, registry };
     const readiness = new Readiness();
-    for await (const server of startServers(flags, { ...parts, signal, checks: readiness.checks }))
-      servers.push(server);
+    for await (const server of startServers(flags, { ...parts, signal, readiness })) servers.push(server);
     await reconcile(flags, parts, readiness, signal);
     log.info('stopped');
     return 0;

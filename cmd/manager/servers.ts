@@ -1,11 +1,12 @@
 // The manager's servers run on every replica, leader or not.
 import type { Registry } from 'prom-client';
 import { convert } from '../../api/conversion/convert.ts';
+import type { Readiness } from '../../controllers/manager/readiness.ts';
 import type { Logger } from '../../pkg/common/log.ts';
 import type { KubeClient } from '../../pkg/kube/client/client.ts';
 import { CertificateSource } from '../../pkg/kube/server/certificates.ts';
 import { startDiagnosticsServer } from '../../pkg/kube/server/diagnostics-server.ts';
-import { type Checks, startHealthServer } from '../../pkg/kube/server/health-server.ts';
+import { startHealthServer } from '../../pkg/kube/server/health-server.ts';
 import type { RunningServer } from '../../pkg/kube/server/http-server.ts';
 import { tlsSettings } from '../../pkg/kube/server/tls-settings.ts';
 import { startWebhookServer } from '../../pkg/kube/server/webhook-server.ts';
@@ -16,8 +17,7 @@ export interface ServerDependencies {
   client: KubeClient;
   log: Logger;
   registry: Registry;
-  /** /readyz runs these checks. */
-  checks: Checks;
+  readiness: Readiness;
   /** This signal aborts when the manager begins to stop. */
   signal: AbortSignal;
 }
@@ -27,7 +27,7 @@ export async function* startServers(
   flags: ManagerFlags,
   dependencies: ServerDependencies,
 ): AsyncGenerator<RunningServer> {
-  const { client, log, registry, checks, signal } = dependencies;
+  const { client, log, registry, readiness, signal } = dependencies;
   const tls = tlsSettings(flags.tlsMinVersion, flags.tlsCipherSuites, flags.tlsCurvePreferences);
   let source: CertificateSource | undefined;
   const loadCertificates = async (): Promise<CertificateSource> => {
@@ -54,7 +54,8 @@ export async function* startServers(
   if (flags.healthAddr !== 'off') {
     yield await startHealthServer({
       address: flags.healthAddr,
-      readiness: { running: () => !signal.aborted, ...checks },
+      readiness: { running: () => !signal.aborted, ...readiness.checks },
+      separate: readiness.separateChecks,
       log,
     });
   }

@@ -72,8 +72,7 @@ spec:
             - { name: healthz, containerPort: 9440 }
             - { name: metrics, containerPort: 8443 }
           readinessProbe:
-            # Filling the caches may need this pod's conversion webhook, which gets no calls until the pod is ready.
-            httpGet: { path: '/readyz?exclude=caches', port: healthz }
+            httpGet: { path: /readyz, port: healthz }
             timeoutSeconds: 5
           livenessProbe:
             httpGet: { path: /healthz, port: healthz }

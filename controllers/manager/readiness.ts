@@ -14,13 +14,14 @@ function isOutOfReach({ state }: Followed): boolean {
 export class Readiness {
   readonly #caches: Followed[] = [];
 
+  readonly checks: Checks = { kinds: () => !this.#caches.some(isOutOfReach) };
+
   /**
-   * The pod's probe excludes `caches`. A pod that is not ready gets no webhook calls, so objects stored as v1beta1
-   * could never be listed, and every change of leader would interrupt admission.
+   * The pod's probe must not wait for these. A pod that is not ready gets no webhook calls, so objects stored as
+   * v1beta1 could never be listed, and every change of leader would interrupt admission.
    */
-  readonly checks: Checks = {
+  readonly separateChecks: Checks = {
     caches: () => this.#caches.every(({ state }) => state.kind === 'listed'),
-    kinds: () => !this.#caches.some(isOutOfReach),
   };
 
   /** Takes caches without which the leader cannot work. */

@@ -54,8 +54,8 @@ describe('v1beta1', function () {
       const object = await sandbox.client.get(resource, name);
       return object && test(object) && object;
     });
-  async function readyz() {
-    const reply = await fetch(`${sandbox.manager.healthUrl}/readyz`);
+  async function readyz(check = '') {
+    const reply = await fetch(`${sandbox.manager.healthUrl}/readyz${check}`);
     return [reply.status, await reply.text()];
   }
   const oldConditions = ({ status }: any) =>
@@ -184,7 +184,7 @@ describe('v1beta1', function () {
       spec: { versions: versions.map((each) => ({ ...each, served: false })) },
     });
     await waitFor('the probe to fail', async () => !(await answersOk(manager.probeUrl)));
-    assert.deepEqual(await readyz(), [500, '[+]running ok\n[-]caches failed\n[-]kinds failed\n']);
+    assert.deepEqual(await readyz(), [500, '[+]running ok\n[-]kinds failed\n']);
 
     const lease = await client.create(leases, {
       metadata: { namespace: 'capv-system', name: 'capv-controller-manager-runtime' },
@@ -196,12 +196,12 @@ describe('v1beta1', function () {
     });
     await manager.restart({ flags: ['--leader-elect=true'] });
     await waitFor('it to stand by', () => manager.log().includes('waiting to become the leader'));
-    assert.deepEqual(await readyz(), [200, 'ok']);
+    for (const check of ['', '/caches']) assert.deepEqual(await readyz(check), [200, 'ok']);
 
     await client.patch(leases, lease.metadata, { spec: { holderIdentity: '' } });
     await waitFor('the new leader to fail its probe', async () => !(await answersOk(manager.probeUrl)));
     await client.patch(crds, name, { spec: { versions } });
-    await waitFor('/readyz', async () => (await readyz())[0] === 200);
+    await waitFor('the caches', async () => (await readyz('/caches'))[0] === 200);
   });
 
   describe('as the stored version', () => {
@@ -299,7 +299,7 @@ describe('v1beta1', function () {
       );
     });
 
-    it('is listed through the webhook of a pod that is ready, while /readyz is not yet', async () => {
+    it('is listed through the webhook of a pod that is ready, before its caches are', async () => {
       const { client, manager } = sandbox;
       const { url } = (await client.get(crds, crdOf('VSphereVM')))!.spec.conversion!.webhook!
         .clientConfig as any;
@@ -323,9 +323,11 @@ describe('v1beta1', function () {
         await waitFor('a list to fail', () =>
           /cannot list.*"kind":"VSphere/.test(manager.log().slice(earlier)),
         );
-        assert.deepEqual(await readyz(), [500, '[+]running ok\n[-]caches failed\n[+]kinds ok\n']);
+        // cluster-api-operator can replace the probe's path with the usual one.
+        assert.deepEqual(await readyz(), [200, 'ok']);
+        assert.deepEqual(await readyz('/caches'), [500, '[-]caches failed\n']);
         hasEndpoints = true;
-        await waitFor('/readyz', async () => (await readyz())[0] === 200);
+        await waitFor('the caches', async () => (await readyz('/caches'))[0] === 200);
         await manager.stop();
       } finally {
         service.close();

@@ -14,23 +14,24 @@ interface HealthServerOptions {
   address: Address;
   /** The checks of /healthz. Without any, the process is healthy whenever it answers. */
   liveness?: Checks;
-  /** The checks of /readyz. As in Kubernetes, `?exclude=NAME` leaves one out. */
+  /** The checks of /readyz. */
   readiness: Checks;
+  /** Checks that /readyz leaves out. Each answers at /readyz/NAME. */
+  separate?: Checks;
   log: Logger;
 }
 
 export function startHealthServer(options: HealthServerOptions): Promise<RunningServer> {
-  return serve({ ...options, name: 'health' }, (path, { url = '' }) => {
-    const excluded = new URLSearchParams(url.split('?')[1]).getAll('exclude');
-    if (path === '/healthz') return report(options.liveness ?? {}, excluded);
-    return path === '/readyz' ? report(options.readiness, excluded) : notFoundResponse;
+  return serve({ ...options, name: 'health' }, (path) => {
+    if (path === '/healthz') return report(options.liveness ?? {});
+    if (path === '/readyz') return report(options.readiness);
+    const asked = Object.entries(options.separate ?? {}).filter(([name]) => path === `/readyz/${name}`);
+    return asked.length > 0 ? report(Object.fromEntries(asked)) : notFoundResponse;
   });
 }
 
-function report(checks: Checks, excluded: readonly string[]): HttpResponse {
-  const results = Object.entries(checks)
-    .filter(([name]) => !excluded.includes(name))
-    .map(([name, check]) => ({ name, passed: check() }));
+function report(checks: Checks): HttpResponse {
+  const results = Object.entries(checks).map(([name, check]) => ({ name, passed: check() }));
   if (results.every(({ passed }) => passed)) return { code: 200, body: 'ok' };
   const lines = results.map(({ name, passed }) => (passed ? `[+]${name} ok\n` : `[-]${name} failed\n`));
   return { code: 500, body: lines.join('') };

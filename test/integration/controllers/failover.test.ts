@@ -47,7 +47,7 @@ describe('two replicas', function () {
       ...world.manager.commandWith({ flags }),
       name: 'a replica',
       logPath: join(world.directory, `replica-${health}.log`),
-      ready: () => answersOk(`http://127.0.0.1:${health}/readyz`),
+      ready: () => answersOk(`http://127.0.0.1:${health}/readyz/caches`),
     });
     replicas.push(replica);
     backend = webhooks;

@@ -199,7 +199,7 @@ describe('addresses from IP pools', function () {
       await deleteMachine(world, abandoned);
       await world.manager.restart();
       await world.provision(cluster);
-      assert.ok(await answersOk(`${world.manager.healthUrl}/readyz`));
+      assert.ok(await answersOk(`${world.manager.healthUrl}/readyz/caches`));
     });
 
     it("uses OpenShift's, which stop at v1beta1, once they arrive", async () => {

@@ -26,7 +26,7 @@ export async function assertMakesVm(world: World, launcher: Launcher): Promise<v
     ...launcher(args.slice(args.indexOf('manager')), env, [world.directory, dirname(env.KUBECONFIG!)]),
     name: 'the installed manager',
     logPath: `${world.directory}/capv-ts.log`,
-    ready: () => answersOk(`${world.manager.healthUrl}/readyz`),
+    ready: () => answersOk(`${world.manager.healthUrl}/readyz/caches`),
   });
   try {
     const { vm } = await world.provision(await createCluster(world));

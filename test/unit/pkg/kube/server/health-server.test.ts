@@ -7,17 +7,23 @@ describe('health server', () => {
 
   it('names the checks that fail, and says when its port is taken', async () => {
     let ready = false;
-    const options = { readiness: { webhook: () => ready, other: () => true }, log: recordingLogger() };
+    let isListed = false;
+    const options = {
+      readiness: { webhook: () => ready, other: () => true },
+      separate: { caches: () => isListed },
+      log: recordingLogger(),
+    };
     const server = await startHealthServer({ ...options, address: { host: '127.0.0.1', port: 0 } });
     cleanup(() => server.close());
     const get = (path: string) => send(`http://127.0.0.1:${server.port}${path}`);
     assert.deepEqual(await get('/healthz'), { code: 200, text: 'ok' });
     assert.deepEqual(await get('/readyz'), { code: 500, text: '[-]webhook failed\n[+]other ok\n' });
-    assert.equal((await get('/readyz?exclude=other')).code, 500);
-    assert.equal((await get('/readyz?exclude=webhook')).code, 200);
     ready = true;
     assert.deepEqual(await get('/readyz?verbose'), { code: 200, text: 'ok' });
-    assert.equal((await get('/')).code, 404);
+    assert.deepEqual(await get('/readyz/caches'), { code: 500, text: '[-]caches failed\n' });
+    isListed = true;
+    assert.deepEqual(await get('/readyz/caches'), { code: 200, text: 'ok' });
+    for (const path of ['/', '/readyz/cache']) assert.equal((await get(path)).code, 404);
     await assert.rejects(
       startHealthServer({ ...options, address: { host: '127.0.0.1', port: server.port } }),
       /the health server cannot listen: .*EADDRINUSE/,
