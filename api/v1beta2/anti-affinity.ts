@@ -65,7 +65,9 @@ const group = z.object({
   usableHosts: int32().min(0).describe('Hosts that are connected, and not in or entering maintenance.'),
   memberCount: int32().min(0).describe('Number of VMs in the group.'),
   members: list(member, maxListed).optional().describe(`The first ${maxListed} of them, by name.`),
-  violations: list(violation, maxListed).optional().describe('Hosts that run more than one member now.'),
+  violations: list(violation, maxListed)
+    .optional()
+    .describe('Hosts that run more than one member now. None are listed for a group that is SpreadEvenly.'),
 });
 
 export const antiAffinityStatus = z

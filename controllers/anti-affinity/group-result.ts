@@ -11,6 +11,7 @@ import { conflictsOf, separableMembers } from '../../pkg/rules/drs-rules.ts';
 import { type PowerOnRefusal, powerOnRefusals } from '../../pkg/rules/host-matching.ts';
 import type { MechanismRecord } from '../../pkg/rules/mechanism.ts';
 import type { GroupPlan } from '../../pkg/rules/plan.ts';
+import { isSpreadEvenly, mayShareHosts } from '../../pkg/rules/spread.ts';
 import type { Progress } from './group-worker.ts';
 
 export interface GroupResult {
@@ -19,6 +20,8 @@ export interface GroupResult {
   faults: Cause[];
   /** How the machines fall short of a host each. */
   shortfalls: Cause[];
+  /** Set instead of the shortfalls if the machines have to share hosts, and do so evenly. */
+  sharing?: Cause;
 }
 
 type PlanProgress = Progress & { plan: GroupPlan<MechanismRecord> };
@@ -74,16 +77,21 @@ function statusOf(
   };
 }
 
-function shortfallsOf({
-  name,
-  computeCluster,
-  memberCount,
-  usableHosts: hosts,
-  violations = [],
-}: GroupStatus): Cause[] {
+function countsOf({ name, computeCluster, memberCount, usableHosts: hosts }: GroupStatus): string {
+  return `${name} has ${memberCount} machines in ${computeCluster}, which has ${hosts} usable hosts`;
+}
+
+function shortfallsOf(clusterGroup: ClusterGroup, status: GroupStatus): Cause[] {
+  const { memberCount, usableHosts: hosts, violations = [] } = status;
   if (memberCount > hosts) {
-    const message = `${name} has ${memberCount} machines in ${computeCluster}, which has ${hosts} usable hosts: add or restore hosts`;
-    return [{ reason: 'NotEnoughHosts', message }];
+    return mayShareHosts(clusterGroup) && violations.length > 0
+      ? [
+          {
+            reason: 'HostShared',
+            message: `${countsOf(status)}, and they are not spread evenly: migrate VMs off the fullest, which status.antiAffinity shows`,
+          },
+        ]
+      : [{ reason: 'NotEnoughHosts', message: `${countsOf(status)}: add or restore hosts` }];
   }
   return violations.map(({ host, members }) => ({
     reason: 'HostShared',
@@ -100,8 +108,16 @@ export function groupResultOf(
 ): GroupResult {
   const status = statusOf(clusterGroup, plan, names);
   const failed = failure && { reason: failure.reason, message: failure.message };
-  const faults = [failed, unavailability(clusterGroup, plan), ...conflictsOf(clusterGroup, ours)];
-  return { status, faults: faults.filter((fault) => fault !== undefined), shortfalls: shortfallsOf(status) };
+  const faults = [failed, unavailability(clusterGroup, plan), ...conflictsOf(clusterGroup, ours)].filter(
+    (fault) => fault !== undefined,
+  );
+  const shortfalls = shortfallsOf(clusterGroup, status);
+  if (shortfalls.length === 0 || !isSpreadEvenly(clusterGroup)) return { status, faults, shortfalls };
+  const most = Math.max(1, ...sharedHostsOf(clusterGroup).map(({ members }) => members.length));
+  const message = `${countsOf(status)}. They are spread as evenly as they can be, and the loss of a host stops up to ${most}`;
+  // Sharing that no move would lessen is no violation, or its event and its alert would never end.
+  const { violations: _violations, ...even } = status;
+  return { status: even, faults, shortfalls: [], sharing: { reason: 'SpreadEvenly', message } };
 }
 
 function describe(clusterGroup: ClusterGroup, refusal: PowerOnRefusal): Cause {

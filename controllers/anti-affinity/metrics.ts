@@ -7,7 +7,7 @@ const measures: Record<string, { help: string; of: (group: GroupStatus) => numbe
   members: { help: 'VMs that are to be on different hosts.', of: ({ memberCount }) => memberCount },
   usable_hosts: { help: 'Hosts that they can run on.', of: ({ usableHosts }) => usableHosts },
   violations: {
-    help: 'Hosts that run more than one of them.',
+    help: 'Hosts that run more than one of them, unless the group is spread as evenly as it can be.',
     of: ({ violations = [] }) => violations.length,
   },
 };

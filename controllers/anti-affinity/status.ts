@@ -18,7 +18,7 @@ export interface AntiAffinityReport {
   status: { antiAffinity?: AntiAffinityStatus };
 }
 
-const satisfied = 'AntiAffinitySatisfied';
+export const satisfied = 'AntiAffinitySatisfied';
 const modulesReady = 'ClusterModulesReady';
 const maxMessageBytes = 4096;
 
@@ -43,17 +43,20 @@ function satisfaction(groups: Groups, owner: Owner, findings: readonly GroupResu
     ...findings.flatMap(({ shortfalls }) => shortfalls),
   ]);
   if (problem) return [fails(satisfied, problem)];
-  if (isPlacement(owner) && owner.spec.antiAffinity)
-    return [holds(satisfied, modeOf(owner) === 'None' ? 'TurnedOff' : 'Satisfied')];
+  if (isPlacement(owner) && modeOf(owner) === 'None') return [holds(satisfied, 'TurnedOff')];
+  const even = summary(findings.flatMap(({ sharing }) => sharing ?? []));
+  if (even) return [holds(satisfied, even.reason, even.message)];
   return findings.some(({ status }) => status) ? [holds(satisfied, 'Satisfied')] : [];
 }
 
-function moduleReadiness(findings: readonly GroupResult[]): OwnCondition {
+function moduleReadiness(findings: readonly GroupResult[]): OwnCondition[] {
   const ofModules = findings.filter(({ status }) => status?.mechanism !== 'DRSRule');
   const fault = summary(
     ofModules.flatMap(({ faults }) => faults).filter(({ reason }) => reason !== 'RuleConflict'),
   );
-  return fault ? fails(modulesReady, { ...fault, reason: 'NotReady' }) : holds(modulesReady, 'Ready');
+  if (fault) return [fails(modulesReady, { ...fault, reason: 'NotReady' })];
+  const hasModule = ofModules.some(({ status }) => status?.mechanism === 'ClusterModule' && status.object);
+  return hasModule ? [holds(modulesReady, 'Ready')] : [];
 }
 
 export function antiAffinityReportOf(
@@ -75,7 +78,7 @@ export function antiAffinityReportOf(
   return {
     conditions: [
       ...satisfaction(groups, owner, findings),
-      ...(types.includes(modulesReady) ? [moduleReadiness(findings)] : []),
+      ...(types.includes(modulesReady) ? moduleReadiness(findings) : []),
     ],
     without,
     status: { antiAffinity: statuses.length > 0 ? { groups: statuses } : undefined },

@@ -30,7 +30,7 @@ export function modeTests(world: World) {
     troubled.catch(() => {});
   });
 
-  it('starts six machines on five hosts under Preferred, and reports the shortfall', async () => {
+  it('starts six machines on five hosts under Preferred, and is ready while they are spread evenly', async () => {
     const scene = await sceneIn(world, 'five', { hosts: 5 });
     const placement = await scene.place('six', {});
     const names = [1, 2, 3, 4, 5, 6].map((number) => `six-${number}`);
@@ -38,9 +38,10 @@ export function modeTests(world: World) {
     await becomes(async () => (await scene.ruled()).map(({ length }) => length), [5]);
     assert.equal(await scene.hostCount(names), 5);
     assert.match(
-      await scene.says('NotEnoughHosts', placement),
-      /six has 6 machines in five, which has 5 usable/,
+      await scene.says('SpreadEvenly', placement),
+      /six has 6 machines in five, which has 5 usable .* stops up to 2/,
     );
+    await world.reports(placement, 'Ready', 'Ready', vspherePlacements);
 
     await world.client.delete(vspherePlacements, placement);
     await world.gone(vspherePlacements, placement);
