@@ -61,9 +61,10 @@ export class StretchedClusters {
     );
     const clusters = seen.flatMap((each) => (each.kind === 'ready' ? each.value : []));
     if (clusters.length === 0) return this.#withoutFacts(cluster, seen);
+    const failure = seen.find((each) => each.kind === 'failed')?.cause;
 
     const { storage, dueAt } = this.#storageOf(key, owner);
-    const condition = conditionOf(checkStretched(clusters.map((facts) => ({ ...facts, storage }))));
+    const condition = conditionOf(checkStretched(clusters.map((facts) => ({ ...facts, storage }))), failure);
     const isComplete = !seen.includes(pending) && (storage !== undefined || dueAt !== Infinity);
     // Half an answer would make the condition flicker, but the news of a failed site cannot wait.
     if (!isComplete && condition.reason !== 'SiteDown') return {};
