@@ -15,7 +15,7 @@ import { vsphereDeploymentZones } from '../v1beta2/vsphere-deployment-zone.ts';
 import { vsphereFailureDomains } from '../v1beta2/vsphere-failure-domain.ts';
 import { vsphereMachines, type VSphereMachineSpec } from '../v1beta2/vsphere-machine.ts';
 import { vsphereMachineTemplates } from '../v1beta2/vsphere-machine-template.ts';
-import { overriddenFields, unknownZoneMessage } from '../v1beta2/zone-overrides.ts';
+import { cordonMessage, overriddenFields, unknownZoneMessage } from '../v1beta2/zone-overrides.ts';
 import type { ValidationResult } from './admission.ts';
 
 interface ObjectReader {
@@ -97,9 +97,12 @@ async function validate(
     readSpec(reader, next.metadata.namespace, source),
   ]);
   const overridden = domain && spec ? overriddenFields(spec, zone.spec, domain.spec.topology) : [];
-  if (overridden.length === 0) return accepted;
-  const warning = `${field}: zone ${name} overrides ${overridden.join(', ')} of ${source.kind} ${source.name}`;
-  return { errors: [], warnings: [warning] };
+  const overrides = `zone ${name} overrides ${overridden.join(', ')} of ${source.kind} ${source.name}`;
+  const warnings = [
+    ...(zone.spec.cordoned ? [`${cordonMessage(name)}. Until then no VM is made`] : []),
+    ...(overridden.length > 0 ? [overrides] : []),
+  ];
+  return { errors: [], warnings: warnings.map((warning) => `${field}: ${warning}`) };
 }
 
 /** A failed read only warns, because `failurePolicy: Ignore` does not apply to a webhook that answers with a refusal. */

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { clusterScopedKind } from '../objects.ts';
-import { apiVersion, list, nonEmpty, objectFields, text, textMap } from './fields.ts';
+import { apiVersion, int32, list, nonEmpty, objectFields, text, textMap } from './fields.ts';
 import { conditions, deprecated } from './status.ts';
 import { zoneScores } from './zone-selection.ts';
 
@@ -29,6 +29,12 @@ const spec = z.object({
   server: text(1024).optional().describe('Address of vCenter. The zone is not ready without it.'),
   failureDomain: text(253).describe('Name of the VSphereFailureDomain.'),
   controlPlane: z.boolean().optional().describe('Whether control plane machines may go here. Default: true.'),
+  cordoned: z
+    .boolean()
+    .optional()
+    .describe(
+      'If true, no VM is built here, and a VSpherePlacement in Replace mode moves its workers out. Default: false.',
+    ),
   placementConstraint: nonEmpty({
     resourcePool: text(2048).optional().describe('Resource pool: name, inventory path or managed object id.'),
     folder: text(2048).optional().describe('VM folder: name, inventory path or managed object id.'),
@@ -56,7 +62,14 @@ const spec = z.object({
 
 const status = nonEmpty({
   conditions,
-  ready: z.boolean().optional().describe('Whether machines can be placed here.'),
+  ready: z
+    .boolean()
+    .optional()
+    .describe('Whether the zone has passed its checks. A cordon does not change it.'),
+  remainingMachines: int32()
+    .min(0)
+    .optional()
+    .describe('How many machines are in the zone, while it is cordoned.'),
   deprecated,
 });
 

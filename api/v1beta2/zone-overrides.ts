@@ -72,3 +72,7 @@ export function unknownZoneMessage(name: string, known: readonly string[]): stri
     known.length > 0 ? `create it, or name one of ${listOf(known)}` : 'create it; there are none yet';
   return `there is no VSphereDeploymentZone ${JSON.stringify(name)}: ${advice}`;
 }
+
+export function cordonMessage(name: string): string {
+  return `VSphereDeploymentZone ${name} is cordoned: remove its spec.cordoned, or replace the machine with one in another zone`;
+}

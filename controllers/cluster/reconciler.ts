@@ -1,7 +1,7 @@
 import { annotations, conditionTypes, finalizers } from '../../api/names.ts';
 import { keyOf } from '../../api/objects.ts';
 import { type VSphereCluster, vsphereClusters } from '../../api/v1beta2/vsphere-cluster.ts';
-import { type Cause, providerErrorOf } from '../../pkg/common/errors.ts';
+import { providerErrorOf } from '../../pkg/common/errors.ts';
 import { isPaused, ownerKey, referenceTo, siblingKey } from '../../pkg/resolve/relations.ts';
 import type { AntiAffinity } from '../anti-affinity/controller.ts';
 import { fails, vCenterCondition, withReady } from '../runtime/conditions.ts';
@@ -19,10 +19,6 @@ export interface ClusterDependencies extends Shared {
   wake: (key: string) => void;
 }
 
-function unavailable(why: Cause): Report<VSphereCluster> {
-  return { conditions: withReady(vCenterCondition(why)), warning: why };
-}
-
 export function clusterReconciler(dependencies: ClusterDependencies): Reconciler<VSphereCluster> {
   const { caches, relations, access, zones, antiAffinity, keeper, pool, wake } = dependencies;
   const stretched = new StretchedClusters(dependencies);
@@ -34,9 +30,16 @@ export function clusterReconciler(dependencies: ClusterDependencies): Reconciler
     const target = await access.targetOf(cluster).catch(providerErrorOf);
     const version = observe(pool, user, target, ({ connection }) => connection.version);
     if (version.kind === 'pending') return {};
-    if (version.kind === 'failed') return unavailable(version.cause);
     const { failureDomains, condition, isPending } = zones.failureDomainsOf(cluster);
     const zoned = condition ? [condition] : [];
+    // The zones are published during an outage too, which is when a cordon is most needed. Some may be on other vCenters.
+    if (version.kind === 'failed')
+      return {
+        conditions: [...withReady(vCenterCondition(version.cause)), ...zoned],
+        without: [conditionTypes.failureDomains],
+        status: { failureDomains },
+        warning: version.cause,
+      };
     // Cluster API places the first machine as soon as the cluster is provisioned, so the zones must be known by then.
     const isHeld = isPending && !cluster.status?.initialization?.provisioned;
     return {

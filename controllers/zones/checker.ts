@@ -74,9 +74,9 @@ export class ZoneChecker {
     return uniqBy(connections, ({ origin }) => origin);
   }
 
-  /** Claims and scores are left out: outside systems may rewrite them every few seconds. */
+  /** The check does not depend on a cordon, nor on claims and scores, which outside systems may rewrite every few seconds. */
   #versionOf(zone: VSphereDeploymentZone): string {
-    const { claims: _claims, scores: _scores, ...spec } = zone.spec;
+    const { claims: _claims, scores: _scores, cordoned: _cordoned, ...spec } = zone.spec;
     const domain = this.domainOf(zone)?.metadata;
     return JSON.stringify([zone.metadata.uid, spec, domain?.uid, domain?.generation]);
   }

@@ -19,12 +19,13 @@ import type { Work } from '../../pkg/zones/inspect.ts';
 import { amendZoneRecord, isNamedByDomain, madeAnnotation, zoneRecordOf } from '../../pkg/zones/record.ts';
 import { removeForZone } from '../../pkg/zones/remove.ts';
 import { fails } from '../runtime/conditions.ts';
-import type { Reconciler, Report } from '../runtime/lifecycle.ts';
+import { combined, type Reconciler, type Report } from '../runtime/lifecycle.ts';
 import { type Operation, Operations, remainingMs } from '../runtime/operations.ts';
 import type { Shared } from '../runtime/shared.ts';
 import type { ZoneChecker } from './checker.ts';
+import type { Cordons } from './cordons.ts';
 import { ownDomain, releaseDomain } from './domain-owners.ts';
-import { zoneReportOf } from './status.ts';
+import { drainReportOf, zoneReportOf } from './status.ts';
 import type { ZoneUsers } from './users.ts';
 
 type Zone = VSphereDeploymentZone;
@@ -44,13 +45,15 @@ export class ZoneReconciler implements Reconciler<Zone> {
   readonly #shared: Shared;
   readonly #checker: ZoneChecker;
   readonly #users: ZoneUsers;
+  readonly #cordons: Cordons;
   readonly #writer: Writer<Zone>;
   readonly #memos = new Map<string, { uid: string | undefined; operations: Operations }>();
 
-  constructor(shared: Shared, checker: ZoneChecker, users: ZoneUsers) {
+  constructor(shared: Shared, checker: ZoneChecker, users: ZoneUsers, cordons: Cordons) {
     this.#shared = shared;
     this.#checker = checker;
     this.#users = users;
+    this.#cordons = cordons;
     this.#writer = shared.writerOf(shared.caches.zones);
   }
 
@@ -67,12 +70,17 @@ export class ZoneReconciler implements Reconciler<Zone> {
     const operations = this.#operationsOf(zone, log);
     const operation = health.work && connection && this.#make(zone, operations, connection, health.work);
     if (!operation) operations.reset();
-    return { ...zoneReportOf(health, operation), requeueAfterMs: operation && remainingMs(operation) };
+    const report = {
+      ...zoneReportOf(health, operation),
+      requeueAfterMs: operation && remainingMs(operation),
+    };
+    return report.conditions ? this.#withDrain(zone, report) : report;
   }
 
   async cleanup(zone: Zone, { log }: ReconcileContext): Promise<Report<Zone> | 'done'> {
     const holders = this.#users.holdersOf(zone.metadata.name);
-    if (holders.length > 0) return deleting(`Waiting until no machine is in this zone: ${listOf(holders)}`);
+    if (holders.length > 0)
+      return this.#withDrain(zone, deleting(`Waiting until no machine is in this zone: ${listOf(holders)}`));
     const operations = this.#operationsOf(zone, log);
     operations.cancel();
     if (operations.isRunning) return {};
@@ -85,8 +93,11 @@ export class ZoneReconciler implements Reconciler<Zone> {
 
     const { health, connection } = this.#checker.checkOf(zone) ?? {};
     const held = (why: Cause | undefined): Report<Zone> =>
-      deleting(
-        `Removing what was made for this zone in vCenter${why ? `: ${why.message}. To leave it there, remove the annotation ${madeAnnotation}` : ''}`,
+      this.#withDrain(
+        zone,
+        deleting(
+          `Removing what was made for this zone in vCenter${why ? `: ${why.message}. To leave it there, remove the annotation ${madeAnnotation}` : ''}`,
+        ),
       );
     if (!connection) return held(health?.vCenter);
     const operation = operations.ensure({
@@ -108,6 +119,10 @@ export class ZoneReconciler implements Reconciler<Zone> {
 
   rest(name: string): void {
     if (!this.#shared.caches.zones.get(name)) this.#memos.delete(name);
+  }
+
+  #withDrain(zone: Zone, report: Report<Zone>): Report<Zone> {
+    return combined(report, drainReportOf(zone.spec.cordoned ? this.#cordons.remainingIn(zone) : undefined));
   }
 
   #operationsOf({ metadata: { name, uid } }: Zone, log: Logger): Operations {

@@ -1,4 +1,4 @@
-// Tells a MachineSet or MachineDeployment that its failure domain is unknown or not ready.
+// Tells a MachineSet or MachineDeployment that its failure domain is unknown, not ready or cordoned.
 import { isDeepStrictEqual } from 'node:util';
 import type { MachineGroup } from '../../api/external/cluster-api.ts';
 import { infrastructureGroup } from '../../api/names.ts';
@@ -38,7 +38,7 @@ export function keepSetConditions(
     // A set that a rollout has scaled to zero will build nothing more.
     if (name === undefined || (cache.resource.kind === 'MachineSet' && set.spec.replicas === 0))
       return undefined;
-    const result = directory.resolve(name, set.metadata.namespace);
+    const result = directory.resolveForNew(name, set.metadata.namespace);
     return 'reason' in result ? result : undefined;
   }
 

@@ -5,11 +5,12 @@ import type { Capacity } from './capacity.ts';
 import type { Objection } from './decision.ts';
 import type { Zone } from './snapshot.ts';
 
-/** Applies spec.zoneSets and spec.predicates. Claims that cannot be read exclude no zone. */
+/** Applies spec.zoneSets, spec.predicates and the zone's cordon. Claims that cannot be read exclude no zone. */
 export function exclusion(
   zone: Zone,
   { zoneSets = [], predicates = [] }: ZoneSelection,
 ): Objection | undefined {
+  if (zone.cordoned) return { filter: 'Cordon', message: 'it is cordoned' };
   const set = zone.labels[zoneSetLabel];
   if (zoneSets.length > 0 && (set === undefined || !zoneSets.includes(set))) {
     const message =

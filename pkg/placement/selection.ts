@@ -1,4 +1,5 @@
 // Which zones a placement uses. Nothing that follows from this choice feeds back into it, so it cannot flap.
+import { union } from 'es-toolkit/array';
 import { byName, compareText, groupBy } from '../common/collections.ts';
 import { Capacity } from './capacity.ts';
 import type { Objection, ZoneResult } from './decision.ts';
@@ -37,7 +38,10 @@ export function selectZones(
   }
 
   const weights = weightsOf(spec);
-  const incumbents = incumbentsOf(placement);
+  const eligible = snapshot.zones
+    .map(({ name }) => name)
+    .filter((name) => (closed.get(name)?.filter ?? 'Available') === 'Available');
+  const incumbents = incumbentsOf(placement, eligible);
   // A chosen zone stays chosen during an outage, or its machines would be misplaced once it is back.
   const absent = [...closed.keys()].filter(
     (name) => incumbents.has(name) && closed.get(name)?.filter === 'Available',
@@ -52,12 +56,22 @@ export function selectZones(
   return { chosen, open, closed, weights, warnings, recheckAt: nextExpiry };
 }
 
-/** `clusterctl move` drops status. The machines then show what had been chosen. */
-function incumbentsOf({ status, spec, members }: Placement): Set<string> {
-  if (status.chosenZones) return new Set(status.chosenZones);
+/**
+ * `clusterctl move` drops status. The machines then show what had been chosen. They also decide when a cordon is
+ * lifted, or the zone's stand-in would stay chosen and the drain go on.
+ */
+function incumbentsOf({ status, spec, members }: Placement, eligible: string[]): Set<string> {
+  const { chosenZones, misplacedMachines = [] } = status;
+  const isEligible = (zone: string): boolean => eligible.includes(zone);
+  const isLifted = misplacedMachines.some(
+    ({ reason, zone }) => reason === 'ZoneCordoned' && isEligible(zone),
+  );
+  if (chosenZones && !isLifted) return new Set(chosenZones);
   const byZone = groupBy(members, ({ zone, pinned }) => (pinned ? undefined : zone));
   const fullestFirst = byZone.sort(([a, inA], [b, inB]) => inB.length - inA.length || compareText(a, b));
-  return new Set(fullestFirst.slice(0, spec.numberOfZones).map(([zone]) => zone));
+  const names = fullestFirst.map(([zone]) => zone);
+  const ranked = chosenZones ? union(names.filter(isEligible), chosenZones) : names;
+  return new Set(ranked.slice(0, spec.numberOfZones));
 }
 
 /**

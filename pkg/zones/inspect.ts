@@ -38,6 +38,8 @@ export interface Inspection {
   constraint?: Cause;
   /** What is wrong with its failure domain. */
   domain?: Cause;
+  /** The names of the zone's hosts. They are absent if its names did not resolve, which ends the inspection. */
+  hosts?: string[];
   work?: Work;
   pools?: ClusterPools;
   exact?: ExactNames;
@@ -216,6 +218,7 @@ function inspectResolved(context: Context): Inspection {
   return {
     constraint: failureOf(() => checkConstraint(context)),
     domain: failures.find(Boolean),
+    hosts: inventory.hosts.map(({ name }) => name),
     work: hasWork ? work : undefined,
     pools: inventory.pools,
     exact: exactNamesOf(view, inventory, {

@@ -164,6 +164,8 @@ describe('failure domains', function () {
     const selective = await createCluster(world, { spec: selecting('hand') });
     for (const [name, , reason, message, type] of cases)
       assert.match(await says(name, reason, type), message);
+    await says('no-domain', 'NotChecked', constraint);
+    await says('other-pool', 'NotChecked');
     const waiting = await createMachine(world, selective, { failureDomain: 'untagged' });
     assert.match(await world.reports(waiting, 'FailureDomainNotReady'), /untagged is not ready: tag/);
 
