@@ -11,6 +11,8 @@ import { choosesFor } from '../../pkg/resolve/placement/selection.ts';
 import { oldestFirst, siblingKey } from '../../pkg/resolve/relations.ts';
 import type { Shared } from '../runtime/shared.ts';
 
+type Labels = Record<string, string> | undefined;
+
 export interface MachineObjects {
   machine: Machine;
   /** This and `vm` are absent early and late in a Machine's life. */
@@ -45,7 +47,7 @@ export class PlacementMachines {
   }
 
   /** Of several placements that select a Machine with these labels, the oldest counts. */
-  placementFor(cluster: string, labels: Record<string, string> | undefined): VSpherePlacement | undefined {
+  placementFor(cluster: string, labels: Labels): VSpherePlacement | undefined {
     return this.#relations
       .placementsOfCluster(cluster)
       .filter((placement) => choosesFor(placement, labels))
@@ -54,13 +56,17 @@ export class PlacementMachines {
 
   /** This counts Machines that follow another placement too, and those that an empty set would make. */
   matchesAny(placement: VSpherePlacement): boolean {
-    const selector = placement.spec.machineSelector;
-    if (checkSelector(selector, '').length > 0) return false;
+    return this.#labelsMatching(placement).length > 0;
+  }
+
+  /** Names an older placement, if such placements choose the zone of every machine that this one selects. */
+  overruledBy(placement: VSpherePlacement): string | undefined {
     const cluster = clusterOf(placement);
-    return (
-      this.#machinesOf(cluster).some(({ metadata }) => matchesSelector(selector, metadata.labels)) ||
-      this.setsOf(cluster).some((set) => matchesSelector(selector, nextLabelsOf(set)))
-    );
+    const matches = this.#labelsMatching(placement);
+    const followsIt = (labels: Labels): boolean =>
+      this.placementFor(cluster, labels)?.metadata.uid === placement.metadata.uid;
+    if (matches.length === 0 || matches.some(followsIt)) return undefined;
+    return this.placementFor(cluster, matches[0])?.metadata.name;
   }
 
   selectedBy(placement: VSpherePlacement): MachineObjects[] {
@@ -79,5 +85,21 @@ export class PlacementMachines {
           vm: vsphereMachine && this.#relations.vmsOfMachine(keyOf(vsphereMachine))[0],
         };
       });
+  }
+
+  /** The machines of other providers are left out, since a placement does nothing for them. */
+  #labelsMatching(placement: VSpherePlacement): Labels[] {
+    const selector = placement.spec.machineSelector;
+    if (checkSelector(selector, '').length > 0) return [];
+    const cluster = clusterOf(placement);
+    const machines = this.#machinesOf(cluster).filter(
+      ({ spec }) => spec.infrastructureRef.kind === 'VSphereMachine',
+    );
+    const sets = this.setsOf(cluster).filter(
+      ({ spec }) => spec.template.spec.infrastructureRef.kind === 'VSphereMachineTemplate',
+    );
+    return [...machines.map(({ metadata }) => metadata.labels), ...sets.map(nextLabelsOf)].filter((labels) =>
+      matchesSelector(selector, labels),
+    );
   }
 }
