@@ -128,6 +128,12 @@ export const additions: Readonly<Record<string, readonly Addition[]>> = {
       'nothing would keep the tags, groups and rule of the zone',
       'keep them by hand',
     ),
+    lost(
+      'spec.cordoned',
+      'it would build machines in a cordoned zone again',
+      'keep the zone out of each failureDomainSelector and MachineDeployment, and remove the field',
+    ),
+    { path: 'status.remainingMachines' },
     { path: 'spec.claims' },
     { path: 'spec.scores' },
   ],

@@ -90,7 +90,7 @@ export const zoneSelectionFields = {
 const misplacedMachine = z.object({
   name: text(253).describe('Name of the Machine.'),
   zone: text(253).describe('The zone that it is in.'),
-  reason: z.enum(['ZoneExcluded', 'ZoneNotChosen', 'Skew']).describe('Why it is misplaced.'),
+  reason: z.enum(['ZoneCordoned', 'ZoneExcluded', 'ZoneNotChosen', 'Skew']).describe('Why it is misplaced.'),
   message: text(2048).describe('Why, and what keeps it from being replaced.'),
   since: timestamp().describe('Since when it has been misplaced without a break.'),
 });

@@ -362,7 +362,7 @@ spec:
                                 - enforced
                             x-kubernetes-list-type: atomic
                           violations:
-                            description: Hosts that run more than one member now.
+                            description: Hosts that run more than one member now. None are listed for a group that is SpreadEvenly.
                             maxItems: 100
                             type: array
                             items:

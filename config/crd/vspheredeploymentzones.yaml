@@ -43,6 +43,12 @@ spec:
         - name: Reason
           type: string
           jsonPath: .status.conditions[?(@.type=="Ready")].reason
+        - name: Cordoned
+          type: boolean
+          jsonPath: .spec.cordoned
+        - name: Remaining
+          type: integer
+          jsonPath: .status.remainingMachines
         - name: Domain
           type: string
           jsonPath: .spec.failureDomain
@@ -88,6 +94,9 @@ spec:
                   description: Name of the VSphereFailureDomain.
                 controlPlane:
                   description: "Whether control plane machines may go here. Default: true."
+                  type: boolean
+                cordoned:
+                  description: "If true, no VM is built here, and a VSpherePlacement in Replace mode moves its workers out. Default: false."
                   type: boolean
                 placementConstraint:
                   description: Where in the failure domain VMs go.
@@ -246,8 +255,13 @@ spec:
                   x-kubernetes-list-map-keys:
                     - type
                 ready:
-                  description: Whether machines can be placed here.
+                  description: Whether the zone has passed its checks. A cordon does not change it.
                   type: boolean
+                remainingMachines:
+                  description: How many machines are in the zone, while it is cordoned.
+                  type: integer
+                  minimum: 0
+                  format: int32
                 deprecated:
                   description: Fields kept for older clients.
                   type: object
@@ -308,6 +322,12 @@ spec:
         - name: Reason
           type: string
           jsonPath: .status.v1beta2.conditions[?(@.type=="Ready")].reason
+        - name: Cordoned
+          type: boolean
+          jsonPath: .spec.cordoned
+        - name: Remaining
+          type: integer
+          jsonPath: .status.remainingMachines
         - name: Domain
           type: string
           jsonPath: .spec.failureDomain
@@ -368,7 +388,7 @@ spec:
               properties:
                 ready:
                   type: boolean
-                  description: Whether machines can be placed here.
+                  description: Whether the zone has passed its checks. A cordon does not change it.
                 conditions:
                   description: Conditions in their v1beta1 form.
                   type: array

@@ -432,7 +432,7 @@ spec:
                                 - enforced
                             x-kubernetes-list-type: atomic
                           violations:
-                            description: Hosts that run more than one member now.
+                            description: Hosts that run more than one member now. None are listed for a group that is SpreadEvenly.
                             maxItems: 100
                             type: array
                             items:
@@ -500,6 +500,7 @@ spec:
                       reason:
                         type: string
                         enum:
+                          - ZoneCordoned
                           - ZoneExcluded
                           - ZoneNotChosen
                           - Skew

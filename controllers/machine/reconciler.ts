@@ -43,6 +43,7 @@ import type { Reconciler, Report } from '../runtime/lifecycle.ts';
 import type { Controllers } from '../runtime/shared.ts';
 import { readUnpaused } from '../runtime/unpaused.ts';
 import type { Zones } from '../zones/controller.ts';
+import { isKeptOut } from '../zones/cordons.ts';
 import { beingChecked } from '../zones/directory.ts';
 import { deleting, hostLabelOf, mirror, notProvisioned } from './status.ts';
 import { TemplateAddresses } from './template-addresses.ts';
@@ -243,7 +244,8 @@ export class MachineReconciler implements Reconciler<VSphereMachine> {
     if (vsphereMachine.spec.providerID !== undefined)
       return why ? notProvisioned(why) : this.#recreate(parties);
     const name = machineZoneOf(machine, undefined);
-    const named = name === undefined ? undefined : zones.directory.resolve(name, machine.metadata.namespace);
+    const named =
+      name === undefined ? undefined : zones.directory.resolveForNew(name, machine.metadata.namespace);
     if (named && 'reason' in named) return waitForZone(named);
     if (why) return notProvisioned(why);
     const clash = this.#templateAddresses.reserve(vsphereMachine);
@@ -282,8 +284,9 @@ export class MachineReconciler implements Reconciler<VSphereMachine> {
   async #leaveFullZone({ vsphereMachine, machine }: Parties, vm: VSphereVM): Promise<boolean> {
     const zone = decisionRecordOf(vm)?.zone;
     const words = lackOfRoom(vm);
-    if (zone === undefined || words === undefined || machine.spec.failureDomain) return false;
-    this.#with.placer.refuse(vsphereMachine, zone, words);
+    if (zone === undefined || (words === undefined && !isKeptOut(vm)) || machine.spec.failureDomain)
+      return false;
+    if (words !== undefined) this.#with.placer.refuse(vsphereMachine, zone, words);
     if (!vm.metadata.deletionTimestamp) await this.#with.writers.vms.delete(vm);
     return true;
   }

@@ -66,6 +66,7 @@ export class Placer {
       requests: new Requests(shared),
       successors: new Successors(shared, selected),
       vmsIn: zones.users.vmsIn,
+      matcher: () => zones.cordons.matcher(),
       activePlacements: () => caches.placements.list().filter(isActive),
       statusOf: (placement) => this.#stateOf(placement)?.latest?.outcome.status ?? placement.status ?? {},
       isLeaving: ({ metadata }) =>
@@ -86,7 +87,7 @@ export class Placer {
     const request = requests.file(vsphereMachine, placement);
     const record = request.answer?.record;
     if (record && record.zone === undefined) return { record };
-    const zone = record?.zone && this.#zones.directory.resolve(record.zone, machine.metadata.namespace);
+    const zone = record?.zone && this.#zones.directory.resolveForNew(record.zone, machine.metadata.namespace);
     if (zone && 'zone' in zone) return { zone, record };
     request.answer = undefined;
     this.wake([keyOf(placement)]);

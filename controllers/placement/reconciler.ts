@@ -6,11 +6,11 @@ import type { VSpherePlacement } from '../../api/v1beta2/vsphere-placement.ts';
 import { isPaused, referenceTo, siblingKey } from '../../pkg/resolve/relations.ts';
 import type { AntiAffinity } from '../anti-affinity/controller.ts';
 import { standsAlone } from '../anti-affinity/owners.ts';
-import { fails, withReady } from '../runtime/conditions.ts';
+import { fails } from '../runtime/conditions.ts';
 import { combined, type Reconciler } from '../runtime/lifecycle.ts';
 import type { Shared } from '../runtime/shared.ts';
 import type { Placer } from './placer.ts';
-import { withoutMachines } from './status.ts';
+import { partTypes, withMachines, withoutMachines } from './status.ts';
 
 export interface PlacementDependencies extends Shared {
   antiAffinity: AntiAffinity;
@@ -34,7 +34,10 @@ export function placementReconciler(dependencies: PlacementDependencies): Reconc
       // Even a placement for the local Machine API needs a Cluster if it chooses zones.
       if (!cluster && (isBound || !placer.reportOf(placement))) {
         const message = `there is no Cluster ${placement.spec.clusterName} in this namespace: create it, or make a placement with the right spec.clusterName`;
-        return { conditions: [fails(conditionTypes.ready, { reason: 'ClusterNotFound', message })] };
+        return {
+          conditions: [fails(conditionTypes.ready, { reason: 'ClusterNotFound', message })],
+          without: partTypes,
+        };
       }
       // The Cluster owns the placement, so that the two are moved and deleted together.
       const { ownerReferences = [] } = placement.metadata;
@@ -53,7 +56,7 @@ export function placementReconciler(dependencies: PlacementDependencies): Reconc
         apart?.status.antiAffinity?.groups.some(({ memberCount }) => memberCount > 0) === true ||
         (machineAPI !== undefined && (!apart || mode === 'None'));
       const parts = report.conditions ?? [];
-      const conditions = hasMachines ? withReady(...parts) : withoutMachines(placement, parts);
+      const conditions = hasMachines ? withMachines(placement, parts) : withoutMachines(placement, parts);
       // Ready is left as it is until anti-affinity and the choice of zones have both reported.
       const isComplete = apart !== undefined && zoned !== undefined;
       return {

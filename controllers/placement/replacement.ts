@@ -1,5 +1,6 @@
 // Replaces a worker by deleting its Machine: Cluster API drains the node, and the MachineSet makes another.
 import { clusters, machines } from '../../api/external/cluster-api.ts';
+import { vsphereDeploymentZones } from '../../api/v1beta2/vsphere-deployment-zone.ts';
 import { type VSpherePlacement, vspherePlacements } from '../../api/v1beta2/vsphere-placement.ts';
 import type { MisplacedMachine } from '../../api/v1beta2/zone-selection.ts';
 import { isConflict } from '../../pkg/kube/errors.ts';
@@ -25,6 +26,9 @@ export async function replace(
   ]);
   if (!fresh || fresh.metadata.uid !== uid || fresh.metadata.generation !== generation) return;
   if (!cluster || cluster.metadata.deletionTimestamp || isPaused(fresh, cluster)) return;
+  const drained = misplaced.filter(({ reason }) => reason === 'ZoneCordoned').map(({ zone }) => zone);
+  for (const name of new Set(drained))
+    if (!(await client.get(vsphereDeploymentZones, { name }, { signal }))?.spec.cordoned) return;
   for (const { machine, message } of doomed) {
     const { name } = machine.metadata;
     const { uid: machineUid, resourceVersion } = machine.metadata;

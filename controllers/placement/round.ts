@@ -23,6 +23,7 @@ import { decisionRecordOf } from '../../pkg/resolve/placement/decision-record.ts
 import type { ZoneReading } from '../../pkg/resolve/placement/zone-reading.ts';
 import { isControlPlane, oldestFirst } from '../../pkg/resolve/relations.ts';
 import { machineZoneOf } from '../../pkg/resolve/vm/desired.ts';
+import type { Matcher } from '../zones/cordons.ts';
 import { footprintOf, reservationsIn } from './footprints.ts';
 import type { MachineObjects, PlacementMachines } from './machines.ts';
 import { needOf } from './needs.ts';
@@ -35,6 +36,7 @@ export interface RoundState {
   requests: Requests;
   successors: Successors;
   vmsIn(zone: string): VSphereVM[];
+  matcher(): Matcher;
   activePlacements(): VSpherePlacement[];
   /** The status from the last round, which may be newer than the stored one. */
   statusOf(placement: VSpherePlacement): ZoneSelectionStatus;
@@ -46,6 +48,11 @@ export interface RoundState {
 export interface RoundResult extends RebalancePlan {
   /** The Machines for which no zone fits. */
   waiting: string[];
+  members: readonly PlacementMember[];
+  /** The names of the cluster's zones. */
+  zones: string[];
+  /** An older placement, if none of this one's machines follows it. */
+  overruledBy: string | undefined;
 }
 
 function distinctById<T extends { id: string }>(items: T[]): T[] {
@@ -68,6 +75,7 @@ export class Round {
   readonly #cluster: VSphereCluster;
   readonly #readings: ReadonlyMap<string, ZoneReading>;
   readonly #machines: MachineObjects[];
+  readonly #match: Matcher;
 
   constructor(
     roundState: RoundState,
@@ -78,6 +86,7 @@ export class Round {
     this.#roundState = roundState;
     this.#placement = placement;
     this.#cluster = cluster;
+    this.#match = roundState.matcher();
     this.#readings = new Map(readings.map((reading) => [reading.zone.name, reading]));
     this.#machines = roundState.selected
       .selectedBy(placement)
@@ -89,9 +98,10 @@ export class Round {
     const waiting = this.#answer();
     const { successors } = this.#roundState;
     const byName = new Map(this.#machines.map((objects) => [objects.machine.metadata.name, objects]));
+    const own = this.#engineForm(this.#placement, () => this.#machines);
     const reviewed = planRebalance(
       this.#snapshot(rebalanceUsesCapacity(this.#placement.spec) ? this.#reservations() : []),
-      this.#engineForm(this.#placement, () => this.#machines),
+      own,
       {
         missing: successors.missing(this.#placement),
         needOf: (name) => {
@@ -104,7 +114,13 @@ export class Round {
         },
       },
     );
-    return { ...reviewed, waiting };
+    return {
+      ...reviewed,
+      waiting,
+      members: own.members,
+      zones: [...this.#readings.keys()],
+      overruledBy: this.#roundState.selected.overruledBy(this.#placement),
+    };
   }
 
   #answer(): string[] {
@@ -187,13 +203,17 @@ export class Round {
     // A VSphereVM that is being deleted while its Machine stays has been refused by its zone.
     const vm = anyVm?.metadata.deletionTimestamp && !anyVm.spec.biosUUID ? undefined : anyVm;
     const answer = vsphereMachine && this.#roundState.requests.of(keyOf(vsphereMachine))?.answer;
-    const zone = machineZoneOf(machine, vm) ?? answer?.record.zone;
+    const given = machineZoneOf(machine, vm) ?? answer?.record.zone;
+    const matched = given === undefined && vm ? this.#match(vm) : undefined;
+    // No one has chosen that zone for the machine, so it takes a cordon to have it replaced.
+    const zone = matched?.cordoned ? matched.name : given;
     const isAvailable = findCondition(machine.status?.conditions, 'Available')?.status === 'True';
     const state = zone === undefined && !vm ? 'Waiting' : isAvailable ? 'Available' : 'Unavailable';
     return {
       name: machine.metadata.name,
       controlPlane: isControlPlane(machine),
       zone,
+      runsIn: matched?.name,
       state: this.#roundState.isLeaving(machine) ? 'Leaving' : state,
       pinned: Boolean(machine.spec.failureDomain),
       footprint: vm ? footprintOf(vm, this.#readings.get(zone ?? ''), 'bytesAtMost') : answer?.footprint,

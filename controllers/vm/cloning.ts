@@ -20,6 +20,7 @@ import { vmOf } from '../../pkg/vsphere/inventory/vm.ts';
 import { createChild, type NewChild } from '../../pkg/vsphere/operations/children.ts';
 import { runTask } from '../../pkg/vsphere/operations/tasks.ts';
 import type { Ref } from '../../pkg/vsphere/soap/schema.ts';
+import type { Cordons } from '../zones/cordons.ts';
 import { readBootstrap } from './bootstrap-secret.ts';
 import { settleMs } from './clone-tracker.ts';
 import { type ClonePlan, onDatastore } from './datastore.ts';
@@ -36,6 +37,7 @@ export interface CloningDependencies {
   caches: Caches;
   writer: Writer<VSphereVM>;
   ipClaims: IpClaims;
+  cordons: Cordons;
 }
 
 function refuseNamesake(run: Run, folder: Ref): void {
@@ -117,14 +119,14 @@ function cloneTemplate(
 
 /** Clones the VM of a VSphereVM that is known to have none. */
 export async function clone(
-  { client, caches, writer, ipClaims }: CloningDependencies,
+  { client, caches, writer, ipClaims, cordons }: CloningDependencies,
   run: Run,
 ): Promise<VmReport> {
   const { object, memo, connection, view } = run;
   const { spec, metadata } = object;
   const [missing] = missingPlaces(view, spec);
   if (missing) return createPlace(run, missing);
-  const destination = resolveDestination(view, spec);
+  const destination = cordons.admit(object, view, resolveDestination(view, spec));
   const template = spec.contentLibrary ? undefined : resolveTemplate(view, spec, destination);
   const { folder, pool, cluster, hosts, needsHost, storage, disks } = destination;
   refuseNamesake(run, folder);

@@ -108,6 +108,12 @@ export class IpClaims {
   conditionsOf(vm: VSphereVM): WantedCondition[] {
     if (!usesPools(vm)) return [];
     const wanted = wantedClaims(vm.metadata.name, vm.spec);
+    // Go CAPV gives every VM the condition. It stays only as the record that claims may be left to release.
+    if (wanted.length === 0) {
+      if (!this.#obstacleToRelease(vm) && this.of(vm).length === 0) return [];
+      const message = 'The spec asks for no address from a pool, but the VM may hold earlier claims';
+      return [{ type: conditionTypes.ipClaims, status: 'Unknown', reason: 'NothingRequested', message }];
+    }
     const pending = this.#obstacleTo(wanted) ?? this.#grantsOf(vm, wanted).pending;
     return [pending ? fails(conditionTypes.ipClaims, pending) : holds(conditionTypes.ipClaims, 'Fulfilled')];
   }

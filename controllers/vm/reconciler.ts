@@ -19,7 +19,7 @@ import { Memo } from './memo.ts';
 import { link } from './record.ts';
 import type { Run } from './run.ts';
 import { provision } from './state.ts';
-import { blocked, type VmReport, waiting, withoutVCenter } from './status.ts';
+import { blocked, type VmReport, waitingWithoutLogin, withoutVCenter } from './status.ts';
 import { leaveTaskOnQuestion } from './vm-task.ts';
 
 export interface VmDependencies extends CloningDependencies, DeletionDependencies {
@@ -55,9 +55,13 @@ export class VmReconciler implements Reconciler<VSphereVM> {
 
   async apply(object: VSphereVM, { log }: ReconcileContext): Promise<VmReport> {
     const report = await this.#connected(object, log, (run) => provision(this.#with, run));
-    const { conditions } = report;
+    const { conditions, without = [] } = report;
     return conditions
-      ? { ...report, conditions: [...conditions, ...this.#with.ipClaims.conditionsOf(object)] }
+      ? {
+          ...report,
+          conditions: [...conditions, ...this.#with.ipClaims.conditionsOf(object)],
+          without: [...without, conditionTypes.ipClaims],
+        }
       : report;
   }
 
@@ -68,12 +72,12 @@ export class VmReconciler implements Reconciler<VSphereVM> {
     this.#deletions.set(memo, deletion);
     if (wasNeverCloned(object) || deletion.isGone) {
       const obstacle = await ipClaims.releaseAll(object);
-      return obstacle ? waiting(obstacle) : 'done';
+      return obstacle ? waitingWithoutLogin(obstacle) : 'done';
     }
     if (!isAbandoned(object)) return this.#connected(object, log, (run) => deletion.step(this.#with, run));
 
     const obstacle = await ipClaims.leaveAll(object, memo.clone.completing(claimOf(object, relations)));
-    if (obstacle) return waiting(obstacle);
+    if (obstacle) return waitingWithoutLogin(obstacle);
     const message =
       'The VM is left as it is, and keeps its addresses until it is gone: `capv-ts orphans list` shows it';
     events.record(object, { type: 'Warning', reason: 'VMAbandoned', message });

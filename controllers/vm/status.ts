@@ -29,6 +29,11 @@ export function waiting(why: Cause): VmReport {
   return { conditions: withReady(fails(conditionTypes.provisioned, why), vCenterCondition()) };
 }
 
+/** For a step that does not ask vCenter, and so cannot say that it is available. */
+export function waitingWithoutLogin(why: Cause): VmReport {
+  return { conditions: withReady(fails(conditionTypes.provisioned, why)), without: [conditionTypes.vCenter] };
+}
+
 export function blocked(why: Cause): VmReport {
   return { ...waiting(why), warning: why };
 }

@@ -111,6 +111,8 @@ const kinds: Kind[] = [
     schema: vsphereDeploymentZoneSchema,
     columns: [
       ...summary('Ready'),
+      column('Cordoned', '.spec.cordoned', 'boolean'),
+      column('Remaining', '.status.remainingMachines', 'integer'),
       column('Domain', '.spec.failureDomain'),
       column('Server', '.spec.server'),
       ...details('Ready'),

@@ -3,7 +3,7 @@
 export const managerReasons = [
   // Any object: all is well.
   'Ready', 'Available', 'Provisioned', 'Fulfilled', 'Attached', 'Set', 'Blanked', 'Validated', 'Chosen', 'InPlace',
-  'Satisfied', 'TurnedOff', 'Healthy', 'NotPaused',
+  'Satisfied', 'SpreadEvenly', 'TurnedOff', 'Healthy', 'NotPaused', 'Drained',
 
   // Any object: it is not ready, or not being reconciled.
   'NotReady', 'Deleting', 'Paused', 'InternalError', 'NotLeader',
@@ -44,11 +44,12 @@ export const managerReasons = [
 
   // Zones and failure domains.
   'FailureDomainNotFound', 'FailureDomainNotReady', 'WaitingForFailureDomainStatus', 'ValidationFailed',
-  'RegionMisconfigured', 'ZoneMisconfigured', 'HostsMisconfigured', 'LeftInVCenter',
+  'RegionMisconfigured', 'ZoneMisconfigured', 'HostsMisconfigured', 'LeftInVCenter', 'NotChecked',
+  'NoZonesSelected', 'ZoneCordoned', 'MachinesRemain',
 
   // Choosing zones, and rebalancing.
   'NoZoneFits', 'NoZoneChosen', 'MachinesWaiting', 'Misplaced', 'ZoneExcluded', 'ZoneNotChosen', 'Skew',
-  'Replacing', 'NoMachinesSelected',
+  'Replacing', 'NoMachinesSelected', 'NothingRequested',
 
   // Anti-affinity.
   'WaitingForHost', 'WaitingForAntiAffinity', 'NotEnoughHosts', 'HostShared', 'MechanismUnavailable',

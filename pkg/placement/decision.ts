@@ -3,6 +3,7 @@ import { z } from 'zod';
 
 /** The filters apply in this order, so a zone that fails one has passed all before it. */
 export const filters = [
+  'Cordon',
   'ZoneSet',
   'Predicates',
   'Available',

@@ -61,6 +61,7 @@ export function planRebalance(
     const { member, zone } = misplacement;
     if (member.controlPlane) return 'control plane machines are never replaced';
     if (member.pinned) return 'its Machine names the failure domain';
+    if (member.zone === undefined) return 'it was built without a zone, so only a cordon replaces it';
     if (down.has(zone)) return 'no machine is replaced while its zone is unavailable';
     const need = successors.needOf(member.name);
     if (typeof need === 'string') return need;
@@ -105,7 +106,7 @@ function isImprovement(
   { spec }: Placement,
 ): boolean {
   if (decision.zone === undefined) return false;
-  if (reason === 'ZoneExcluded') return true;
+  if (reason === 'ZoneExcluded' || reason === 'ZoneCordoned') return true;
   if (!decision.chosenZones.includes(decision.zone)) return false;
   if (reason === 'ZoneNotChosen') return true;
   // Spread must bar the old zone, or the successor could take the room that the old VM frees.
@@ -114,7 +115,8 @@ function isImprovement(
   return planner.machinesIn(zone) - least >= (spec.spread?.maxSkew ?? Infinity);
 }
 
-const isMovable = ({ controlPlane, pinned }: PlacementMember): boolean => !controlPlane && !pinned;
+const isMovable = ({ controlPlane, pinned, zone }: PlacementMember): boolean =>
+  !controlPlane && !pinned && zone !== undefined;
 
 /** Lists the most urgent machines first, and last those that can never be replaced. */
 function findMisplaced(planner: Planner, { spec, members }: Placement): Misplacement[] {
@@ -124,12 +126,13 @@ function findMisplaced(planner: Planner, { spec, members }: Placement): Misplace
   const notChosen: Misplacement[] = [];
   const spare = new Set(open.map(({ name }) => name).filter((name) => !chosen.includes(name)));
   for (const member of staying) {
-    const { zone } = member;
+    const zone = member.zone ?? member.runsIn;
     if (zone === undefined) continue;
     const objection = closed.get(zone);
     if (objection && objection.filter !== 'Available') {
       const message = `zone ${zone} is excluded: ${objection.message}`;
-      excluded.push({ member, zone, reason: 'ZoneExcluded', message });
+      const reason = objection.filter === 'Cordon' ? 'ZoneCordoned' : 'ZoneExcluded';
+      excluded.push({ member, zone, reason, message });
     } else if (spare.has(zone) && !member.pinned) {
       const message = `zone ${zone} is not among the chosen zones`;
       notChosen.push({ member, zone, reason: 'ZoneNotChosen', message });

@@ -32,6 +32,7 @@ export interface Zone {
   /** The claims are undefined while they cannot be read, which is not the same as having none. */
   claims: Readonly<Record<string, string>> | undefined;
   scores: readonly ZoneScore[];
+  cordoned?: boolean;
   /** Why it takes no VM for now: it is not ready, or its vCenter is not synced. */
   unavailable?: string;
   hosts: readonly string[];
@@ -78,6 +79,8 @@ export interface PlacementMember {
   controlPlane: boolean;
   /** A machine that waits for a zone, or was built without one, has none. */
   zone?: string;
+  /** The zone whose hosts run a machine that has none. It is only reported, and counts toward no spread. */
+  runsIn?: string;
   /** Waiting has no decision yet, and Leaving is being deleted. */
   state: 'Waiting' | 'Unavailable' | 'Available' | 'Leaving';
   /** Its Machine names the failure domain. */

@@ -34,8 +34,16 @@ export interface ZoneReading {
 
 const bytesPerMiB = 2 ** 20;
 
-function factsOf({ metadata, spec }: VSphereDeploymentZone): Pick<Zone, 'name' | 'labels' | 'scores'> {
-  return { name: metadata.name, labels: metadata.labels ?? {}, scores: spec.scores ?? [] };
+function factsOf({
+  metadata,
+  spec,
+}: VSphereDeploymentZone): Pick<Zone, 'name' | 'labels' | 'scores' | 'cordoned'> {
+  return {
+    name: metadata.name,
+    labels: metadata.labels ?? {},
+    scores: spec.scores ?? [],
+    cordoned: spec.cordoned,
+  };
 }
 
 export function unavailableZone(zone: VSphereDeploymentZone, why: string): ZoneReading {

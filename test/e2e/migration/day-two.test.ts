@@ -256,6 +256,7 @@ describe('a stock OpenShift cluster', function () {
     const spec = {
       clusterName: INFRA_ID,
       machineSelector: { matchLabels: { 'cluster.x-k8s.io/set-name': dynamic } },
+      antiAffinity: { mode: 'None' },
     };
     const placement = await cluster.client.create(vspherePlacements, {
       metadata: { namespace, name: 'workers' },

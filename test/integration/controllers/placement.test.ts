@@ -1,11 +1,19 @@
 import assert from 'node:assert/strict';
-import { machines as capiMachines } from '../../../api/external/cluster-api.ts';
+import { machines as capiMachines, machineSets } from '../../../api/external/cluster-api.ts';
+import { infrastructureGroup } from '../../../api/names.ts';
+import { vsphereClusters } from '../../../api/v1beta2/vsphere-cluster.ts';
 import { vsphereDeploymentZones } from '../../../api/v1beta2/vsphere-deployment-zone.ts';
 import { vsphereMachines } from '../../../api/v1beta2/vsphere-machine.ts';
+import { vsphereMachineTemplates } from '../../../api/v1beta2/vsphere-machine-template.ts';
 import { vspherePlacements, type VSpherePlacementSpec } from '../../../api/v1beta2/vsphere-placement.ts';
 import { vsphereVMs } from '../../../api/v1beta2/vsphere-vm.ts';
 import { zoneSetLabel } from '../../../api/v1beta2/zone-selection.ts';
-import { type ClusterFixture, createCluster, createMachine } from '../../../hack/sandbox/fixtures.ts';
+import {
+  type ClusterFixture,
+  createCluster,
+  createMachine,
+  deleteMachine,
+} from '../../../hack/sandbox/fixtures.ts';
 import type { NewCluster } from '../../../hack/sandbox/simulator/inventory.ts';
 import { createZone, type ZoneOptions } from '../../../hack/sandbox/zones.ts';
 import { decisionRecordOf } from '../../../pkg/resolve/placement/decision-record.ts';
@@ -61,6 +69,8 @@ describe('placement in zones', function () {
     await world.client.patch(vspherePlacements, cluster, { spec: { zoneSets: null, antiAffinity: null } });
     await world.until(vspherePlacements, cluster, ({ status }) => !status?.chosenZones);
     await world.client.patch(capiMachines, machine, { metadata: { labels: label } });
+    await says('NothingRequested', 'Ready');
+    await world.client.patch(vspherePlacements, cluster, { spec: { antiAffinity: {} } });
     await says('Ready', 'Ready');
     await world.client.patch(capiMachines, machine, {
       metadata: { labels: { 'cluster.x-k8s.io/deployment-name': null } },
@@ -170,6 +180,160 @@ describe('placement in zones', function () {
     assert.ok(
       !world.managerRequests().some(({ verb, resource }) => verb === 'delete' && resource === 'machines'),
     );
+  });
+
+  describe('a cordon', () => {
+    const cordon = (name: string, cordoned: true | null) =>
+      world.client.patch(vsphereDeploymentZones, { name }, { spec: { cordoned } });
+    const remain = (name: string, count: number | undefined) =>
+      world.until(vsphereDeploymentZones, { name }, ({ status }) => status?.remainingMachines === count);
+    const inPool = (name: string) => ({ resourcePool: `/DC0/host/${name}/Resources` });
+
+    /** Plays the MachineSet controller. The function that it returns makes a worker that is available. */
+    async function workerSet(cluster: ClusterFixture) {
+      const { client, simulator } = world;
+      const { template, network } = simulator.inventory;
+      const metadata = { namespace: cluster.namespace, name: 'workers' };
+      const spec = { template, network: { devices: [{ networkName: network, dhcp4: true }] } };
+      await client.create(vsphereMachineTemplates, { metadata, spec: { template: { spec } } });
+      const infrastructureRef = {
+        apiGroup: infrastructureGroup,
+        kind: vsphereMachineTemplates.kind,
+        name: 'workers',
+      };
+      const clusterName = cluster.name;
+      const set = await client.create(machineSets, {
+        metadata,
+        spec: {
+          clusterName,
+          replicas: 1,
+          selector: {},
+          template: { spec: { clusterName, bootstrap: { dataSecretName: 'unused' }, infrastructureRef } },
+        },
+      });
+      const owner = {
+        apiVersion: set.apiVersion,
+        kind: set.kind,
+        name: 'workers',
+        uid: set.metadata.uid,
+        controller: true,
+      };
+      const available = {
+        type: 'Available',
+        status: 'True',
+        reason: 'A',
+        message: '',
+        lastTransitionTime: '2026-01-01T00:00:00Z',
+      };
+      return async (options = {}) => {
+        const worker = await world.provision(cluster, options);
+        await client.patch(capiMachines, worker, { metadata: { ownerReferences: [owner] } });
+        await client.patchStatus(capiMachines, worker, { status: { conditions: [available] } });
+        return worker;
+      };
+    }
+
+    it('keeps new machines of any cluster out, leaves the VMs alone, and is undone by the reverse edit', async () => {
+      const { client, simulator } = world;
+      for (const name of ['shut-a', 'shut-b']) await addZone('shut', name);
+      const failureDomainSelector = { matchLabels: { [zoneSetLabel]: 'shut' } };
+      const [one, other] = await Promise.all([
+        createCluster(world, { spec: { failureDomainSelector } }),
+        createCluster(world),
+      ]);
+      const publishes = (names: string) =>
+        world.until(
+          vsphereClusters,
+          one,
+          ({ status }) => status?.failureDomains?.map(({ name }) => name).join() === names,
+        );
+      await publishes('shut-a,shut-b');
+      const [named, zoneless] = await Promise.all([
+        world.provision(one, { failureDomain: 'shut-a' }),
+        world.provision(other, { spec: inPool('shut-a') }),
+        world.provision(other, { spec: inPool('shut-b') }),
+      ]);
+      const before = [await world.mutationsOf(named), await world.mutationsOf(zoneless)];
+
+      await cordon('shut-a', true);
+      await publishes('shut-b');
+      const { message } = conditionOf(await remain('shut-a', 2), 'Drained');
+      assert.ok(message.includes(named.name) && message.includes(zoneless.name), message);
+      assert.match(
+        await world.kubectl(['get', 'vspheredeploymentzone', 'shut-a']),
+        /CORDONED +REMAINING.*\nshut-a +True +Ready +true +2 /,
+      );
+      const waiting = await Promise.all([
+        createMachine(world, one, { failureDomain: 'shut-a' }),
+        createMachine(world, other, { spec: inPool('shut-a') }),
+      ]);
+      for (const machine of waiting) {
+        assert.match(await world.reports(machine, 'ZoneCordoned'), /shut-a/);
+        assert.equal(await simulator.vm(machine.name), undefined);
+      }
+      const older = ['vspheredeploymentzones.v1beta1.infrastructure.cluster.x-k8s.io', 'shut-a'];
+      await world.kubectl(['patch', ...older, '--type=merge', '--patch={"spec":{"controlPlane":false}}']);
+      const { spec } = (await client.get(vsphereDeploymentZones, { name: 'shut-a' }))!;
+      assert.deepEqual([spec.controlPlane, spec.cordoned], [false, true]);
+      assert.deepEqual([await world.mutationsOf(named), await world.mutationsOf(zoneless)], before);
+
+      for (const machine of [named, zoneless]) {
+        await world.ready(machine);
+        await deleteMachine(world, machine);
+        assert.equal(await simulator.vm(machine.name), undefined);
+      }
+      assert.equal(conditionOf(await remain('shut-a', 0), 'Drained').status, 'True');
+
+      await cordon('shut-a', null);
+      await publishes('shut-a,shut-b');
+      assert.equal(conditionOf(await remain('shut-a', undefined), 'Drained'), undefined);
+      for (const machine of waiting) {
+        await world.ready(machine);
+        assert.equal((await simulator.vm(machine.name))?.cluster, 'shut-a');
+      }
+    });
+
+    it('replaces a worker without a zone, which nothing else does, and places an unbuilt machine again', async () => {
+      const { client } = world;
+      await addZone('old', 'drain-old');
+      for (const name of ['drain-a', 'drain-b']) await addZone('drain', name);
+      const cluster = await createCluster(world);
+      const addWorker = await workerSet(cluster);
+      const taken = await addWorker({ spec: inPool('drain-old') });
+      await client.create(vspherePlacements, {
+        metadata: { namespace: cluster.namespace, name: cluster.name },
+        spec: {
+          clusterName: cluster.name,
+          machineSelector: {},
+          zoneSets: ['drain'],
+          rebalance: { mode: 'Replace', delaySeconds: 0 },
+        },
+      });
+      await world.until(vspherePlacements, cluster, ({ status }) =>
+        /drain-old is excluded.*only a cordon replaces it/.test(
+          status?.misplacedMachines?.[0]?.message ?? '',
+        ),
+      );
+      assert.ok(await client.get(capiMachines, taken));
+
+      await cordon('drain-old', true);
+      await world.gone(capiMachines, taken);
+      await deleteMachine(world, taken);
+      await remain('drain-old', 0);
+
+      // A device without an address holds the VSphereVM before its clone.
+      const device = { networkName: world.simulator.inventory.network };
+      const late = await createMachine(world, cluster, { spec: { network: { devices: [device] } } });
+      await world.reports(late, 'WaitingForStaticIPAllocation');
+      assert.equal((await client.get(vsphereVMs, late))?.spec.failureDomain, 'drain-a');
+      await cordon('drain-a', true);
+      await world.until(vsphereVMs, late, ({ spec }) => spec.failureDomain === 'drain-b');
+      await client.patch(vsphereMachines, late, {
+        spec: { network: { devices: [{ ...device, dhcp4: true }] } },
+      });
+      await world.ready(late);
+      assert.equal((await world.simulator.vm(late.name))?.cluster, 'drain-b');
+    });
   });
 
   it('gives each site of a stretched cluster its own storage, and builds on the living site when one fails', async () => {

@@ -7,6 +7,7 @@ function stored(): any {
   return {
     VSpherePlacement: { metadata: { namespace: 'n', uid: 'p', generation: 1 }, spec: { clusterName: 'c' } },
     Cluster: { metadata: {}, spec: {} },
+    VSphereDeploymentZone: { spec: { cordoned: true } },
     Machine: { metadata: { name: 'm', uid: 'm', resourceVersion: '1' } },
   };
 }
@@ -18,6 +19,11 @@ describe('a misplaced Machine', () => {
     [
       'stays when the placement was edited',
       ({ VSpherePlacement }) => VSpherePlacement.metadata.generation++,
+      [],
+    ],
+    [
+      'stays when the cordon was lifted',
+      ({ VSphereDeploymentZone }) => (VSphereDeploymentZone.spec = {}),
       [],
     ],
     ['stays when the Cluster was paused', ({ Cluster }) => (Cluster.spec.paused = true), []],
@@ -38,7 +44,12 @@ describe('a misplaced Machine', () => {
       const caches = { machines: { get: () => cached.Machine } };
       const shared: any = { client, caches, events: { record() {} }, log: { info() {} } };
       const leaving = new Set<string | undefined>();
-      await replace(shared, cached.VSpherePlacement, [{ name: 'm' } as any], leaving);
+      await replace(
+        shared,
+        cached.VSpherePlacement,
+        [{ name: 'm', zone: 'z', reason: 'ZoneCordoned' } as any],
+        leaving,
+      );
       assert.deepEqual([deleted, [...leaving]], [expected, expected]);
     });
   }

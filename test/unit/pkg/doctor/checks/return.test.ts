@@ -19,4 +19,17 @@ describe('the check of a return to Go CAPV', () => {
         ],
       );
     });
+
+  it('warns of a cordon', () => {
+    const object = {
+      apiVersion: 'infrastructure.cluster.x-k8s.io/v1beta2',
+      kind: 'VSphereDeploymentZone',
+      spec: { cordoned: true },
+    };
+    const findings = returnCheck.run({ objects: [object], plannedVms: [], isReturning: true } as any);
+    assert.deepEqual(
+      findings.flat().map(({ severity, field }: any) => `${severity} ${field}`),
+      ['warning spec.cordoned'],
+    );
+  });
 });
