@@ -54,11 +54,13 @@ export function parseCredentials(path: string, bytes: Uint8Array): Credentials |
 export class CredentialsFile implements DefaultCredentials {
   readonly #path: string;
   readonly #listeners: (() => void)[] = [];
+  #content: string | Problem;
   #current: Credentials | Problem;
 
-  private constructor(path: string, current: Credentials | Problem) {
+  private constructor(path: string, content: string | Problem) {
     this.#path = path;
-    this.#current = current;
+    this.#content = content;
+    this.#current = parsed(path, content);
   }
 
   static async load(path: string): Promise<CredentialsFile> {
@@ -74,21 +76,39 @@ export class CredentialsFile implements DefaultCredentials {
     this.#listeners.push(listener);
   }
 
+  /** Reads the file, and parses it only if its text has changed. */
+  async refresh(): Promise<void> {
+    const content = await read(this.#path);
+    if (isSame(content, this.#content)) return;
+    this.#content = content;
+    const next = parsed(this.#path, content);
+    if (isSame(next, this.#current)) return;
+    this.#current = next;
+    for (const listener of this.#listeners) listener();
+  }
+
   async run(signal: AbortSignal): Promise<void> {
-    const fingerprintOf = (value: Credentials | Problem): string =>
-      value instanceof Problem ? value.message : JSON.stringify(value);
     while (!signal.aborted) {
       await pause(pollMs, signal);
-      const next = await read(this.#path);
-      if (fingerprintOf(next) === fingerprintOf(this.#current)) continue;
-      this.#current = next;
-      for (const listener of this.#listeners) listener();
+      await this.refresh();
     }
   }
 }
 
-function read(path: string): Promise<Credentials | Problem> {
-  return readText(path)
-    .then((text) => credentialsIn(path, text))
-    .catch((error: unknown) => refused(path, error));
+function isSame<T>(a: T | Problem, b: T | Problem): boolean {
+  const fingerprintOf = (value: T | Problem): string =>
+    value instanceof Problem ? value.message : JSON.stringify(value);
+  return fingerprintOf(a) === fingerprintOf(b);
+}
+
+function read(path: string): Promise<string | Problem> {
+  return readText(path).catch((error: unknown) => refused(path, error));
+}
+
+function parsed(path: string, content: string | Problem): Credentials | Problem {
+  try {
+    return content instanceof Problem ? content : credentialsIn(path, content);
+  } catch (error) {
+    return refused(path, error);
+  }
 }

@@ -1,7 +1,9 @@
 import assert from 'node:assert/strict';
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { mock } from 'node:test';
 import { Problem } from '../../../../../pkg/common/errors.ts';
+import { YamlSource } from '../../../../../pkg/manifest/syntax.ts';
 import { CredentialsFile, parseCredentials } from '../../../../../pkg/resolve/credentials/file.ts';
 import { savedForms } from '../../../../fixtures/saved-text.ts';
 import { background, deferred, tempDirectory, useCleanup } from '../../kube/support.ts';
@@ -77,5 +79,22 @@ describe('CredentialsFile', () => {
     writeFileSync(path, withPassword('x'));
     await changed.promise;
     assert.equal(file.get().password, 'x');
+  });
+
+  it('parses the file only when its text changes, and tells only when the account does', async () => {
+    const path = join(tempDirectory(cleanup), 'credentials.yaml');
+    writeFileSync(path, withPassword('x'));
+    const file = await CredentialsFile.load(path);
+    const parsing = mock.method(YamlSource.prototype, 'documents');
+    let changes = 0;
+    file.onChange(() => changes++);
+    const seen = [];
+    for (const password of ['x', 'x # a comment', 'y', 'y']) {
+      writeFileSync(path, withPassword(password));
+      await file.refresh();
+      seen.push(`${parsing.mock.callCount()} parsed, ${changes} told`);
+    }
+    parsing.mock.restore();
+    assert.deepEqual(seen, ['0 parsed, 0 told', '1 parsed, 0 told', '2 parsed, 1 told', '2 parsed, 1 told']);
   });
 });
