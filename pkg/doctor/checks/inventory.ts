@@ -4,7 +4,8 @@ import { keyOf, type KubeObject } from '../../../api/objects.ts';
 import { mayBeMissing } from '../../../api/v1beta2/rhcos.ts';
 import { Problem } from '../../common/errors.ts';
 import type { Storage } from '../../resolve/names/destination.ts';
-import { requireFit, type StorageSpec } from '../../vm/datastore-choice.ts';
+import { policyFitOf } from '../../resolve/names/policy-fit.ts';
+import type { StorageSpec } from '../../vm/datastore-choice.ts';
 import { placedDisksOf } from '../../vm/placed-disks.ts';
 import type { Name } from '../../vsphere/inventory/finder.ts';
 import { readDefinitions, requireDefined } from '../../vsphere/operations/custom-attributes.ts';
@@ -21,18 +22,13 @@ async function requireStorage(
   wanted: StorageSpec,
   storage: Storage | undefined,
 ): Promise<void> {
-  const { policies } = vcenter.connection;
-  const policy = wanted.storagePolicyName;
-  const policyId = policy && (await policies.idOf({ field: `${path}.storagePolicyName`, value: policy }));
+  const { policyId, objections } = await policyFitOf(vcenter.connection.policies, path, wanted, storage);
   if (!storage) return;
-  const { datastores, named } = storage;
-  const refs = datastores.map(({ ref }) => ref);
-  const objections = policyId ? (await policies.objections(policyId, refs).get()).value : undefined;
-  if (policy && named && objections) requireFit(policy, named, objections, path);
+  const { datastores } = storage;
   const isUsable = ({ ref, accessible, inMaintenance }: (typeof datastores)[number]): boolean =>
     accessible && !inMaintenance && (!objections || objections.get(ref.value)?.length === 0);
   if (datastores.some(isUsable)) return;
-  const field = `${path}.${wanted.datastore === undefined && policy ? 'storagePolicyName' : 'datastore'}`;
+  const field = `${path}.${wanted.datastore === undefined && policyId ? 'storagePolicyName' : 'datastore'}`;
   throw new Problem(
     'NoUsableDatastore',
     `every datastore that ${field} allows is inaccessible, in maintenance or unfit for the storage policy: restore one, or name another`,
