@@ -1,8 +1,9 @@
 // Values that clusterctl pastes into our cluster templates unchecked, and that nothing refuses when they are applied.
+import { valueAt } from '../../../api/field-path.ts';
 import { asJsonObject } from '../../../api/json.ts';
 import type { KubeObject } from '../../../api/objects.ts';
 import { imageOf } from '../examination/topology.ts';
-import { textAt } from '../examination/values.ts';
+import { listAt, textAt } from '../examination/values.ts';
 import type { Finding } from './check.ts';
 
 /** As config/templates/default/csi.yaml writes it. */
@@ -20,9 +21,26 @@ function ofSecret(object: KubeObject): Finding[] {
 }
 
 function ofCluster(object: KubeObject, objects: readonly KubeObject[]): Finding[] {
-  if (imageOf(object, objects) !== null) return [];
+  const workers = 'spec.topology.workers.machineDeployments';
+  const parts = [
+    'spec.topology.controlPlane',
+    ...listAt(object, workers).map((_, index) => `${workers}[${index}]`),
+  ];
+  const fields = parts
+    .filter((part) => imageOf(object, objects, valueAt(object, part)) === null)
+    .map((part) =>
+      listAt(object, `${part}.variables.overrides`).some((each) => textAt(each, 'name') === 'vmTemplates')
+        ? `${part}.variables.overrides`
+        : 'spec.topology.variables',
+    );
   const message = `the variable vmTemplates has no VM template for Kubernetes ${textAt(object, 'spec.topology.version')}: add one`;
-  return [{ severity: 'failure', object, reason: 'Invalid', field: 'spec.topology.variables', message }];
+  return [...new Set(fields)].map((field) => ({
+    severity: 'failure',
+    object,
+    reason: 'Invalid',
+    field,
+    message,
+  }));
 }
 
 export function templateFindings(object: KubeObject, objects: readonly KubeObject[]): Finding[] {

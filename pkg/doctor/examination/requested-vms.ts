@@ -101,11 +101,11 @@ function templateRequests(
       clusterClass && patchesNames(clusterClass)
         ? `the patches of ClusterClass ${clusterClass.metadata.name} may replace this`
         : undefined;
-    const template = user && imageOf(user, state.objects);
+    const template = user && imageOf(user, state.objects, use.part);
     return requestsFor(state, { object, spec: template ? { ...spec, template } : spec, caveat }, use);
   });
-  const identityOf = ({ vsphereCluster, zoneName }: RequestedVm): string =>
-    `${vsphereCluster && keyOf(vsphereCluster)} ${zoneName}`;
+  const identityOf = ({ vsphereCluster, zoneName, spec: { template } }: RequestedVm): string =>
+    `${vsphereCluster && keyOf(vsphereCluster)} ${zoneName} ${template}`;
   return Object.values(keyBy(requests, identityOf));
 }
 

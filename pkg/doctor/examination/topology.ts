@@ -10,12 +10,12 @@ import { listAt, textAt } from './values.ts';
 const harmlessPath =
   /^\/spec\/template\/(metadata|spec\/(numCPUs|numCoresPerSocket|memoryMiB|resources|customVMXKeys|naming))(\/|$)/;
 
-function variablesOf(cluster: KubeObject): object {
+/** `part` is the topology's control plane or one of its MachineDeployments, which may override variables. */
+function variablesOf(cluster: KubeObject, part?: unknown): object {
   return Object.fromEntries(
-    listAt(cluster, 'spec.topology.variables').map((variable) => [
-      textAt(variable, 'name'),
-      valueAt(variable, 'value'),
-    ]),
+    [...listAt(cluster, 'spec.topology.variables'), ...listAt(part, 'variables.overrides')].map(
+      (variable) => [textAt(variable, 'name'), valueAt(variable, 'value')],
+    ),
   ) as object;
 }
 
@@ -25,8 +25,12 @@ function isImagePatch(patch: unknown): boolean {
 }
 
 /** The VM template that replaces the class's. Is null if the Cluster lists some, but none for its version. */
-export function imageOf(cluster: KubeObject, objects: readonly KubeObject[]): string | null | undefined {
-  const images = Object.entries(asJsonObject(valueAt(variablesOf(cluster), 'vmTemplates')));
+export function imageOf(
+  cluster: KubeObject,
+  objects: readonly KubeObject[],
+  part?: unknown,
+): string | null | undefined {
+  const images = Object.entries(asJsonObject(valueAt(variablesOf(cluster, part), 'vmTemplates')));
   if (images.length === 0 || !listAt(classOf(cluster, objects), 'spec.patches').some(isImagePatch))
     return undefined;
   // Cluster API adds the "v" to a version that lacks it.
@@ -42,13 +46,17 @@ export function impliedVSphereCluster(
 ): VSphereCluster | undefined {
   if (!valueAt(cluster, 'spec.topology') || valueAt(cluster, 'spec.infrastructureRef')) return undefined;
   const variables = variablesOf(cluster);
+  const clusterClass = classOf(cluster, objects);
   const templateName = textAt(
-    classOf(cluster, objects),
+    clusterClass,
     'spec.infrastructure.templateRef.name',
     'spec.infrastructure.ref.name',
   );
   const template = objects.find(
-    ({ kind, metadata }) => kind === 'VSphereClusterTemplate' && metadata.name === templateName,
+    ({ kind, metadata }) =>
+      kind === 'VSphereClusterTemplate' &&
+      metadata.name === templateName &&
+      metadata.namespace === clusterClass?.metadata.namespace,
   );
   const base: Partial<VSphereCluster['spec']> = asJsonObject(valueAt(template, 'spec.template.spec'));
   const server = textAt(variables, 'infraServer.url') ?? base.server;

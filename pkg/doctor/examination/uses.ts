@@ -16,6 +16,8 @@ export interface Use {
   failureDomain?: string;
   /** The Machines get these labels. */
   labels: Record<string, string>;
+  /** The control plane or the MachineDeployment in the Cluster's topology. */
+  part?: unknown;
 }
 
 const controlPlane = { [labels.controlPlane]: '' };
@@ -87,6 +89,7 @@ function classUses(cluster: KubeObject, clusterClass: KubeObject): Use[] {
       cluster: key,
       failureDomain: textAt(deployment, 'failureDomain') ?? textAt(definition, 'failureDomain'),
       labels: asJsonObject(valueAt(deployment, 'metadata.labels')) as Use['labels'],
+      part: deployment,
     };
   });
   const reference = valueAt(clusterClass, 'spec.controlPlane.machineInfrastructure');
@@ -96,6 +99,7 @@ function classUses(cluster: KubeObject, clusterClass: KubeObject): Use[] {
       template: templateKey(clusterClass, reference, 'templateRef', 'ref'),
       cluster: key,
       labels: controlPlane,
+      part: valueAt(cluster, 'spec.topology.controlPlane'),
     },
     ...workers,
   ];

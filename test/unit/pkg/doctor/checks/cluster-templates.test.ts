@@ -2,7 +2,13 @@ import assert from 'node:assert/strict';
 import { parseAllDocuments } from 'yaml';
 import { templateFiles } from '../../../../../hack/generate/templates.ts';
 import { templateFindings } from '../../../../../pkg/doctor/checks/cluster-templates.ts';
-import { imageOf, patchesNames } from '../../../../../pkg/doctor/examination/topology.ts';
+import { requestedVmsOf } from '../../../../../pkg/doctor/examination/requested-vms.ts';
+import {
+  imageOf,
+  impliedVSphereCluster,
+  patchesNames,
+} from '../../../../../pkg/doctor/examination/topology.ts';
+import { withManifests } from '../../../../../pkg/doctor/inputs.ts';
 import { storeManifests } from '../../../../../pkg/doctor/manifest-objects.ts';
 
 const files = templateFiles();
@@ -48,5 +54,48 @@ describe('doctor, on what our templates were given', () => {
     assert.deepEqual(findingsIn(objects), ['failure demo spec.topology.variables']);
     topology.variables = [];
     assert.deepEqual([imageOf(cluster, objects), findingsIn(objects)], [undefined, []]);
+  });
+
+  it('takes the image of each MachineDeployment from its override, if it has one', async () => {
+    const objects = objectsWith({ KUBERNETES_VERSION: 'v1.34.3', VSPHERE_TEMPLATE: 'ubuntu' });
+    const deployments = objects[0].spec.topology.workers.machineDeployments;
+    const overriding = (name: string, value: object) =>
+      deployments.push({
+        ...deployments[0],
+        name,
+        variables: { overrides: [{ name: 'vmTemplates', value }] },
+      });
+    overriding('gpu', { 'v1.34.3': 'cuda' });
+    const requested = await withManifests(
+      { manifests: objects.map((object) => ({ object })), namespace: 'default' },
+      { managerNamespace: 'capv-system' },
+      async ({ state }) => requestedVmsOf(state!),
+    );
+    assert.deepEqual(requested.map(({ object, spec }) => `${object.metadata.name} ${spec.template}`).sort(), [
+      'template-control-plane ubuntu',
+      'template-worker cuda',
+      'template-worker ubuntu',
+    ]);
+    overriding('old', { 'v1.33.0': 'cuda' });
+    assert.deepEqual(findingsIn(objects), [
+      'failure demo spec.topology.workers.machineDeployments[2].variables.overrides',
+    ]);
+  });
+
+  it("takes the VSphereClusterTemplate from the class's namespace", () => {
+    const [cluster, ...others] = objectsWith({});
+    const template = others.find(({ kind }) => kind === 'VSphereClusterTemplate');
+    const inNamespace = (namespace: string) => ({
+      ...template,
+      metadata: { ...template.metadata, namespace },
+      spec: { template: { spec: { server: `${namespace}.example.com` } } },
+    });
+    cluster.metadata.namespace = 'tenant';
+    Object.assign(cluster.spec.topology, {
+      variables: [],
+      classRef: { name: 'template', namespace: 'default' },
+    });
+    const objects = [inNamespace('tenant'), inNamespace('default'), others.at(-1)];
+    assert.equal(impliedVSphereCluster(cluster, objects)?.spec.server, 'default.example.com');
   });
 });
