@@ -1,3 +1,4 @@
+import { listOf } from '../../api/list-of.ts';
 import { keyOf } from '../../api/objects.ts';
 import { groupBy } from '../../pkg/common/collections.ts';
 import type { Severity } from '../../pkg/doctor/checks/check.ts';
@@ -6,6 +7,8 @@ import { formatPlace } from '../../pkg/manifest/manifest.ts';
 import { counted, type Paint, printable } from '../common/output.ts';
 
 const maxPlaces = 5;
+const maxMessages = 5;
+const worstFirst: readonly Severity[] = ['failure', 'warning', 'note'];
 
 const colours = {
   passed: 'green',
@@ -26,11 +29,12 @@ function placeOf({ object, field, file, line }: ReportedFinding): string[] {
   return parts.some(Boolean) ? [parts.filter(Boolean).join(': ')] : [];
 }
 
-/** Objects that share a finding are listed under it once. */
-export function findingLines(findings: readonly ReportedFinding[], paint: Paint): string[] {
+/** Objects that share a message are listed under it once. `findings` have one severity and one reason. */
+function reasonLines(findings: readonly ReportedFinding[], paint: Paint): string[] {
   const headingOf = ({ severity, reason, message }: ReportedFinding): string =>
-    `  ${paint(colours[severity], severity)} ${reason}: ${printable(message)}`;
-  return groupBy(findings, headingOf).flatMap(([heading, alike]) => {
+    `  ${paint(colours[severity], severity)} ${reason}: ${printable(message).replaceAll('\n', '\n      ')}`;
+  const groups = groupBy(findings, headingOf);
+  const lines = groups.slice(0, maxMessages).flatMap(([heading, alike]) => {
     const places = [...new Set(alike.flatMap(placeOf))];
     const more =
       places.length > maxPlaces ? [`and ${places.length - maxPlaces} more; -o json lists all`] : [];
@@ -39,6 +43,25 @@ export function findingLines(findings: readonly ReportedFinding[], paint: Paint)
       ...[...places.slice(0, maxPlaces), ...more].map((place) => `    ${paint('dim', place)}`),
     ];
   });
+  const rest = groups.slice(maxMessages).flatMap(([, alike]) => alike);
+  const [next] = rest;
+  if (!next) return lines;
+  const names = [...new Set(rest.flatMap(({ object }) => (object ? keyOf({ metadata: object }) : [])))];
+  return [
+    ...lines,
+    headingOf({ ...next, message: `and ${rest.length} more, whose messages -o json lists` }),
+    ...(names.length > 0 ? [`    ${paint('dim', listOf(names))}`] : []),
+  ];
+}
+
+/** However large the fleet, each reason takes a bounded number of lines. */
+export function findingLines(findings: readonly ReportedFinding[], paint: Paint): string[] {
+  const ordered = worstFirst.flatMap((severity) =>
+    findings.filter((finding) => finding.severity === severity),
+  );
+  return groupBy(ordered, ({ severity, reason }) => `${severity} ${reason}`).flatMap(([, alike]) =>
+    reasonLines(alike, paint),
+  );
 }
 
 export function reportLines({ checks, findings }: DoctorReport, paint: Paint): string[] {
