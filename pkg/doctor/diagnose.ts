@@ -2,20 +2,24 @@ import type { KubeReader } from '../kube/client/client.ts';
 import type { Manifest } from '../manifest/manifest.ts';
 import { admissionCheck } from './checks/admission.ts';
 import { bootstrapDataCheck } from './checks/bootstrap-data.ts';
-import type { Check, CheckOutcome, Finding } from './checks/check.ts';
+import { type Check, type CheckOutcome, type Finding, unfinished } from './checks/check.ts';
 import { connectionCheck } from './checks/connection.ts';
+import { credentialsCheck } from './checks/credentials.ts';
 import { guestinfoCheck } from './checks/guestinfo.ts';
 import { inventoryCheck } from './checks/inventory.ts';
+import { managerCheck } from './checks/manager.ts';
 import { nodesCheck } from './checks/nodes.ts';
 import { openShiftCheck } from './checks/openshift.ts';
 import { orphansCheck } from './checks/orphans.ts';
 import { privilegesCheck } from './checks/privileges.ts';
 import { returnCheck } from './checks/return.ts';
+import { statusCheck } from './checks/status.ts';
 import { stretchedCheck } from './checks/stretched.ts';
 import { takeoverCheck } from './checks/takeover.ts';
 import { templateCheck } from './checks/template.ts';
+import { vmsCheck } from './checks/vms.ts';
 import { zonesCheck } from './checks/zones.ts';
-import { examine } from './examination/examination.ts';
+import { type Examination, examine } from './examination/examination.ts';
 import type { ClusterState } from './examination/requested-vms.ts';
 import { type DoctorOptions, type Inputs, withInputs, withManifests } from './inputs.ts';
 import { buildReport, type CheckResult, type DoctorReport } from './report.ts';
@@ -23,6 +27,10 @@ import { buildReport, type CheckResult, type DoctorReport } from './report.ts';
 const checks: readonly Check[] = [
   admissionCheck,
   connectionCheck,
+  credentialsCheck,
+  managerCheck,
+  statusCheck,
+  vmsCheck,
   zonesCheck,
   inventoryCheck,
   templateCheck,
@@ -37,9 +45,9 @@ const checks: readonly Check[] = [
   openShiftCheck,
 ];
 
-function unfinished(error: Error): CheckOutcome {
-  const message = `${error.message}. Put that right, and run this again`;
-  return [{ severity: 'failure', reason: 'CheckNotFinished', message }];
+async function outcomesOf(check: Check, examination: Examination): Promise<CheckOutcome[]> {
+  const outcomes = await Promise.resolve(check.run(examination)).catch((error: Error) => [unfinished(error)]);
+  return Promise.all(outcomes.map((outcome) => Promise.resolve(outcome).catch(unfinished)));
 }
 
 async function runChecks(state: ClusterState, options: DoctorOptions): Promise<CheckResult[]> {
@@ -47,9 +55,7 @@ async function runChecks(state: ClusterState, options: DoctorOptions): Promise<C
   return Promise.all(
     checks.map(async (check) => ({
       name: check.name,
-      outcomes: await Promise.all(
-        check.run(examination).map((outcome) => Promise.resolve(outcome).catch(unfinished)),
-      ),
+      outcomes: await outcomesOf(check, examination),
     })),
   );
 }

@@ -1,7 +1,7 @@
 import { uniqBy } from 'es-toolkit/array';
 import type { KubeObject } from '../../api/objects.ts';
 import type { FilePlace } from '../manifest/manifest.ts';
-import type { CheckOutcome, Finding, Severity } from './checks/check.ts';
+import { type CheckOutcome, type Finding, notExaminedReason, type Severity } from './checks/check.ts';
 
 export interface ReportedFinding {
   check: string;
@@ -41,7 +41,9 @@ function findingsOf({ outcomes }: CheckResult): Finding[] {
 
 function summaryOf(result: CheckResult): CheckSummary {
   const { name, outcomes } = result;
-  const skipped = outcomes.filter((outcome) => outcome === 'skipped').length;
+  const skipped = outcomes.filter(
+    (outcome) => outcome === 'skipped' || outcome.some(({ reason }) => reason === notExaminedReason),
+  ).length;
   const severities = new Set(findingsOf(result).map(({ severity }) => severity));
   const otherwise = skipped > 0 || outcomes.length === 0 ? 'skipped' : 'passed';
   const status = severities.has('failure') ? 'failed' : severities.has('warning') ? 'warned' : otherwise;

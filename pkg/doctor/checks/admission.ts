@@ -1,8 +1,9 @@
 import { admissions } from '../../../api/admission/admissions.ts';
+import { infrastructureGroup } from '../../../api/names.ts';
 import type { KubeObject } from '../../../api/objects.ts';
 import type { Examination, PlannedVm } from '../examination/examination.ts';
 import { textAt } from '../examination/values.ts';
-import { type Check, type Finding, inTermsOf } from './check.ts';
+import { type Check, type Finding, inTermsOf, notExamined } from './check.ts';
 import { templateFindings } from './cluster-templates.ts';
 
 /** Admission tolerates an unchanged stored value, so it is a failure only where VMs are still made from it. */
@@ -39,9 +40,24 @@ function ofOverrides(plannedVm: PlannedVm): Finding[] {
   );
 }
 
+/** Without this, a mistyped namespace or the wrong file would give a clean report. */
+function ofEmptyInput({ objects, caches, namespace, isLive }: Examination): Finding[][] {
+  if (namespace !== undefined && !caches.namespaces.get(namespace)) {
+    const message = `there is no namespace ${JSON.stringify(namespace)}: correct --namespace`;
+    return [[{ severity: 'failure', reason: 'NamespaceNotFound', message }]];
+  }
+  const isOurs = ({ apiVersion, metadata }: KubeObject): boolean =>
+    apiVersion?.startsWith(`${infrastructureGroup}/`) === true &&
+    (namespace === undefined || metadata.namespace === namespace);
+  if (objects.some(isOurs)) return [];
+  const fix = isLive ? 'check --context and --namespace' : "add the cluster's manifest";
+  return [[notExamined('warning', undefined, `no object of this provider was found: ${fix}`)]];
+}
+
 export const admissionCheck: Check = {
   name: 'admission',
   run: (examination) => [
+    ...ofEmptyInput(examination),
     ...examination.objects.flatMap((object) => ofObject(examination, object)),
     ...examination.objects
       .map((object) => templateFindings(object, examination.objects))

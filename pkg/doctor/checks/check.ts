@@ -17,10 +17,24 @@ export interface Finding {
 /** An item is skipped when a fault that another check reports keeps it from being examined. */
 export type CheckOutcome = Finding[] | 'skipped';
 
+type Outcomes = (CheckOutcome | Promise<CheckOutcome>)[];
+
 export interface Check {
   name: string;
   /** Returns one outcome for each item that it examines. */
-  run(examination: Examination): (CheckOutcome | Promise<CheckOutcome>)[];
+  run(examination: Examination): Outcomes | Promise<CheckOutcome[]>;
+}
+
+export const notExaminedReason = 'NotExamined';
+
+/** An item with this finding counts as skipped, so that its check does not pass. */
+export function notExamined(severity: Severity, object: KubeObject | undefined, message: string): Finding {
+  return { severity, object, reason: notExaminedReason, message };
+}
+
+export function unfinished(error: Error): CheckOutcome {
+  const message = `${error.message}. Put that right, and run this again`;
+  return [{ severity: 'failure', reason: 'CheckNotFinished', message }];
 }
 
 export function findingOf(
@@ -60,7 +74,7 @@ export function inTermsOf({ object, caveat, zoneName }: PlannedVm, findings: rea
 /** Makes a check's `run`, which examines each planned VM whose spec was resolved in vCenter. */
 export function eachResolved(
   look: (resolved: ResolvedSpec, object: KubeObject) => CheckOutcome | Promise<CheckOutcome>,
-): Check['run'] {
+): (examination: Examination) => Outcomes {
   return ({ plannedVms }) =>
     plannedVms.map(async (plannedVm) => {
       const outcome = plannedVm.resolved ? await look(plannedVm.resolved, plannedVm.object) : 'skipped';

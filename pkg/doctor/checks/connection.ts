@@ -7,10 +7,10 @@ export const connectionCheck: Check = {
     logins.map(({ object, failure }) => {
       if (!failure) return [];
       const finding = findingOf('failure', object, failure);
-      if (failure.reason !== 'InvalidCredentials')
-        return [{ ...finding, field: fieldIn(object, finding.field) }];
       // The rest of the message is about the manager's retries.
-      const [rejection] = failure.message.split('. Corrected');
+      const [rejection, retries] = failure.message.split('. Corrected');
+      if (failure.reason !== 'InvalidCredentials' || !retries)
+        return [{ ...finding, field: fieldIn(object, finding.field) }];
       return [{ ...finding, message: `${rejection}: correct the credentials. It was tried once` }];
     }),
 };

@@ -91,11 +91,14 @@ const ofPlannedVms = eachResolved(async (resolved, object) => {
       ? isTemplate
       : !(keepsVApp && feature === 'base' && privilege === 'VApp.ApplicationConfig'),
   );
-  return missing(object, vcenter, resolution.refs, needs);
+  const findings = await missing(object, vcenter, resolution.refs, needs);
+  // The privileges on an object that was not found have not been checked.
+  return findings.length === 0 && resolution.failures.length > 0 ? 'skipped' : findings;
 });
 
-function ofVm({ object, vcenter, ownership }: ExistingVm): Promise<CheckOutcome>[] {
-  if (!vcenter || ownership?.kind !== 'owned') return [];
+function ofVm({ object, vcenter, ownership }: ExistingVm): (CheckOutcome | Promise<CheckOutcome>)[] {
+  if (!vcenter) return ['skipped'];
+  if (ownership?.kind !== 'owned') return [];
   const needs = needsOf(object.spec.snapshotPolicy === 'Remove' ? ['base', 'snapshot-removal'] : ['base']);
   const toRemove = needs.filter(({ privilege }) => forRemoval.test(privilege));
   return [missing(object, vcenter, { folder: [ownership.vm.ref] }, toRemove)];

@@ -12,7 +12,7 @@ import {
 import { readWorkloadStorage } from '../../resolve/stretched/workload-storage.ts';
 import type { Connection } from '../../vsphere/connection/connection.ts';
 import type { Examination, PlannedVm } from '../examination/examination.ts';
-import type { Check, CheckOutcome, Finding } from './check.ts';
+import { type Check, type CheckOutcome, type Finding, unfinished } from './check.ts';
 
 function plannedBy({ object, resolved }: PlannedVm): StretchedNode[] {
   const [cluster] = resolved?.resolution.refs.computeCluster ?? [];
@@ -50,7 +50,7 @@ async function factsOf(
 async function ofCluster(
   examination: Examination,
   object: VSphereCluster | undefined,
-): Promise<CheckOutcome> {
+): Promise<CheckOutcome[]> {
   const clusters = await factsOf(examination, object);
   if (clusters.length === 0) return [];
   const { isLive, relations, reader } = examination;
@@ -58,15 +58,18 @@ async function ofCluster(
   const storage = owner?.status?.initialization?.controlPlaneInitialized
     ? await readWorkloadStorage(reader, owner.metadata)
     : undefined;
-  return checkStretched(clusters.map((facts) => ({ ...facts, storage }))).map((finding): Finding => ({
-    severity: finding.severity === 'unknown' ? 'warning' : finding.severity,
-    object,
-    reason: finding.reason,
-    message: findingText(finding),
-  }));
+  const findings = checkStretched(clusters.map((facts) => ({ ...facts, storage }))).map(
+    (finding): Finding => ({
+      severity: finding.severity === 'unknown' ? 'warning' : finding.severity,
+      object,
+      reason: finding.reason,
+      message: findingText(finding),
+    }),
+  );
+  return [findings];
 }
 
-/** A vCenter without vSAN is left out, so that the check does not pass with nothing examined. */
+/** A vCenter without vSAN is left out, which saves its calls. */
 function mayBeStretched(vcenter: VCenter | undefined): boolean {
   if (!vcenter) return false;
   const view = vcenter.connection.read({ id: 'stretched-cluster', wake() {} });
@@ -75,14 +78,15 @@ function mayBeStretched(vcenter: VCenter | undefined): boolean {
 
 export const stretchedCheck: Check = {
   name: 'stretched-cluster',
-  run(examination) {
+  async run(examination) {
     const { vms, plannedVms } = examination;
     const reached = [
       ...vms.filter(({ vcenter }) => mayBeStretched(vcenter)),
       ...plannedVms.filter(({ resolved }) => mayBeStretched(resolved?.vcenter)),
     ];
-    return Array.from(new Set(reached.map(({ vsphereCluster }) => vsphereCluster)), (cluster) =>
-      ofCluster(examination, cluster),
+    const outcomes = Array.from(new Set(reached.map(({ vsphereCluster }) => vsphereCluster)), (cluster) =>
+      ofCluster(examination, cluster).catch((error: Error) => [unfinished(error)]),
     );
+    return (await Promise.all(outcomes)).flat();
   },
 };

@@ -7,7 +7,7 @@ import { foreignDisks } from '../../vm/own-disks.ts';
 import { staysOff } from '../../vm/rhcos.ts';
 import type { Vm } from '../../vsphere/inventory/vm.ts';
 import type { Examination, ExistingVm } from '../examination/examination.ts';
-import type { Check, CheckOutcome, Finding, Severity } from './check.ts';
+import { type Check, type CheckOutcome, type Severity, unfinished } from './check.ts';
 
 const supervisorClusters: Resource<KubeObject> = {
   group: `vmware.${infrastructureGroup}`,
@@ -61,22 +61,24 @@ function ofVm({ object, ownership }: ExistingVm): CheckOutcome {
   }));
 }
 
-async function ofSupervisorMode({ reader, namespace }: Examination): Promise<Finding[]> {
+async function ofSupervisorMode({ reader, namespace }: Examination): Promise<CheckOutcome[]> {
   const { items } = await reader.list(supervisorClusters, { namespace });
   const message = 'this cluster uses supervisor mode, which only Go CAPV has: do not replace it here';
-  return items.map((object) => ({ severity: 'failure', object, reason: 'SupervisorMode', message }));
+  return items.map((object) => [{ severity: 'failure', object, reason: 'SupervisorMode', message }]);
+}
+
+export function isForTakeover({ object, ownership }: ExistingVm): boolean {
+  return (
+    object.metadata.annotations?.[annotations.instanceUuid] === undefined || ownership?.kind === 'unproven'
+  );
 }
 
 export const takeoverCheck: Check = {
   name: 'takeover',
-  run: (examination) => [
-    ...examination.vms
-      .filter(
-        ({ object, ownership }) =>
-          object.metadata.annotations?.[annotations.instanceUuid] === undefined ||
-          ownership?.kind === 'unproven',
-      )
-      .map(ofVm),
-    ...(examination.isLive ? [ofSupervisorMode(examination)] : []),
+  run: async (examination) => [
+    ...examination.vms.filter(isForTakeover).map(ofVm),
+    ...(examination.isLive
+      ? await ofSupervisorMode(examination).catch((error: Error) => [unfinished(error)])
+      : []),
   ],
 };

@@ -1,4 +1,5 @@
 // Gathers what the checks share: logins, zones, resolved specs and existing VMs.
+import { once } from 'es-toolkit/function';
 import type { VSphereCluster } from '../../../api/v1beta2/vsphere-cluster.ts';
 import type { VSphereDeploymentZone } from '../../../api/v1beta2/vsphere-deployment-zone.ts';
 import type { VSphereVM, VSphereVMSpec } from '../../../api/v1beta2/vsphere-vm.ts';
@@ -11,7 +12,9 @@ import { claimOf, withBootstrapProof } from '../../resolve/vm/claim.ts';
 import { specInZone } from '../../resolve/vm/desired.ts';
 import { identify, type Ownership } from '../../vm/ownership.ts';
 import { findVms, readVms } from '../../vsphere/operations/fresh.ts';
-import { type LoginAttempt, Logins } from './logins.ts';
+import { guardedAgainstLockout } from './lockout-guard.ts';
+import { type Connect, type LoginAttempt, Logins } from './logins.ts';
+import { type Manager, readManagers } from './managers.ts';
 import {
   type ClusterState,
   ofKind,
@@ -47,6 +50,9 @@ export interface ExistingVm {
 
 export interface Examination extends ClusterState {
   isReturning: boolean;
+  /** Use this and not `vcenters`, so that no account gets locked. */
+  connect: Connect;
+  managers: () => Promise<Manager[]>;
   logins: LoginAttempt[];
   zones: ExaminedZone[];
   plannedVms: PlannedVm[];
@@ -128,7 +134,8 @@ async function existingVmOf({ state, logins }: Context, object: VSphereVM): Prom
 }
 
 export async function examine(state: ClusterState, isReturning: boolean): Promise<Examination> {
-  const logins = new Logins(state);
+  const connect = guardedAgainstLockout((target) => state.vcenters.connect(target));
+  const logins = new Logins(state, connect);
   const context = { state, logins, zones: new ZoneInspector(state, logins) };
   // Clusters log in first, so that a failed login is reported on the object that has the fields to correct.
   const clusters = ofKind<VSphereCluster>(state, 'VSphereCluster').map((cluster) =>
@@ -145,6 +152,8 @@ export async function examine(state: ClusterState, isReturning: boolean): Promis
   return {
     ...state,
     isReturning,
+    connect,
+    managers: once(() => readManagers(state.reader, state.managerNamespace)),
     logins: await logins.all(),
     zones: await context.zones.all(),
     plannedVms,

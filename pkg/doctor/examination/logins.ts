@@ -7,22 +7,27 @@ import { templateClusterKey } from '../../resolve/relations.ts';
 import type { ConnectionTarget } from '../../vsphere/connection/pool.ts';
 import type { ClusterState } from './requested-vms.ts';
 
-/** An attempt has a `vcenter` or a `failure`. `object` is the first object that needed this login. */
+/** An attempt has a `vcenter` and its `target`, or a `failure`. `object` is the first object that needed this login. */
 export interface LoginAttempt {
   object: KubeObject;
   vcenter?: VCenter;
+  target?: ConnectionTarget;
   failure?: Cause;
 }
+
+export type Connect = (target: ConnectionTarget) => Promise<VCenter>;
 
 type Own = Pick<VSphereVMSpec, 'server' | 'thumbprint' | 'identityName'>;
 
 /** Tries each login once, so that a failure is reported once. */
 export class Logins {
   readonly #state: ClusterState;
+  readonly #connect: Connect;
   readonly #attempts = new Map<string, Promise<LoginAttempt>>();
 
-  constructor(state: ClusterState) {
+  constructor(state: ClusterState, connect: Connect) {
     this.#state = state;
+    this.#connect = connect;
   }
 
   all(): Promise<LoginAttempt[]> {
@@ -60,11 +65,8 @@ export class Logins {
     const attempt =
       this.#attempts.get(key) ??
       targetOf()
-        .then((target) => this.#state.vcenters.connect(target))
-        .then(
-          (vcenter) => ({ object, vcenter }),
-          (error: unknown) => ({ object, failure: providerErrorOf(error) }),
-        );
+        .then(async (target) => ({ object, target, vcenter: await this.#connect(target) }))
+        .catch((error: unknown) => ({ object, failure: providerErrorOf(error) }));
     this.#attempts.set(key, attempt);
     return attempt;
   }

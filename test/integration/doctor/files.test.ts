@@ -128,6 +128,7 @@ describe('doctor, on manifest files', function () {
       assert.deepEqual(passed, [
         'admission',
         'connection',
+        'credentials',
         'inventory',
         'template',
         'privileges',

@@ -255,10 +255,14 @@ describe('a live management cluster', function () {
 
     it('says that the workload cluster is out of reach, and then finds its byte-swapped Node', async () => {
       const unreached = await examine(cluster.namespace);
-      assert.deepEqual(summary(unreached), [`warning WorkloadClusterUnreachable ${cluster.name}`]);
+      assert.deepEqual(summary(unreached, 'nodes'), [`warning WorkloadClusterUnreachable ${cluster.name}`]);
       assert.deepEqual(
-        [unreached.ok, statuses(unreached)['privileges'], statuses(unreached)['guestinfo']],
-        [true, 'passed', 'passed'],
+        summary(unreached).filter((line) => line.startsWith('failure')),
+        ['failure ManagerNotRunning capv-controller-manager'],
+      );
+      assert.deepEqual(
+        [statuses(unreached)['privileges'], statuses(unreached)['guestinfo']],
+        ['passed', 'passed'],
       );
 
       // The management cluster plays the workload cluster too. A command in its kubeconfig must not be run.
@@ -267,9 +271,10 @@ describe('a live management cluster', function () {
       config.users[0].user.exec = { command: 'touch', args: [witness] };
       const metadata = { namespace: cluster.namespace, name: `${cluster.name}-kubeconfig` };
       await world.client.create(secrets, { metadata, data: { value: btoa(JSON.stringify(config)) } });
+      assert.equal(statuses(await examine(cluster.namespace))['nodes'], 'skipped');
       for (const [name, id] of Object.entries({ right: uuid, swapped: byteSwapped(uuid).toUpperCase() }))
         await world.client.create(nodes, { metadata: { name }, spec: { providerID: `vsphere://${id}` } });
-      assert.deepEqual(summary(await examine(cluster.namespace)), [
+      assert.deepEqual(summary(await examine(cluster.namespace), 'nodes'), [
         'failure ProviderIDByteSwapped swapped spec.providerID',
       ]);
       await assert.rejects(readFile(witness), /ENOENT/);
