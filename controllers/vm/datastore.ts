@@ -1,6 +1,7 @@
 // Settles a new VM's datastores, and with them the host. It asks vCenter, and so is for use inside an operation.
 import { Problem } from '../../pkg/common/errors.ts';
 import type { Destination, Storage } from '../../pkg/resolve/names/destination.ts';
+import { policyFitOf } from '../../pkg/resolve/names/policy-fit.ts';
 import type { CloneSource } from '../../pkg/vm/clone-spec.ts';
 import {
   chooseDatastore,
@@ -8,7 +9,6 @@ import {
   demandOf,
   demandOfDisk,
   hostsForDisks,
-  requireFit,
   type Requirements,
   type StorageSpec,
   usableDatastores,
@@ -21,7 +21,6 @@ import { askStorageDrs } from '../../pkg/vsphere/operations/storage-drs.ts';
 import type { Demand } from '../../pkg/vsphere/services/free-space.ts';
 import type { Ref } from '../../pkg/vsphere/soap/schema.ts';
 import type { Run } from './run.ts';
-import { policyIdOf } from './storage.ts';
 
 /** `host` is set if anti-affinity has chosen one. */
 export type ClonePlan = Destination & Pick<CloneSource, 'host' | 'devices' | 'snapshot'>;
@@ -72,15 +71,11 @@ async function surveyed<T>(
 ): Promise<T> {
   const { object, connection } = run;
   const { policies, freeSpace } = connection;
-  const { path, wanted, demand, named, pod, datastores } = need;
-  const policyId = await policyIdOf(run, wanted, path);
-  const refs = datastores.map(({ ref }) => ref);
-  const fit = policyId === undefined ? undefined : policies.objections(policyId, refs);
+  const { path, wanted, demand, pod, datastores } = need;
+  const fit = await policyFitOf(policies, path, wanted, need);
+  const { policyId, objections } = fit;
   const space = freeSpace.of(datastores.filter(({ accessible }) => accessible).map(({ ref }) => ref));
   try {
-    const objections = (await fit?.get())?.value;
-    if (named && wanted.storagePolicyName && objections)
-      requireFit(wanted.storagePolicyName, named, objections, path);
     return await use({
       policyId,
       async measure() {
@@ -104,9 +99,8 @@ async function surveyed<T>(
       },
     });
   } catch (error) {
-    const subject = policyId ?? '';
-    space.refreshSoon(subject);
-    if (error instanceof Problem) fit?.refreshSoon(subject);
+    space.refreshSoon(policyId ?? '');
+    if (error instanceof Problem) fit.doubt();
     throw error;
   }
 }

@@ -1,6 +1,5 @@
 // A VM's storage policy and encryption. It asks vCenter, and so is for use inside an operation.
 import type { Encryption } from '../../pkg/vm/clone-spec.ts';
-import type { StorageSpec } from '../../pkg/vm/datastore-choice.ts';
 import type { ProvisioningStep } from '../../pkg/vm/next-step.ts';
 import { buildReconfigureSpec } from '../../pkg/vm/reconfigure-spec.ts';
 import type { Vm } from '../../pkg/vsphere/inventory/vm.ts';
@@ -8,13 +7,9 @@ import { newKey } from '../../pkg/vsphere/operations/keys.ts';
 import type { VirtualMachineConfigSpec } from '../../pkg/vsphere/soap/types.generated.ts';
 import type { Run } from './run.ts';
 
-/** Gives the VM's policy, or that of the data disk at `path`. */
-export async function policyIdOf(
-  { object, connection }: Run,
-  { storagePolicyName: value }: StorageSpec = object.spec,
-  path = 'spec',
-): Promise<string | undefined> {
-  return value ? connection.policies.idOf({ field: `${path}.storagePolicyName`, value }) : undefined;
+async function policyIdOf({ object, connection }: Run): Promise<string | undefined> {
+  const value = object.spec.storagePolicyName;
+  return value ? connection.policies.idOf({ field: 'spec.storagePolicyName', value }) : undefined;
 }
 
 export async function reconfigureSpecFor(
