@@ -1,10 +1,15 @@
 import type { Manager } from '../examination/managers.ts';
 import { type Check, type Finding, notExamined } from './check.ts';
 
-function ofManager(namespace: string, { deployment: object, isGoCapv, isRunning }: Manager): Finding[] {
-  if (isRunning) return [];
+function ofManager(given: string, { deployment: object, isGoCapv, isRunning }: Manager): Finding[] {
+  const namespace = object?.metadata.namespace ?? given;
+  if (isRunning && namespace === given) return [];
+  if (isRunning) {
+    const message = `the manager runs in namespace ${namespace}, but its Secrets and records were looked for in ${given}: pass --manager-namespace ${namespace}`;
+    return [{ severity: 'warning', object, reason: 'ManagerElsewhere', message }];
+  }
   if (isRunning === undefined) {
-    const message = `it cannot be told whether the manager runs, so a status may be stale: run this with an account that may list Deployments and get Leases in namespace ${namespace}`;
+    const message = `neither a Deployment nor a Lease of a manager could be read, so a status may be stale: check that the provider is installed, and that you may list Deployments and get Leases in namespace ${namespace}`;
     return [notExamined('warning', undefined, message)];
   }
   const fix = object

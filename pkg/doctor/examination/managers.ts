@@ -9,20 +9,25 @@ import type { Deployment } from '../../openshift/autoscaling.ts';
 import { deployments, managerArgsOf, providerLabels } from '../../openshift/migrate/providers.ts';
 
 export interface Manager {
-  /** This is absent if the namespace has none. The manager may still run outside the cluster. */
+  /** This is absent if none was found. The manager may still run outside the cluster. */
   deployment?: Deployment;
   isGoCapv: boolean;
-  /** This is absent if the caller may not read Deployments or Leases. */
+  /** This is absent if there is neither a Deployment nor a Lease to go by, or the caller may not read them. */
   isRunning?: boolean;
 }
 
 const pollMs = 500;
 
-async function isRunning(reader: KubeReader, namespace: string, deployment?: Deployment): Promise<boolean> {
+async function isRunning(
+  reader: KubeReader,
+  namespace: string,
+  deployment?: Deployment,
+): Promise<boolean | undefined> {
   const args =
     deployment?.spec.template.spec.containers.flatMap((container) => container.args ?? []).join(' ') ?? '';
   const name = { namespace, name: /--leader-election-id[= ](\S+)/.exec(args)?.[1] ?? defaultElectionId };
   const lease = args.includes('--leader-elect=false') ? undefined : await reader.get(leases, name);
+  if (!deployment && !lease) return undefined;
   const { holderIdentity, renewTime = '', leaseDurationSeconds = 0 } = lease?.spec ?? {};
   if (!holderIdentity) return Boolean(deployment?.status?.readyReplicas);
   const durationMs = leaseDurationSeconds * 1000;
@@ -36,18 +41,30 @@ async function isRunning(reader: KubeReader, namespace: string, deployment?: Dep
   return false;
 }
 
-/** Gives one for each of the provider's Deployments in the namespace, and at least one. */
+/** Looks in other namespaces only if this one has no manager of ours. */
+async function deploymentsFor(reader: KubeReader, namespace: string): Promise<Deployment[]> {
+  const labelSelector = { matchLabels: providerLabels };
+  const { items } = await reader.list(deployments, { namespace, labelSelector });
+  if (items.some(managerArgsOf)) return items;
+  return reader.list(deployments, { labelSelector }).then(
+    (everywhere) => everywhere.items,
+    (error: Error) => (isMissingOrForbidden(error) ? items : Promise.reject(error)),
+  );
+}
+
+/** Gives one for each of the provider's Deployments, and at least one. A Go CAPV that has been replaced is left out. */
 export async function readManagers(reader: KubeReader, namespace: string): Promise<Manager[]> {
   try {
-    const labelSelector = { matchLabels: providerLabels };
-    const { items } = await reader.list(deployments, { namespace, labelSelector });
-    return await Promise.all(
-      (items.length > 0 ? items : [undefined]).map(async (deployment) => ({
+    const found = await deploymentsFor(reader, namespace);
+    const managers = await Promise.all(
+      (found.length > 0 ? found : [undefined]).map(async (deployment) => ({
         deployment,
         isGoCapv: deployment !== undefined && !managerArgsOf(deployment),
-        isRunning: await isRunning(reader, namespace, deployment),
+        isRunning: await isRunning(reader, deployment?.metadata.namespace ?? namespace, deployment),
       })),
     );
+    const isServed = managers.some((manager) => manager.isRunning);
+    return managers.filter((manager) => manager.isRunning || !(manager.isGoCapv && isServed));
   } catch (error) {
     if (!isMissingOrForbidden(error)) throw error;
     return [{ isGoCapv: false }];
