@@ -69,6 +69,8 @@ const shortfalls = [
   'NotEnoughHosts',
   'PlacementOverlap',
   'PoweredOff',
+  'MachinesRemain',
+  'NoZonesSelected',
 ];
 
 /** The first two are false when all is well, and the last one has a check of its own. */
@@ -182,12 +184,13 @@ export function progressOf(object: WithConditions, circumstances: Circumstances)
   const conditions = currentConditions(object);
   if (conditions.length === 0) return [withoutConditions(object, nowMs)];
   const isUp = conditions.every(({ type, status }) => !summaries.includes(type) || status === 'True');
-  // While a machine is built, a VM that is otherwise well may lack its tags or its group.
-  const isBuilding = isWait(findCondition(conditions, conditionTypes.provisioned)?.reason ?? '');
+  // This one says what holds a machine up. The others, such as those of its tags, are beside the point.
+  const provisioned = findCondition(conditions, conditionTypes.provisioned);
   return unmetAmong(conditions).map(({ type, status, reason, message, lastTransitionTime: since }) => {
     if (isWait(reason)) return waitFinding(object, { reason, message }, { since, nowMs });
     if (isUp && status === 'Unknown') return { severity: 'note', object, reason, message };
-    const isMinor = shortfalls.includes(reason) || ((isUp || isBuilding) && type !== conditionTypes.vCenter);
+    const isBeside = isUp || (provisioned && provisioned.reason !== reason && !summaries.includes(type));
+    const isMinor = shortfalls.includes(reason) || (isBeside && type !== conditionTypes.vCenter);
     return { severity: isMinor ? 'warning' : 'failure', object, reason, message };
   });
 }
