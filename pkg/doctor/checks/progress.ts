@@ -15,6 +15,8 @@ export interface Circumstances {
   idle?: 'managerStopped' | 'clusterPaused' | 'paused';
   /** Says what to do about the objects that hold up a deletion, if they are not on their way out. */
   holders?: string;
+  /** When a VM's present stage began, which may be long after its condition became false. */
+  stageSince?: string;
 }
 
 interface Patience {
@@ -30,7 +32,6 @@ const controlPlane = {
   fix: 'see what holds up the control plane with "clusterctl describe cluster"',
 };
 
-/** A condition's age counts from its first wait, so the waits that come late in a machine's life get the usual time. */
 const waits: Record<string, Patience> = {
   WaitingForStaticIPAllocation: {
     minutes: 5,
@@ -174,7 +175,7 @@ function withoutConditions(object: WithConditions, nowMs: number): Finding {
 }
 
 export function progressOf(object: WithConditions, circumstances: Circumstances): CheckOutcome {
-  const { nowMs, idle } = circumstances;
+  const { nowMs, idle, stageSince } = circumstances;
   if (object.metadata.deletionTimestamp) return [ofDeletion(object, circumstances)];
   if (idle === 'paused') {
     const message = `the object is paused, so nothing is done for it and its status is stale: remove the annotation ${annotations.paused}`;
@@ -187,7 +188,8 @@ export function progressOf(object: WithConditions, circumstances: Circumstances)
   // This one says what holds a machine up. The others, such as those of its tags, are beside the point.
   const provisioned = findCondition(conditions, conditionTypes.provisioned);
   return unmetAmong(conditions).map(({ type, status, reason, message, lastTransitionTime: since }) => {
-    if (isWait(reason)) return waitFinding(object, { reason, message }, { since, nowMs });
+    if (isWait(reason))
+      return waitFinding(object, { reason, message }, { since: stageSince ?? since, nowMs });
     if (isUp && status === 'Unknown') return { severity: 'note', object, reason, message };
     const isBeside = isUp || (provisioned && provisioned.reason !== reason && !summaries.includes(type));
     const isMinor = shortfalls.includes(reason) || (isBeside && type !== conditionTypes.vCenter);

@@ -4,13 +4,14 @@ import { annotations, conditionTypes } from '../../../api/names.ts';
 import { keyOf, type KubeObject } from '../../../api/objects.ts';
 import { externalControlPlanes } from '../../../api/v1beta2/external-control-plane.ts';
 import type { VSphereMachine } from '../../../api/v1beta2/vsphere-machine.ts';
+import { vsphereVMs } from '../../../api/v1beta2/vsphere-vm.ts';
 import { clock } from '../../common/clock.ts';
 import { findCondition } from '../../kube/conditions.ts';
 import { isMissingOrForbidden } from '../../kube/errors.ts';
 import { clusterKeyOf, isPaused, ownerKey, siblingKey } from '../../resolve/relations.ts';
 import type { Examination } from '../examination/examination.ts';
 import { isAnyStopped } from '../examination/managers.ts';
-import { textAt } from '../examination/values.ts';
+import { listAt, textAt } from '../examination/values.ts';
 import { type Check, type CheckOutcome, notExamined } from './check.ts';
 import {
   beyondVm,
@@ -123,14 +124,40 @@ function sharedObjects({ caches, relations, namespace, zones }: Examination): Wi
   return [...used, ...caches.identities.list().filter(isUsed)];
 }
 
+/**
+ * A condition's time stays when only its reason changes, so an hour's wait for an address would count against the boot.
+ * These stages have fixed messages, so the last write of the status stands in for their start. The caches do not keep it.
+ */
+async function stageStarts({
+  caches,
+  reader,
+  namespace,
+}: Examination): Promise<Map<string, string | undefined>> {
+  const isInStage = ({ status }: WithConditions): boolean =>
+    ['WaitingForClone', 'PoweringOn', 'WaitingForIPAllocation'].includes(
+      findCondition(status?.conditions, conditionTypes.provisioned)?.reason ?? '',
+    );
+  const waiting = new Set(caches.vms.list().filter(isInStage).map(keyOf));
+  const { items } = waiting.size > 0 ? await reader.list(vsphereVMs, { namespace }) : { items: [] };
+  const lastWriteOf = (vm: KubeObject): string | undefined =>
+    listAt(vm, 'metadata.managedFields')
+      .filter((entry) => textAt(entry, 'subresource') === 'status')
+      .flatMap((entry) => textAt(entry, 'time') ?? [])
+      .sort()
+      .at(-1);
+  return new Map(items.filter((vm) => waiting.has(keyOf(vm))).map((vm) => [keyOf(vm), lastWriteOf(vm)]));
+}
+
 async function outcomesOf(examination: Examination): Promise<CheckOutcome[]> {
   const { caches, relations, reader, namespace } = examination;
   const isManagerStopped = isAnyStopped(await examination.managers());
+  const starts = await stageStarts(examination);
   const nowMs = clock.epochMs();
   const judge = (object: WithConditions): CheckOutcome =>
     progressOf(object, {
       nowMs,
       idle: idleOf(examination, object, isManagerStopped),
+      stageSince: object.kind === 'VSphereVM' ? starts.get(keyOf(object)) : undefined,
       holders: object.metadata.deletionTimestamp && holdersOf(examination, object),
     });
   const judgeMachine = (machine: VSphereMachine): CheckOutcome =>

@@ -199,3 +199,30 @@ describe("doctor, on Cluster API's Machines", () => {
     assert.match(await findingsOf({}, {}), /^failure ReferenceNotFound/);
   });
 });
+
+describe('doctor, on a VM that has been unready for hours', () => {
+  for (const [reason, minutesSinceWrite, expected] of [
+    ['WaitingForIPAllocation', 1, 'note'],
+    ['WaitingForIPAllocation', 31, 'failure'],
+    ['WaitingForClone', 1, 'note'],
+    ['WaitingForIPAddress', 1, 'failure'],
+  ] as const) {
+    it(`gives a ${expected} for ${reason}, which was written ${minutesSinceWrite} minutes ago`, async () => {
+      const managedFields = [{ time: ago(0) }, { subresource: 'status', time: ago(minutesSinceWrite) }];
+      const object = objectWith(building(reason), 300, { namespace: 'default' });
+      const stored = { ...object, metadata: { ...object.metadata, managedFields } };
+      const none = { list: () => [] };
+      const examination: any = {
+        isLive: true,
+        managers: async () => [],
+        relations: { cluster() {} },
+        caches: new Proxy({ vms: { list: () => [{ ...object, kind: 'VSphereVM' }] } } as any, {
+          get: (known, name) => known[name] ?? none,
+        }),
+        reader: { list: async ({ kind }: any) => ({ items: kind === 'VSphereVM' ? [stored] : [] }) },
+      };
+      const outcomes: any[] = await statusCheck.run(examination);
+      assert.deepEqual(outcomes.map(brief), [`${expected} ${reason}`]);
+    });
+  }
+});
