@@ -94,12 +94,13 @@ export const copyHolders: readonly CopyHolder[] = [
     metadata: { namespace: 'kube-system', name: 'cloud-provider-vsphere-credentials' },
     read: inCloudSecret,
   },
-  {
+  // Go CAPV 1.9 used the second name.
+  ...['cloud-config', 'vsphere-cloud-config'].map((name): CopyHolder => ({
     addOn: 'the cloud provider',
     kind: 'ConfigMap',
-    metadata: { namespace: 'kube-system', name: 'cloud-config' },
+    metadata: { namespace: 'kube-system', name },
     read: inCloudConfig,
-  },
+  })),
   {
     addOn: 'the CSI driver',
     kind: 'Secret',

@@ -38,6 +38,13 @@ describe("the add-ons' copies", () => {
     ]);
   });
 
+  it("reads the cloud provider's settings under the name that Go CAPV 1.9 gave them", () => {
+    const data = { 'vsphere.conf': 'vcenter: {vc: {thumbprint: AA}}' };
+    assert.deepEqual(copiesIn('ConfigMap', 'kube-system/vsphere-cloud-config', data), [
+      { server: 'vc', thumbprint: 'AA' },
+    ]);
+  });
+
   it('calls a password stale only if another one works for that user on that vCenter', () => {
     const own = 'https://a.example.com:8443';
     const judge = new CopyJudge([
