@@ -160,6 +160,7 @@ export class Round {
       zones: readings.map(({ zone }) => zone),
       hosts: distinctById(readings.flatMap(({ hosts }) => hosts)),
       datastores: distinctById(readings.flatMap(({ datastores }) => datastores)),
+      quotas: readings.flatMap(({ quotas }) => quotas),
       reservations,
       // Only a placement with numberOfZones looks at the others, so they are listed on demand.
       get placements() {

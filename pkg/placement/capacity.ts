@@ -1,6 +1,8 @@
-// The free capacity of each host and datastore. Zones only refer to these, so what they share is counted once.
+// The free capacity of each host, datastore and quota. Zones only refer to these, so what they share is counted once.
+import { uniqBy } from 'es-toolkit/array';
 import { compareText } from '../common/collections.ts';
-import type { Datastore, Footprint, PlacementHost, PlacementSnapshot, Zone } from './snapshot.ts';
+import { amountOf } from './quotas.ts';
+import type { Datastore, Footprint, PlacementHost, PlacementSnapshot, Quota, Zone } from './snapshot.ts';
 
 export type HostSet = Pick<Zone, 'name' | 'hosts'>;
 
@@ -16,6 +18,11 @@ export interface DatastoreCapacity {
   bytes: number;
 }
 
+interface QuotaCapacity {
+  readonly quota: Quota;
+  free: number;
+}
+
 export interface Allocatable {
   cpuMHz: number;
   memoryMiB: number;
@@ -25,19 +32,27 @@ export interface Allocatable {
 export class Capacity {
   readonly #hosts = new Map<string, HostCapacity>();
   readonly #datastores = new Map<string, DatastoreCapacity>();
+  /** Keyed by pool. */
+  readonly #quotas = new Map<string, QuotaCapacity[]>();
   readonly #usableHosts = new Map<HostSet, HostCapacity[]>();
 
   constructor({
     hosts,
     datastores,
+    quotas = [],
     reservations,
-  }: Pick<PlacementSnapshot, 'hosts' | 'datastores' | 'reservations'>) {
+  }: Pick<PlacementSnapshot, 'hosts' | 'datastores' | 'quotas' | 'reservations'>) {
     for (const host of hosts) {
       const { freeMemoryMiB: memoryMiB, freeCpuMHz: cpuMHz } = host;
       this.#hosts.set(host.id, { host, memoryMiB, cpuMHz });
     }
     for (const datastore of datastores) {
       this.#datastores.set(datastore.id, { datastore, bytes: datastore.freeBytes });
+    }
+    // Zones that share a compute cluster each list its quotas.
+    for (const quota of uniqBy(quotas, ({ owner, measure }) => `${owner} ${measure}`)) {
+      const room = { quota, free: quota.free };
+      for (const pool of quota.pools) this.#quotas.set(pool, [...this.quotasOf(pool), room]);
     }
     for (const footprint of reservations) this.reserve(footprint);
   }
@@ -52,6 +67,10 @@ export class Capacity {
 
   datastore(id: string): DatastoreCapacity | undefined {
     return this.#datastores.get(id);
+  }
+
+  quotasOf(pool: string | undefined): readonly QuotaCapacity[] {
+    return this.#quotas.get(pool ?? '') ?? [];
   }
 
   hostsOf(zone: HostSet): HostCapacity[] {
@@ -87,5 +106,6 @@ export class Capacity {
     }
     const space = this.#datastores.get(footprint.datastore);
     if (space) space.bytes += sign * footprint.diskBytes;
+    for (const left of this.quotasOf(footprint.pool)) left.free += sign * amountOf(footprint, left.quota);
   }
 }

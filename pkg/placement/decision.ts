@@ -10,8 +10,11 @@ export const filters = [
   'Clone',
   'Network',
   'Datastore',
+  'Rule',
   'CPU',
   'Memory',
+  'Pool',
+  'FailoverReserve',
   'NumberOfZones',
   'Spread',
 ] as const;

@@ -44,24 +44,65 @@ export interface Size {
   /** The CPU reservation. Without one, CPU time may be overcommitted. */
   reservedCpuMHz: number;
   memoryMiB: number;
+  /** The memory reservation, without the VM's overhead. */
+  reservedMemoryMiB?: number;
+}
+
+/** A bound on the VMs of some resource pools together, whichever hosts they are on. */
+export interface Quota {
+  /** The id of the pool or compute cluster that sets it. Each has at most one quota for each measure. */
+  owner: string;
+  kind: 'Pool' | 'FailoverReserve';
+  name: string;
+  /** The pools whose VMs count against it. */
+  pools: readonly string[];
+  /** Memory is in MiB, and CPU in MHz. */
+  measure: 'Memory' | 'ReservedMemory' | 'ReservedCPU' | 'Slots';
+  free: number;
+  /** A VM that is larger than a slot of a fixed size takes several. */
+  slot?: { cpuMHz: number; memoryMiB: number };
+  /** How much of `free` goes with each host that is lost, by the host's id. */
+  byHost?: Readonly<Record<string, number>>;
+}
+
+/** A rule that can keep a VM from starting. For Separate, `hosts` has the host of each other member. */
+export interface HostRule {
+  name: string;
+  kind: 'Separate' | 'RunOn' | 'Avoid';
+  hosts: readonly string[];
+}
+
+/** What a VM asks of the place where it is to run, be it a new VM or one that moves. */
+export interface Demand extends Size {
+  /** The host must have one id of each, since port groups of several switches can share a name. */
+  networks: readonly { name: string; ids: readonly string[] }[];
+  /** The host must mount all of these, which hold files that exist already. */
+  mounts?: readonly string[];
+  /** New files need room on any one of these datastores. */
+  space?: { datastores: readonly string[]; bytes: number };
+  rules?: readonly HostRule[];
+  /** The pool whose quotas apply. None applies to a VM that vMotion moves or HA restarts, since it is counted already. */
+  pool?: string;
 }
 
 /** What a VM takes, and from where. */
 export interface Footprint extends Size {
   host: string;
+  /** This is empty if the VM takes no space. */
   datastore: string;
   diskBytes: number;
+  pool?: string;
 }
 
 /** A machine's settings as one zone would resolve them. */
-export interface ZoneTarget {
+export interface ZoneTarget extends Pick<Demand, 'networks' | 'rules' | 'pool'> {
   /** Narrows the zone's hosts, as when the machine's own pool picks the compute cluster. */
   hosts?: readonly string[];
   /** The VM needs any one of these datastores. */
   datastores: readonly string[];
   diskBytes: number;
-  /** The host must have one id of each, since port groups of several switches can share a name. */
-  networks: readonly { name: string; ids: readonly string[] }[];
+  /** The size with what the VM inherits from the zone's template. */
+  size?: Size;
 }
 
 export interface Need extends Size {
@@ -100,6 +141,7 @@ export interface PlacementSnapshot {
   zones: readonly Zone[];
   hosts: readonly PlacementHost[];
   datastores: readonly Datastore[];
+  quotas?: readonly Quota[];
   /** Machines in flight, of any placement, that the free figures do not show yet. */
   reservations: readonly Footprint[];
   /** Every placement that selects zones. It may include the one being decided. */

@@ -69,6 +69,14 @@ export interface HostCapacity {
   readonly usedMemoryMiB?: number;
 }
 
+/** In MHz or MiB. What is left out stays as it is. A pool starts expandable, with no reservation and no limit. */
+export interface PoolAllocation {
+  readonly reservation?: number;
+  readonly expandable?: boolean;
+  /** -1 means none. */
+  readonly limit?: number;
+}
+
 /** Replaces the whole HA configuration. */
 export interface HaSettings {
   /** True by default, as is `hostMonitoring`. */
@@ -76,6 +84,8 @@ export interface HaSettings {
   readonly hostMonitoring?: boolean;
   /** Turns admission control on, with this share of CPU and memory. */
   readonly reservedPercent?: number;
+  /** Turns admission control on, counting slots. `memoryMiB` fixes their size. */
+  readonly slots?: { readonly failoverLevel: number; readonly cpuMhz?: number; readonly memoryMiB?: number };
   /** Turns admission control on, with these hosts dedicated to failover. */
   readonly failoverHosts?: readonly string[];
   readonly isolationResponse?: 'none' | 'powerOff' | 'shutdown';
@@ -137,6 +147,10 @@ export interface Stretch {
 export interface InventoryCalls {
   createFolder(parent: string, name: string): Promise<string>;
   createPool(parent: string, name: string): Promise<string>;
+  setPool(
+    name: string,
+    settings: { readonly cpu?: PoolAllocation; readonly memory?: PoolAllocation },
+  ): Promise<void>;
   createNetwork(network: NewNetwork): Promise<string>;
   createTemplate(template: NewVm & { readonly snapshot?: string }): Promise<string>;
   createVm(vm: NewVm & { readonly poweredOn?: boolean }): Promise<string>;
@@ -163,6 +177,7 @@ export function inventoryCalls(call: ControlCall): InventoryCalls {
   return {
     createFolder: (parent, name) => call('createFolder', { parent, name }),
     createPool: (parent, name) => call('createPool', { parent, name }),
+    setPool: (name, settings) => call('setPool', { name, ...settings }),
     createNetwork: (network) => call('createNetwork', network),
     createTemplate: (template) => call('createVm', { ...template, template: true }),
     createVm: (vm) => call('createVm', vm),

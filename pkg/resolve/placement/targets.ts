@@ -2,6 +2,7 @@
 import type { VSphereVMSpec } from '../../../api/v1beta2/vsphere-vm.ts';
 import { ProviderError } from '../../common/errors.ts';
 import type { ZoneTarget } from '../../placement/snapshot.ts';
+import { sizeOfClone } from '../../vm/clone-size.ts';
 import { demandOf } from '../../vm/datastore-choice.ts';
 import type { Connection } from '../../vsphere/connection/connection.ts';
 import type { InventoryView } from '../../vsphere/inventory/view.ts';
@@ -14,7 +15,7 @@ export interface SizedTarget extends ZoneTarget {
 }
 
 /** Ids repeat from one vCenter to the next. */
-export function idIn({ origin }: Connection, { value }: Ref): string {
+export function idIn({ origin }: Connection, { value }: Pick<Ref, 'value'>): string {
   return `${origin}/${value}`;
 }
 
@@ -83,6 +84,8 @@ export class Targets {
     };
     return {
       hosts: destination.hosts.map(({ ref }) => id(ref)),
+      pool: id(destination.pool),
+      size: sizeOfClone(spec, source),
       datastores: datastores.map(id),
       diskBytes: Math.ceil(atOnce),
       bytesAtMost: Math.ceil(atMost),

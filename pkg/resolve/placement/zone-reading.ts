@@ -5,6 +5,7 @@ import { ProviderError } from '../../common/errors.ts';
 import {
   type Datastore,
   type PlacementHost,
+  type Quota,
   reservedForFailover,
   type Zone,
 } from '../../placement/snapshot.ts';
@@ -16,12 +17,14 @@ import type { Ref } from '../../vsphere/soap/schema.ts';
 import { datastoresBehind, datastoreStateOf } from '../names/destination.ts';
 import { resolveZone, type ZoneInventory } from '../zones/inventory.ts';
 import type { UsableZone } from '../zones/pools.ts';
+import { readQuotas } from './quotas.ts';
 import { idIn, Targets } from './targets.ts';
 
 export interface ZoneReading {
   zone: Zone;
   hosts: PlacementHost[];
   datastores: Datastore[];
+  quotas: Quota[];
   /** Absent while the zone is unavailable. */
   live?: {
     usable: UsableZone;
@@ -43,6 +46,7 @@ export function unavailableZone(zone: VSphereDeploymentZone, why: string): ZoneR
     zone: { ...factsOf(zone), claims: undefined, unavailable: why, hosts: [], datastores: [] },
     hosts: [],
     datastores: [],
+    quotas: [],
   };
 }
 
@@ -146,6 +150,7 @@ export function readZone(connection: Connection, view: InventoryView, usable: Us
     },
     hosts,
     datastores,
+    quotas: inventory.clusters.flatMap((ref) => readQuotas(connection, view, ref)),
     live: {
       usable,
       targets: new Targets(connection, view, inventory.pool?.ref),

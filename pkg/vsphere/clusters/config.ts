@@ -35,6 +35,8 @@ interface HighAvailability {
   hostMonitoring: boolean;
   /** The percentages are set only when capacity is reserved that way. */
   admissionControl: { enabled: boolean; cpuPercent?: number; memoryPercent?: number };
+  /** Set if admission control is in force and counts slots. A slot that is not fixed grows to hold the largest VM. */
+  slots?: { failoverLevel: number; isFixed: boolean };
   /** The hosts that admission control keeps empty, so that only HA can start a VM there. */
   failoverHosts?: Ref[];
   /** none, powerOff or shutdown. */
@@ -101,6 +103,14 @@ function highAvailabilityOf(das: ClusterDasConfigInfo): HighAvailability {
       das.admissionControlEnabled &&
       policy?._type === 'ClusterFailoverHostAdmissionControlPolicy' && {
         failoverHosts: policy.failoverHosts,
+      }),
+    ...(das.enabled &&
+      das.admissionControlEnabled &&
+      policy?._type === 'ClusterFailoverLevelAdmissionControlPolicy' && {
+        slots: {
+          failoverLevel: policy.failoverLevel,
+          isFixed: policy.slotPolicy?._type === 'ClusterFixedSizeSlotPolicy',
+        },
       }),
     isolationResponse: das.defaultVmSettings?.isolationResponse,
     heartbeatDatastores:

@@ -148,6 +148,10 @@ func (d *description) propertyOf(kind, path string) field {
 		if parent.Kind() == reflect.Pointer {
 			parent = parent.Elem()
 		}
+		// A path can name only the fields of a property's declared type.
+		if parent.Kind() == reflect.Interface {
+			parent = lookup(strings.TrimPrefix(parent.Name(), "Base"))
+		}
 		var ok bool
 		if member, ok = parent.FieldByName(strings.ToUpper(step[:1]) + step[1:]); !ok {
 			log.Fatalf("%s has no property %s", kind, path)

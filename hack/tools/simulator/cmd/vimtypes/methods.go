@@ -47,6 +47,7 @@ var responses = []any{
 	types.RecommendDatastoresResponse{},
 	types.SearchDatastore_TaskResponse{},
 	types.ReconfigureComputeResource_TaskResponse{},
+	types.RetrieveDasAdvancedRuntimeInfoResponse{},
 	types.HasPrivilegeOnEntitiesResponse{},
 	types.GenerateKeyResponse{},
 	types.ListKmipServersResponse{},

@@ -1,6 +1,8 @@
 package collector
 
 import (
+	"slices"
+
 	"capv-ts/hack/tools/simulator/internal/vim"
 	"github.com/google/uuid"
 	"github.com/vmware/govmomi/vim25/types"
@@ -22,6 +24,9 @@ func (s *Session) Retrieve(request *types.RetrievePropertiesEx) (any, *vim.Fault
 		if fault != nil {
 			return nil, fault
 		}
+		if slices.ContainsFunc(spec.PropSet, asksForUsage) {
+			s.inventory.RefreshUsage()
+		}
 		for _, ref := range s.selectObjects(q).objects {
 			objects = append(objects, s.content(q, ref))
 		}
@@ -36,6 +41,10 @@ func (s *Session) Retrieve(request *types.RetrievePropertiesEx) (any, *vim.Fault
 		return nil, nil
 	}
 	return s.page(objects, limitOf(request.Options.MaxObjects)), nil
+}
+
+func asksForUsage(spec types.PropertySpec) bool {
+	return spec.Type == "ResourcePool" && slices.Contains(spec.PathSet, "runtime.memory")
 }
 
 func (s *Session) ContinueRetrieve(request *types.ContinueRetrievePropertiesEx) (any, *vim.Fault) {

@@ -29,6 +29,8 @@ type Inventory interface {
 	IsHidden(vim.Ref) bool
 	// NotifiesOfTasks tells whether a change to a recentTask list changes what a filter selects.
 	NotifiesOfTasks() bool
+	// RefreshUsage renews the figures that are worked out only when somebody reads them.
+	RefreshUsage()
 	// CheckRead says why a property of an object may not be read, or is nil.
 	CheckRead(ref vim.Ref, path string) *vim.Fault
 }

@@ -37,8 +37,9 @@ type clusterSettings struct {
 // haSettings replaces all of a cluster's HA configuration.
 type haSettings struct {
 	Enabled, HostMonitoring *bool
-	// ReservedPercent and FailoverHosts each turn admission control on.
+	// ReservedPercent, Slots and FailoverHosts each turn admission control on.
 	ReservedPercent     int32
+	Slots               *struct{ FailoverLevel, CPUMHz, MemoryMiB int32 }
 	FailoverHosts       []string
 	IsolationResponse   string
 	HeartbeatDatastores []string
@@ -157,6 +158,13 @@ func (v *VCenter) dasConfigOf(cluster *computeCluster, ha *haSettings) (types.Cl
 		},
 		DefaultVmSettings:          &types.ClusterDasVmSettings{RestartPriority: "medium", IsolationResponse: cmp.Or(ha.IsolationResponse, "none")},
 		HBDatastoreCandidatePolicy: "allFeasibleDsWithUserPreference",
+	}
+	if slots := ha.Slots; slots != nil {
+		policy := &types.ClusterFailoverLevelAdmissionControlPolicy{FailoverLevel: slots.FailoverLevel}
+		if slots.MemoryMiB > 0 {
+			policy.SlotPolicy = &types.ClusterFixedSizeSlotPolicy{Cpu: cmp.Or(slots.CPUMHz, leastFailoverMHz), Memory: slots.MemoryMiB}
+		}
+		config.AdmissionControlEnabled, config.AdmissionControlPolicy = new(true), policy
 	}
 	if ha.FailoverHosts != nil {
 		hosts, err := v.hostsNamed(ha.FailoverHosts)

@@ -97,6 +97,9 @@ func (v *VCenter) powerOnAt(vm *virtualMachine, host *vim.Ref) *vim.Fault {
 	if fault := cmp.Or(refuseTemplate(vm), requirePower(vm, poweredOff), requireReservedMemory(vm.Config)); fault != nil {
 		return fault
 	}
+	if fault := v.checkAdmitted(vm); fault != nil {
+		return fault
+	}
 	if fault := v.placeForPowerOn(vm, host); fault != nil {
 		return fault
 	}

@@ -83,3 +83,6 @@ func Name(entity mo.Entity) string {
 	}
 	return Properties(entity).FieldByName("Name").String()
 }
+
+// Subtype holds a result whose type extends the one that the method declares, so the reply must name it.
+type Subtype struct{ Value any }

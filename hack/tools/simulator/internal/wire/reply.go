@@ -22,7 +22,12 @@ var (
 func WriteResult(w http.ResponseWriter, method string, result any) {
 	var body bytes.Buffer
 	body.WriteString("<" + method + `Response xmlns="` + vimNamespace + `">`)
-	err := xml.NewEncoder(&body).EncodeElement(result, xml.StartElement{Name: xml.Name{Local: "returnval"}})
+	start := xml.StartElement{Name: xml.Name{Local: "returnval"}}
+	if subtype, ok := result.(vim.Subtype); ok {
+		result = subtype.Value
+		start.Attr = []xml.Attr{{Name: xml.Name{Local: "xsi:type"}, Value: reflect.TypeOf(result).Name()}}
+	}
+	err := xml.NewEncoder(&body).EncodeElement(result, start)
 	body.WriteString("</" + method + "Response>")
 	write(w, http.StatusOK, body.Bytes(), err)
 }
