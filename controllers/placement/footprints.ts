@@ -20,7 +20,13 @@ export function footprintOf(
   const room = decisionRecordOf(vm)?.room;
   const host = reading?.hosts.find(({ name }) => name === vm.status?.host)?.id ?? room?.host ?? guess?.id;
   if (host === undefined) return undefined;
-  return { ...sizeFor(vm.spec), host, datastore: room?.datastore ?? '', diskBytes: room?.[bytes] ?? 0 };
+  return {
+    ...(room?.size ?? sizeFor(vm.spec)),
+    host,
+    pool: room?.pool,
+    datastore: room?.datastore ?? '',
+    diskBytes: room?.[bytes] ?? 0,
+  };
 }
 
 function isInFlight({ metadata, status }: VSphereVM, measuredAt: number): boolean {

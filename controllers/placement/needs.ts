@@ -16,13 +16,19 @@ export interface SizedNeed extends Need {
   targetIn(zone: string): SizedTarget | string;
 }
 
+interface Asked extends Pick<Need, 'group'> {
+  spec: VSphereMachineSpec;
+  machine: Machine;
+  cluster: VSphereCluster;
+}
+
 export function sizeFor(spec: Partial<CloneSpec>): Size {
   return { ...sizeOf(spec), reservedCpuMHz: toMHz(spec.resources?.requests?.cpu ?? 0) };
 }
 
 /** `targetIn` throws NotCached until the zone's inventory has arrived. */
 export function needOf(
-  { spec, machine, cluster }: { spec: VSphereMachineSpec; machine: Machine; cluster: VSphereCluster },
+  { spec, machine, cluster, group }: Asked,
   readings: ReadonlyMap<string, ZoneReading>,
   refusals: ReadonlyMap<string, string> | undefined,
 ): SizedNeed {
@@ -30,6 +36,7 @@ export function needOf(
   return {
     ...sizeFor(spec),
     controlPlane,
+    group,
     refusals,
     targetIn(name) {
       const live = readings.get(name)?.live;

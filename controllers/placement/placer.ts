@@ -6,18 +6,21 @@ import type { VSphereCluster } from '../../api/v1beta2/vsphere-cluster.ts';
 import type { VSphereDeploymentZone } from '../../api/v1beta2/vsphere-deployment-zone.ts';
 import type { VSphereMachine } from '../../api/v1beta2/vsphere-machine.ts';
 import type { VSpherePlacement } from '../../api/v1beta2/vsphere-placement.ts';
+import type { VSphereVM } from '../../api/v1beta2/vsphere-vm.ts';
 import { clock } from '../../pkg/common/clock.ts';
-import { providerErrorOf } from '../../pkg/common/errors.ts';
+import { type Cause, providerErrorOf } from '../../pkg/common/errors.ts';
 import type { ReconcileResult } from '../../pkg/kube/runtime/controller.ts';
 import type { DecisionRecord } from '../../pkg/resolve/placement/decision-record.ts';
 import { isActive } from '../../pkg/resolve/placement/selection.ts';
-import { isInShard } from '../../pkg/resolve/relations.ts';
+import { clusterKeyOf, isInShard } from '../../pkg/resolve/relations.ts';
 import { zonesFor } from '../../pkg/resolve/zones/allowed.ts';
 import type { UsableZone } from '../../pkg/resolve/zones/pools.ts';
 import { attempt, type Observed, pending } from '../runtime/observe.ts';
 import type { Queue, Shared } from '../runtime/shared.ts';
 import type { Zones } from '../zones/controller.ts';
+import { displacedReason } from './displaced.ts';
 import { clusterOf, PlacementMachines } from './machines.ts';
+import { Peers } from './peers.ts';
 import { type ClusterLogin, maxReadingAgeMs, readingKey, Readings } from './readings.ts';
 import { replace } from './replacement.ts';
 import { Requests } from './requests.ts';
@@ -66,6 +69,7 @@ export class Placer {
       requests: new Requests(shared),
       successors: new Successors(shared, selected),
       vmsIn: zones.users.vmsIn,
+      peers: (placement, readings, unbuilt) => new Peers(shared, clusterOf(placement), readings, unbuilt),
       activePlacements: () => caches.placements.list().filter(isActive),
       statusOf: (placement) => this.#stateOf(placement)?.latest?.outcome.status ?? placement.status ?? {},
       isLeaving: ({ metadata }) =>
@@ -96,6 +100,20 @@ export class Placer {
   /** Keeps the machine out of that zone for a while. */
   refuse(vsphereMachine: VSphereMachine, zone: string, message: string): void {
     this.#roundState.requests.refuse(vsphereMachine, zone, message);
+  }
+
+  /** Says why a VSphereVM should give up its zone. It is for the caller to know that no clone exists or is running. */
+  objectionTo(vm: VSphereVM): Cause | undefined {
+    for (const placement of this.#shared.relations.placementsOfCluster(clusterKeyOf(vm) ?? '')) {
+      const latest = this.#stateOf(placement)?.latest;
+      const found = latest?.outcome.displaced.get(vm.metadata.uid);
+      if (found && latest?.generation === placement.metadata.generation)
+        return {
+          reason: displacedReason,
+          message: `The machine is placed again, since it no longer fits in zone ${found.message}`,
+        };
+    }
+    return undefined;
   }
 
   matchesAnyMachine(placement: VSpherePlacement): boolean {
@@ -148,6 +166,9 @@ export class Placer {
     if (round.kind === 'failed') throw round.cause;
     const outcome = round.value;
     const before = this.reportOf(placement);
+    const known = state.latest?.generation === placement.metadata.generation ? state.latest : undefined;
+    for (const [uid, { vm }] of outcome.displaced)
+      if (!known?.outcome.displaced.has(uid)) controllers.wake('vms', vm);
     state.latest = { generation: placement.metadata.generation, outcome };
     if (!isDeepStrictEqual(before, zonesReportOf(outcome))) controllers.wake('placements', key);
     if (outcome.replace.length > 0 && isInShard(placement, watchFilter))

@@ -26,6 +26,7 @@ import { machineZoneOf } from '../../pkg/resolve/vm/desired.ts';
 import { footprintOf, reservationsIn } from './footprints.ts';
 import type { MachineObjects, PlacementMachines } from './machines.ts';
 import { needOf } from './needs.ts';
+import type { Peers } from './peers.ts';
 import type { Requests } from './requests.ts';
 import type { Successors } from './successors.ts';
 
@@ -35,6 +36,7 @@ export interface RoundState {
   requests: Requests;
   successors: Successors;
   vmsIn(zone: string): VSphereVM[];
+  peers(placement: VSpherePlacement, readings: ReadonlyMap<string, ZoneReading>, unbuilt?: Requests): Peers;
   activePlacements(): VSpherePlacement[];
   /** The status from the last round, which may be newer than the stored one. */
   statusOf(placement: VSpherePlacement): ZoneSelectionStatus;
@@ -44,6 +46,8 @@ export interface RoundState {
 }
 
 export interface RoundResult extends RebalancePlan {
+  /** The VSphereVMs without a VM that should give up their zones, by UID, with the reason. */
+  displaced: Map<string | undefined, { vm: VSphereVM; message: string }>;
   /** The Machines for which no zone fits. */
   waiting: string[];
 }
@@ -87,7 +91,8 @@ export class Round {
   /** Throws NotCached if a template or a policy is on its way. The answers given until then stand. */
   run(): RoundResult {
     const waiting = this.#answer();
-    const { successors } = this.#roundState;
+    const { successors, requests } = this.#roundState;
+    const peers = this.#peers(requests);
     const byName = new Map(this.#machines.map((objects) => [objects.machine.metadata.name, objects]));
     const reviewed = planRebalance(
       this.#snapshot(rebalanceUsesCapacity(this.#placement.spec) ? this.#reservations() : []),
@@ -100,16 +105,18 @@ export class Round {
           const { machine, vm } = objects;
           const spec = successors.specAfter(objects, this.#placement);
           if (typeof spec === 'string') return spec;
-          return needOf({ spec, machine, cluster: this.#cluster }, this.#readings, pastRefusalsOf(vm));
+          const asked = { spec, machine, cluster: this.#cluster, group: peers.groupOf(machine) };
+          return needOf(asked, this.#readings, pastRefusalsOf(vm));
         },
       },
     );
-    return { ...reviewed, waiting };
+    return { ...reviewed, waiting, displaced: this.#displaced() };
   }
 
   #answer(): string[] {
     const { requests } = this.#roundState;
     const waiting: string[] = [];
+    const peers = this.#peers(requests);
     let planner: Planner | undefined;
     for (const { machine, vsphereMachine } of this.#machines) {
       const request = vsphereMachine && requests.of(keyOf(vsphereMachine));
@@ -118,7 +125,12 @@ export class Round {
         this.#snapshot(this.#reservations()),
         this.#engineForm(this.#placement, () => this.#machines),
       );
-      const asked = { spec: vsphereMachine.spec, machine, cluster: this.#cluster };
+      const asked = {
+        spec: vsphereMachine.spec,
+        machine,
+        cluster: this.#cluster,
+        group: peers.groupOf(machine),
+      };
       const need = needOf(asked, this.#readings, requests.refusalsOf(vsphereMachine));
       const { decision, footprint } = planner.place(need);
       const target = decision.zone === undefined ? undefined : need.targetIn(decision.zone);
@@ -129,6 +141,8 @@ export class Round {
               datastore: footprint.datastore,
               bytesAtOnce: target.diskBytes,
               bytesAtMost: target.bytesAtMost,
+              pool: target.pool,
+              size: target.size,
             }
           : undefined;
       const isNews = !request.answer || summarize(request.answer.record) !== summarize(decision);
@@ -137,6 +151,38 @@ export class Round {
       if (!footprint) waiting.push(machine.metadata.name);
     }
     return waiting;
+  }
+
+  /**
+   * Each machine is judged as if no other were in flight. Those that have started count twice for a while, in the
+   * figures and in the reservations, and that must not drive the rest of a burst out of the zone.
+   */
+  #displaced(): RoundResult['displaced'] {
+    const displaced: RoundResult['displaced'] = new Map();
+    const peers = this.#peers();
+    let planner: Planner | undefined;
+    for (const { machine, vsphereMachine, vm } of this.#machines) {
+      if (!vsphereMachine || !vm || vm.spec.biosUUID || machine.spec.failureDomain) continue;
+      const zone = decisionRecordOf(vm)?.zone;
+      if (zone === undefined) continue;
+      planner ??= new Planner(
+        this.#snapshot([]),
+        this.#engineForm(this.#placement, () => this.#machines),
+      );
+      const asked = {
+        spec: vsphereMachine.spec,
+        machine,
+        cluster: this.#cluster,
+        group: peers.groupOf(machine),
+      };
+      const objection = planner.objectionTo(zone, needOf(asked, this.#readings, undefined));
+      if (objection) displaced.set(vm.metadata.uid, { vm, message: `${zone}: ${objection.message}` });
+    }
+    return displaced;
+  }
+
+  #peers(unbuilt?: Requests): Peers {
+    return this.#roundState.peers(this.#placement, this.#readings, unbuilt);
   }
 
   /** This goes through the VMs of every cluster in these zones. */

@@ -49,6 +49,14 @@ export type Decision = z.infer<typeof decisionSchema>;
 
 const maxListed = 20;
 
+/** The zones that came closest are the ones to put right, so they come first. */
+export function objectionsOf(verdicts: readonly ZoneResult[]): string[] {
+  const progress = (each: ZoneResult): number => filters.findIndex((name) => name === each.objection?.filter);
+  return verdicts
+    .toSorted((a, b) => progress(b) - progress(a))
+    .flatMap(({ zone, objection: why }) => (why ? `${zone}: ${why.message}` : []));
+}
+
 /** Summarizes a decision in one line, for a condition or an event. */
 export function summarize({ zone, verdicts, chosenZones }: Decision): string {
   if (zone !== undefined) {
@@ -59,11 +67,7 @@ export function summarize({ zone, verdicts, chosenZones }: Decision): string {
   }
   if (verdicts.length === 0)
     return "no zone fits: there is no VSphereDeploymentZone for the cluster's vCenter";
-  // The zones that came closest are the ones to put right.
-  const progress = (each: ZoneResult): number => filters.findIndex((name) => name === each.objection?.filter);
-  const reasons = verdicts
-    .toSorted((a, b) => progress(b) - progress(a))
-    .map((each) => `${each.zone}: ${each.objection?.message}`);
+  const reasons = objectionsOf(verdicts);
   const more = reasons.length > maxListed ? [`and ${reasons.length - maxListed} more`] : [];
   return `no zone fits. ${[...reasons.slice(0, maxListed), ...more].join('; ')}`;
 }

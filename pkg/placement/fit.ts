@@ -2,7 +2,7 @@
 import { compareText } from '../common/collections.ts';
 import type { Capacity, DatastoreCapacity, HostCapacity, HostSet } from './capacity.ts';
 import type { Objection } from './decision.ts';
-import { amountOf, exceeded } from './quotas.ts';
+import { exceeded, hasRoom } from './quotas.ts';
 import type { Demand, Footprint, HostRule, Need } from './snapshot.ts';
 
 /** Finds room for a new machine in a zone, as `fitOn` does, with the settings that the zone gives it. */
@@ -12,7 +12,11 @@ export function fit(zone: HostSet, need: Need, capacity: Capacity): Footprint | 
   const refusal = need.refusals?.get(zone.name);
   if (refusal !== undefined) return { filter: 'Clone', message: `a clone failed there: ${refusal}` };
 
-  const { hosts, datastores, diskBytes, networks, rules, pool } = target;
+  const { hosts, datastores, diskBytes, networks, pool } = target;
+  const rules = [
+    ...(target.rules ?? []),
+    ...(need.group ? [{ ...need.group, kind: 'Separate' as const }] : []),
+  ];
   const rooms = capacity.usableHostsOf(zone).filter(({ host }) => hosts?.includes(host.id) ?? true);
   if (hosts && rooms.length === 0)
     return { filter: 'Settings', message: "the machine's resource pool has no usable host in it" };
@@ -77,9 +81,7 @@ export function fitOn(
     return { filter: 'Memory', message: `no suitable host has ${memoryMiB} MiB of memory free` };
   }
 
-  const short = capacity
-    .quotasOf(pool)
-    .find(({ quota, free }) => amountOf(demand, quota) > Math.max(free, 0));
+  const short = capacity.quotasOf(pool).find(({ quota, free }) => !hasRoom(demand, quota, free));
   if (short) return exceeded(demand, short.quota);
 
   return {

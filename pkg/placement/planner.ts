@@ -22,6 +22,8 @@ export class Planner {
   // Each role is spread by itself, so that the control plane does not make workers uneven.
   readonly #workers = new Map<string, number>();
   readonly #controlPlanes = new Map<string, number>();
+  /** The hosts of the machines placed so far, by anti-affinity group. */
+  readonly #peers = new Map<string, string[]>();
 
   constructor(snapshot: PlacementSnapshot, placement: Placement) {
     this.#placement = placement;
@@ -36,7 +38,7 @@ export class Planner {
 
   /** Chooses a zone, and reserves the capacity so that later calls see it as taken. */
   place(need: Need): Placed {
-    const placed = this.#decide(need);
+    const placed = this.#decide(this.#withPeers(need));
     this.#reserve(placed, need);
     return placed;
   }
@@ -44,15 +46,34 @@ export class Planner {
   /** Places the replacement of a worker of `zone`, if `accept` approves the decision. The old VM keeps its capacity. */
   replace(zone: string, need: Need, accept: (decision: Decision) => boolean): boolean {
     this.#count(zone, false, -1);
-    const placed = this.#decide(need);
+    const placed = this.#decide(this.#withPeers(need));
     const accepted = accept(placed.decision);
     if (accepted) this.#reserve(placed, need);
     else this.#count(zone, false, 1);
     return accepted;
   }
 
+  /**
+   * Says why a machine that has no VM yet should give up its zone. An outage may be brief, so it counts only if the
+   * machine has somewhere else to go.
+   */
+  objectionTo(name: string, need: Need): Objection | undefined {
+    const { open, closed } = this.selection;
+    const objection = closed.get(name);
+    if (objection?.filter === 'Available') return this.#decide(need).footprint ? objection : undefined;
+    const zone = open.find((each) => each.name === name);
+    const result = objection ?? (zone ? fit(zone, need, this.#capacity) : notOffered);
+    return 'filter' in result ? result : undefined;
+  }
+
   machinesIn(zone: string, controlPlane = false): number {
     return (controlPlane ? this.#controlPlanes : this.#workers).get(zone) ?? 0;
+  }
+
+  #withPeers(need: Need): Need {
+    const { group } = need;
+    const placed = group && this.#peers.get(group.name);
+    return placed ? { ...need, group: { ...group, hosts: [...group.hosts, ...placed] } } : need;
   }
 
   #decide(need: Need): Placed {
@@ -107,10 +128,11 @@ export class Planner {
       : { decision: { ...decision, zone }, footprint: footprints.get(zone) };
   }
 
-  #reserve({ decision: { zone }, footprint }: Placed, { controlPlane }: Need): void {
+  #reserve({ decision: { zone }, footprint }: Placed, { controlPlane, group }: Need): void {
     if (zone === undefined || !footprint) return;
     this.#capacity.reserve(footprint);
     this.#count(zone, controlPlane, 1);
+    if (group) this.#peers.set(group.name, [...(this.#peers.get(group.name) ?? []), footprint.host]);
   }
 
   #count(zone: string, controlPlane: boolean, change: number): void {
@@ -119,6 +141,7 @@ export class Planner {
   }
 }
 
+const notOffered: Objection = { filter: 'Available', message: "it is not among the cluster's zones" };
 const notChosen: Objection = { filter: 'NumberOfZones', message: 'it is not among the chosen zones' };
 
 function tooMany(machines: number, least: number): Objection {

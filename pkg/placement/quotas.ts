@@ -14,13 +14,33 @@ export function overheadMiB({ cpus, memoryMiB }: Pick<Size, 'cpus' | 'memoryMiB'
 /** What HA counts for a VM without a CPU reservation. */
 const leastFailoverMHz = 32;
 
-export function amountOf(size: Size, { kind, measure, slot }: Quota): number {
-  const memoryMiB = (size.reservedMemoryMiB ?? 0) + overheadMiB(size);
-  const cpuMHz = size.reservedCpuMHz || (kind === 'FailoverReserve' ? leastFailoverMHz : 0);
+function reservedBy(size: Size, { kind }: Quota): { memoryMiB: number; cpuMHz: number } {
+  return {
+    memoryMiB: (size.reservedMemoryMiB ?? 0) + overheadMiB(size),
+    cpuMHz: size.reservedCpuMHz || (kind === 'FailoverReserve' ? leastFailoverMHz : 0),
+  };
+}
+
+export function amountOf(size: Size, quota: Quota): number {
+  const { measure, slot } = quota;
+  const { memoryMiB, cpuMHz } = reservedBy(size, quota);
   if (measure === 'Memory') return size.memoryMiB;
   if (measure === 'ReservedMemory') return memoryMiB;
   if (measure === 'ReservedCPU') return cpuMHz;
   return slot ? Math.ceil(Math.max(memoryMiB / slot.memoryMiB, cpuMHz / slot.cpuMHz)) : 1;
+}
+
+/** `free` is what machines in flight leave of the quota. */
+export function hasRoom(size: Size, quota: Quota, free: number): boolean {
+  if (amountOf(size, quota) > Math.max(free, 0)) return false;
+  if (!quota.growth) return true;
+  // No slot can be smaller than this VM, so one large reservation may leave too few for all the others.
+  const { memoryMiB, cpuMHz } = reservedBy(size, quota);
+  const { used, hosts } = quota.growth;
+  const slots = sumBy(hosts, (host) =>
+    Math.floor(Math.min(host.memoryMiB / memoryMiB, host.cpuMHz / cpuMHz)),
+  );
+  return slots > used + quota.free - free;
 }
 
 export function exceeded(size: Size, quota: Quota): Objection {
@@ -30,7 +50,7 @@ export function exceeded(size: Size, quota: Quota): Objection {
     Memory: `${amount} MiB`,
     ReservedMemory: `${amount} MiB of memory, which includes the VM's overhead`,
     ReservedCPU: `${amount} MHz`,
-    Slots: amount === 1 ? 'a slot' : `${amount} slots`,
+    Slots: amount === 1 ? 'a slot that holds the VM' : `${amount} slots`,
   }[measure];
   if (filter === 'FailoverReserve')
     return { filter, message: `HA admission control of compute cluster ${name} cannot spare ${wanted}` };

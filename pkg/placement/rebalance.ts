@@ -6,12 +6,14 @@ import {
 } from '../../api/v1beta2/zone-selection.ts';
 import { byName } from '../common/collections.ts';
 import { Capacity } from './capacity.ts';
-import type { Decision } from './decision.ts';
+import { type Decision, objectionsOf } from './decision.ts';
 import { outage } from './eligibility.ts';
 import { Planner } from './planner.ts';
 import type { Need, Placement, PlacementMember, PlacementSnapshot } from './snapshot.ts';
 
 const defaultDelaySeconds = 300;
+/** An objection can quote vCenter at length, and the status has a limit. */
+const maxObstacleLength = 1024;
 
 export interface Replacements {
   /** What would be built in a worker's place. A string says why nothing would be, such as that no MachineSet owns it. */
@@ -72,10 +74,17 @@ export function planRebalance(
     if (member.state !== 'Available') return 'it is replaced only once it is available';
     if (!settled) return 'it waits for workers that are being created or deleted';
     if (unavailable + replace.length >= maxUnavailable) return 'it waits for spec.rebalance.maxUnavailable';
-    const fits = planner.replace(zone, need, (decision) =>
-      isImprovement(misplacement, decision, planner, placement),
-    );
-    return fits ? undefined : 'no better zone has room for its replacement';
+    let closest: string[] = [];
+    const fits = planner.replace(zone, need, (decision) => {
+      const better = decision.verdicts.filter(
+        (each) => each.zone !== zone && decision.chosenZones.includes(each.zone),
+      );
+      closest = objectionsOf(better).slice(0, 1);
+      return isImprovement(misplacement, decision, planner, placement);
+    });
+    return fits
+      ? undefined
+      : ['no better zone has room for its replacement', ...closest].join('; ').slice(0, maxObstacleLength);
   };
 
   const known = new Map(status.misplacedMachines?.map(({ name, since }) => [name, since]));

@@ -61,6 +61,8 @@ export interface Quota {
   free: number;
   /** A VM that is larger than a slot of a fixed size takes several. */
   slot?: { cpuMHz: number; memoryMiB: number };
+  /** Set if slots grow to hold the largest VM: how many are in use, and the hosts that HA has not set aside. */
+  growth?: { used: number; hosts: readonly { cpuMHz: number; memoryMiB: number }[] };
   /** How much of `free` goes with each host that is lost, by the host's id. */
   byHost?: Readonly<Record<string, number>>;
 }
@@ -109,6 +111,8 @@ export interface Need extends Size {
   controlPlane: boolean;
   /** Returns a string that says why, if the machine cannot be built in that zone. */
   targetIn(zone: string): ZoneTarget | string;
+  /** Its group under Required anti-affinity, with the host of each peer. */
+  group?: Omit<HostRule, 'kind'>;
   /** Zones in which a clone failed for lack of room, with vCenter's words. */
   refusals?: ReadonlyMap<string, string>;
 }

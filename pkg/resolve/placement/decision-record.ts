@@ -9,7 +9,22 @@ export const decisionAnnotation = `${infrastructureGroup}/placement-decision`;
 const recordSchema = decisionSchema.extend({
   /** The host and datastore on which room was counted. vCenter may still choose others. */
   room: z
-    .object({ host: z.string(), datastore: z.string(), bytesAtOnce: z.number(), bytesAtMost: z.number() })
+    .object({
+      host: z.string(),
+      datastore: z.string(),
+      bytesAtOnce: z.number(),
+      bytesAtMost: z.number(),
+      pool: z.string().optional(),
+      /** The size with what the VM inherits from its template. */
+      size: z
+        .object({
+          cpus: z.number(),
+          memoryMiB: z.number(),
+          reservedCpuMHz: z.number(),
+          reservedMemoryMiB: z.number().optional(),
+        })
+        .optional(),
+    })
     .optional(),
 });
 

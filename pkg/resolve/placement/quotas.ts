@@ -12,7 +12,7 @@ import { idIn } from './targets.ts';
 
 type Figures = Omit<ClusterCapacity, 'at'>;
 type IdOf = (value: string) => string;
-type Reserve = Pick<Quota, 'measure' | 'free' | 'slot' | 'byHost'>;
+type Reserve = Pick<Quota, 'measure' | 'free' | 'slot' | 'growth' | 'byHost'>;
 
 const measures = [
   ['memory', 'ReservedMemory'],
@@ -79,15 +79,27 @@ function percentageReserves(
   });
 }
 
-function slotReserves({ config: { ha } }: ComputeCluster, slots: Slots | undefined, idOf: IdOf): Reserve[] {
+function slotReserves(
+  { config: { ha } }: ComputeCluster,
+  figures: Figures,
+  slots: Slots | undefined,
+  idOf: IdOf,
+): Reserve[] {
   if (!ha.slots || !slots) return [];
   // The largest hosts are set aside. If one of them is lost, the next takes its place.
-  const largestInUse = [...slots.byHost.values()].sort((a, b) => b - a)[ha.slots.failoverLevel] ?? 0;
+  const inUse = [...slots.byHost].sort(([, a], [, b]) => b - a).slice(ha.slots.failoverLevel);
+  const largestInUse = inUse[0]?.[1] ?? 0;
+  const hosts = inUse.map(([id]) => {
+    const { cpuMhz = Infinity, memoryBytes = Infinity } = figures.hosts.get(id) ?? {};
+    return { cpuMHz: cpuMhz, memoryMiB: memoryBytes / 2 ** 20 };
+  });
+  const isCapped = Object.keys(ha.options).some((key) => /^das\.slot(MemInMB|CpuInMHz)$/i.test(key));
   return [
     {
       measure: 'Slots',
       free: slots.unreserved,
       slot: ha.slots.isFixed ? slots.size : undefined,
+      growth: ha.slots.isFixed || isCapped || hosts.length === 0 ? undefined : { used: slots.used, hosts },
       byHost: Object.fromEntries(
         [...slots.byHost].map(([host, count]) => [idOf(host), Math.min(count, largestInUse)]),
       ),
@@ -108,7 +120,10 @@ export function quotasFrom(
     name: displayName(cluster.name),
     pools: [...figures.pools.keys()].map(idOf),
   } as const;
-  const reserves = [...percentageReserves(cluster, figures, idOf), ...slotReserves(cluster, slots, idOf)];
+  const reserves = [
+    ...percentageReserves(cluster, figures, idOf),
+    ...slotReserves(cluster, figures, slots, idOf),
+  ];
   return [...poolQuotas(figures, idOf), ...reserves.map((reserve) => ({ ...common, ...reserve }))];
 }
 

@@ -53,6 +53,7 @@ interface FailoverCapacity {
 export interface Slots {
   /** How many more VMs of one slot may start. */
   unreserved: number;
+  used: number;
   size: { cpuMHz: number; memoryMiB: number };
   byHost: ReadonlyMap<string, number>;
 }
@@ -165,6 +166,7 @@ function slotsOf(info: AnyClusterDasAdvancedRuntimeInfo | undefined): Slots | un
   if (info?._type !== 'ClusterDasFailoverLevelAdvancedRuntimeInfo') return undefined;
   return {
     unreserved: info.unreservedSlots,
+    used: info.usedSlots,
     size: { cpuMHz: info.slotInfo.cpuMHz, memoryMiB: info.slotInfo.memoryMB },
     byHost: new Map(info.hostSlots?.map(({ host, slots }) => [host.value, slots])),
   };

@@ -6,6 +6,7 @@ import { vspherePlacements, type VSpherePlacementSpec } from '../../../api/v1bet
 import { vsphereVMs } from '../../../api/v1beta2/vsphere-vm.ts';
 import { zoneSetLabel } from '../../../api/v1beta2/zone-selection.ts';
 import { type ClusterFixture, createCluster, createMachine } from '../../../hack/sandbox/fixtures.ts';
+import { setNetwork } from '../../../hack/sandbox/simulator/finder.ts';
 import type { NewCluster } from '../../../hack/sandbox/simulator/inventory.ts';
 import { createZone, type ZoneOptions } from '../../../hack/sandbox/zones.ts';
 import { decisionRecordOf } from '../../../pkg/resolve/placement/decision-record.ts';
@@ -118,6 +119,112 @@ describe('placement in zones', function () {
     await world.simulator.setHost('tight-a_H0', { memoryMiB: 50_000 });
     const placed = await world.ready(second);
     assert.deepEqual([placed.status?.failureDomain, decisionRecordOf(placed)], ['tight-a', undefined]);
+  });
+
+  it("counts a pool's limit and HA's reserve, with the machines in flight", async () => {
+    const { simulator } = world;
+    const pool = `${(await simulator.createCluster({ name: 'quota-a', hosts: 1 })).resourcePool}/tenant`;
+    await simulator.createPool('/DC0/host/quota-a/Resources', 'tenant');
+    await simulator.setPool(pool, { memory: { limit: 5000 } });
+    const spec = { placementConstraint: { resourcePool: 'tenant' } };
+    await createZone(world, 'quota-a', {
+      computeCluster: 'quota-a',
+      labels: { [zoneSetLabel]: 'quota' },
+      spec,
+    });
+    await addZone('quota', 'quota-b', {
+      hosts: 2,
+      capacity: { memoryMiB: 6000 },
+      ha: { reservedPercent: 50 },
+    });
+    const cluster = await placedCluster({ zoneSets: ['quota'] }, ['quota-a', 'quota-b']);
+    const options = { spec: { memoryMiB: 4096, memoryReservationLockedToMax: true } };
+    const hold = await simulator.inject({ match: 'CloneVM_Task', effect: 'holdTask' });
+    const first = await Promise.all([1, 2].map(() => createMachine(world, cluster, options)));
+    for (const machine of first) await world.reports(machine, 'WaitingForClone');
+
+    const third = await createMachine(world, cluster, options);
+    assert.match(
+      await world.reports(third, 'NoZoneFits'),
+      /quota-b: HA admission control of compute cluster "quota-b" cannot spare 41\d\d MiB.*; quota-a: resource pool "tenant" cannot reserve/,
+    );
+    await simulator.clear(hold);
+    await simulator.setPool(pool, { memory: { limit: -1 } });
+    const ready = await Promise.all([...first, third].map(world.ready));
+    assert.deepEqual(ready.map(({ status }) => String(status?.failureDomain)).sort(), [
+      'quota-a',
+      'quota-a',
+      'quota-b',
+    ]);
+  });
+
+  it('gives a zone no more machines than hosts under Required, whichever placement asks for it', async () => {
+    await addZone('apart', 'apart-a', { hosts: 2 });
+    await addZone('apart', 'apart-b');
+    const spec = { zoneSets: ['apart'], numberOfZones: 1, antiAffinity: undefined };
+    const cluster = await placedCluster(spec, ['apart-a']);
+    const strict = { namespace: cluster.namespace, name: 'strict' };
+    await world.client.create(vspherePlacements, {
+      metadata: strict,
+      spec: { clusterName: cluster.name, machineSelector: {}, antiAffinity: { mode: 'Required' } },
+    });
+    await world.until(vspherePlacements, strict, ({ status }) => status?.conditions);
+    const made = await provisionAll(cluster, 3);
+    assert.deepEqual(made.map(({ vm }) => vm.host).sort(), ['apart-a_H0', 'apart-a_H1', 'apart-b_H0']);
+    assert.match(
+      await world.reports(await createMachine(world, cluster), 'NoZoneFits'),
+      /apart-a: anti-affinity "strict" needs a host of its own/,
+    );
+  });
+
+  it('places a machine again when its peers have taken the hosts of its zone', async () => {
+    for (const name of ['taken-a', 'taken-b']) await addZone('taken', name);
+    const spec = { zoneSets: ['taken'], numberOfZones: 1, antiAffinity: { mode: 'Required' as const } };
+    const cluster = await placedCluster(spec, ['taken-a']);
+    const network = { devices: [{ networkName: world.simulator.inventory.network }] };
+    const slow = await createMachine(world, cluster, { spec: { network } });
+    await world.until(vsphereVMs, slow, (vm) => vm.spec.failureDomain === 'taken-a');
+    await world.provision(cluster, { failureDomain: 'taken-a' });
+    const moved = await world.until(vsphereVMs, slow, (vm) => vm.spec.failureDomain === 'taken-b');
+    const verdict = decisionRecordOf(moved)?.verdicts.find(({ zone }) => zone === 'taken-a');
+    assert.equal(verdict?.objection?.filter, 'Rule');
+  });
+
+  it('places a machine again when its zone stops fitting, but not while its clone runs', async () => {
+    const { simulator, client } = world;
+    for (const name of ['again-a', 'again-b']) await addZone('again', name);
+    const cluster = await placedCluster({ zoneSets: ['again'], numberOfZones: 1 }, ['again-a']);
+    const hold = await simulator.inject({ match: 'CloneVM_Task', target: 'cloning', effect: 'holdTask' });
+    const cloning = await createMachine(world, cluster, { name: 'cloning' });
+    await world.called(cloning, 'CloneVM_Task');
+    const network = { devices: [{ networkName: simulator.inventory.network }] };
+    const unbuilt = await createMachine(world, cluster, { name: 'unbuilt', spec: { network } });
+    await world.reports(unbuilt, 'WaitingForStaticIPAllocation');
+    const isIn = (zone: string) =>
+      world.until(vsphereVMs, unbuilt, ({ spec }) => spec.failureDomain === zone);
+    const label = (set: string) =>
+      client.patch(
+        vsphereDeploymentZones,
+        { name: 'again-a' },
+        { metadata: { labels: { [zoneSetLabel]: set } } },
+      );
+    await isIn('again-a');
+
+    await label('none');
+    await isIn('again-b');
+    await label('again');
+    await setNetwork(simulator, simulator.inventory.network, { notOn: ['again-b_H0'] });
+    await isIn('again-a');
+    const reasons = (await world.eventsOf(unbuilt)).filter(({ reason }) => reason === 'ZoneNoLongerFits');
+    assert.match(
+      reasons[0]?.message ?? '',
+      /zone again-[ab]: (its zone set none|no usable host has network)/,
+    );
+
+    await simulator.clear(hold);
+    assert.equal((await world.ready(cloning)).status?.failureDomain, 'again-a');
+    assert.equal((await world.mutationsOf(cloning)).filter((method) => method === 'CloneVM_Task').length, 1);
+    assert.deepEqual(await world.mutationsOf(unbuilt), []);
   });
 
   it('tries the next zone when a clone finds no room, but not for another fault', async () => {

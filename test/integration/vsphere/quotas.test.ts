@@ -54,6 +54,13 @@ describe("the quotas of pools and of HA's admission control", () => {
       'InsufficientFailoverResourcesFault',
     ],
     [
+      'slots that grow',
+      (name) => vCenter.simulator.setCluster(name, { ha: { slots: { failoverLevel: 1 } } }),
+      7,
+      /cannot spare a slot/,
+      'InsufficientFailoverResourcesFault',
+    ],
+    [
       'slots of a fixed size',
       (name) =>
         vCenter.simulator.setCluster(name, {

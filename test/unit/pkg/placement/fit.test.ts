@@ -106,6 +106,21 @@ describe('whether a VM fits', () => {
     );
   });
 
+  it('counts the slots anew when a large reservation would enlarge them', () => {
+    const growth = { used: 2, hosts: [{ cpuMHz: 64_000, memoryMiB: 17_000 }] };
+    const fits = (reservedMemoryMiB: number) =>
+      fill({ reservedMemoryMiB }, [quota('FailoverReserve', 'Slots', 300, { growth })], 3).map(
+        (each) => each === 'a',
+      );
+    assert.deepEqual(
+      [fits(0), fits(4096)],
+      [
+        [true, true, true],
+        [true, true, false],
+      ],
+    );
+  });
+
   it("loses a lost host's share of HA's room", () => {
     const slots = quota('FailoverReserve', 'Slots', 10, { byHost: { a: 4, b: 5 } });
     assert.deepEqual(

@@ -241,3 +241,24 @@ describe('a burst of machines', () => {
     });
   });
 });
+
+describe('a machine that has a zone and no VM', () => {
+  const [good, bad] = ['good', 'bad'].map((status) => ({ claims: { status } }));
+  const down = { ...good, unavailable: 'not synced' };
+  const cases: [string, Parameters<typeof world>[0], string | undefined][] = [
+    [
+      'stays where it fits, although another zone is emptier',
+      { a: { ...good, host: { freeMemoryMiB: 4096 } }, b: good! },
+      undefined,
+    ],
+    ['leaves a full zone', { a: { ...good, host: { freeMemoryMiB: 4095 } } }, 'Memory'],
+    ['leaves an excluded zone, even with nowhere to go', { a: bad! }, 'Predicates'],
+    ['leaves a zone that is gone', { b: good! }, 'Available'],
+    ['leaves an outage for a zone that fits', { a: down, b: good! }, 'Available'],
+    ['sits out an outage otherwise', { a: down, b: bad! }, undefined],
+  ];
+  for (const [title, zones, filter] of cases)
+    it(title, () =>
+      assert.equal(new Planner(world(zones), placement(goodOnly)).objectionTo('a', need())?.filter, filter),
+    );
+});

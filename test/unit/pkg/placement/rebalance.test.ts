@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import type { ZoneSelection } from '../../../../api/v1beta2/zone-selection.ts';
 import { planRebalance, type Replacements } from '../../../../pkg/placement/rebalance.ts';
 import type { PlacementMember, PlacementSnapshot } from '../../../../pkg/placement/snapshot.ts';
-import { goodOnly, member, need, now, placement, world } from './support.ts';
+import { goodOnly, host, member, need, now, placement, world } from './support.ts';
 
 const good = { claims: { status: 'good' } };
 const bad = { claims: { status: 'bad' } };
@@ -39,6 +39,26 @@ describe('rebalancing', () => {
     assert.deepEqual(replaced(turned, replacing(2), members), ['w0 ZoneExcluded', 'w1 ZoneExcluded']);
     const tight = world({ cloud: bad, edge: { ...good, host: { freeMemoryMiB: 5000 } } });
     assert.deepEqual(replaced(tight, replacing(2), members), ['w0 ZoneExcluded']);
+  });
+
+  it('under Required, replaces no more workers than the better zone has free hosts, and says so', () => {
+    const snapshot = world(
+      { cloud: bad, edge: { ...good, hosts: ['e1', 'e2'] } },
+      { hosts: ['cloud', 'e1', 'e2'].map((id) => host(id)) },
+    );
+    const plan = (peers: string[]) =>
+      planRebalance(snapshot, placement(replacing(3), { members: workers('cloud cloud cloud') }), {
+        ...successors,
+        needOf: () => need({ group: { name: 'strict', hosts: peers } }),
+      });
+    assert.deepEqual(
+      [[], ['e2'], ['e1', 'e2']].map((peers) => plan(peers).replace.length),
+      [2, 1, 0],
+    );
+    assert.match(
+      plan([]).status.misplacedMachines[2]!.message,
+      /replacement; edge: anti-affinity "strict" needs a host of its own/,
+    );
   });
 
   const other = (state: PlacementMember['state']) => [member('other', 'edge', { state })];

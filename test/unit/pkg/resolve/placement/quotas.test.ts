@@ -92,7 +92,7 @@ describe("a compute cluster's quotas", () => {
     assert.deepEqual(reserves(percent(50, 50))[1]?.byHost, { h1: 18_593, h2: 18_593 });
     const policy = { _type: 'ClusterFailoverLevelAdmissionControlPolicy', failoverLevel: 1 } as const;
     const byHost = new Map(Object.entries({ large: 9, middle: 5, small: 2 }));
-    const slots = { unreserved: 3, size: { cpuMHz: 32, memoryMiB: 100 }, byHost };
+    const slots = { unreserved: 3, used: 4, size: { cpuMHz: 32, memoryMiB: 100 }, byHost };
     assert.deepEqual(
       reserves({ ...on, admissionControlPolicy: policy }, { slots }).map(({ free, slot, byHost: shares }) => [
         free,
