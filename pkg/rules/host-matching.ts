@@ -2,6 +2,17 @@
 import { best } from '../common/collections.ts';
 import { type ClusterGroup, type GroupMember, placesAtPowerOn, usableHosts } from './cluster-group.ts';
 
+/** Whether a member is yet to start, or has no host to itself while one is empty. */
+export function awaitsMove(group: ClusterGroup): boolean {
+  const { members } = group;
+  const usable = usableHosts(group);
+  if (members.length < 2 || usable.length < 2) return false;
+  const taken = usable.filter((id) => members.some(({ host }) => host === id));
+  return (
+    members.some(({ isRunning }) => !isRunning) || taken.length < Math.min(usable.length, members.length)
+  );
+}
+
 /** The usable hosts that the "must" VM-host rules leave to a VM. */
 function allowedHosts(group: ClusterGroup, vm: string): string[] {
   const { groups, rules } = group.cluster.config;
@@ -19,7 +30,7 @@ function allowedHosts(group: ClusterGroup, vm: string): string[] {
 }
 
 /** Gives each VM a host of its own, moving the earlier ones when that makes room: a bipartite matching. */
-function hostMatching(group: ClusterGroup): (member: GroupMember) => boolean {
+function hostMatching(group: ClusterGroup): (member: GroupMember, seats?: string[]) => boolean {
   const occupants = new Map<string, string[]>();
   const assign = (allowed: string[], tried: Set<string>): boolean => {
     for (const host of allowed) {
@@ -32,7 +43,11 @@ function hostMatching(group: ClusterGroup): (member: GroupMember) => boolean {
     }
     return false;
   };
-  return ({ vm }) => assign(allowedHosts(group, vm), new Set());
+  return ({ vm }, seats) =>
+    assign(
+      allowedHosts(group, vm).filter((host) => seats?.includes(host) ?? true),
+      new Set(),
+    );
 }
 
 /** The member that runs on, or is about to start on, the host of a stopped one. */
@@ -70,7 +85,7 @@ export function membersThatFit(
     if (!next) break;
     left = left.filter((member) => member !== next);
     const wouldNotStart = !next.isRunning && !placesAtPowerOn(group) && occupantOf(next, group, chosen);
-    if (!wouldNotStart && takeHost(next)) chosen.push(next);
+    if (!wouldNotStart && takeHost(next, group.seatsOf?.(next, held.includes(next.vm)))) chosen.push(next);
   }
   return chosen;
 }

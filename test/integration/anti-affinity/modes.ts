@@ -1,6 +1,8 @@
 import assert from 'node:assert/strict';
 import { controlPlaneAnnotation } from '../../../api/v1beta2/anti-affinity.ts';
 import { vspherePlacements } from '../../../api/v1beta2/vsphere-placement.ts';
+import { waitFor } from '../../../hack/sandbox/processes.ts';
+import { setNetwork } from '../../../hack/sandbox/simulator/finder.ts';
 import { createZone } from '../../../hack/sandbox/zones.ts';
 import { becomes, sceneIn, type World } from './scene.ts';
 
@@ -87,6 +89,25 @@ export function modeTests(world: World) {
     assert.deepEqual(await scene.ruled(), [['tight-a', 'tight-b']]);
     await world.simulator.clear(refusal);
     await becomes(scene.ruled, [['tight-a', 'tight-b', 'tight-c']]);
+  });
+
+  it('holds no VM that fits on no host of its own, so that it starts and its host can be emptied', async () => {
+    const { simulator } = world;
+    const scene = await sceneIn(world, 'unfit', { hosts: 4 });
+    await simulator.setHost('unfit_H2', { memoryMiB: 8192, usedMemoryMiB: 8000 });
+    await setNetwork(simulator, simulator.inventory.network, { notOn: ['unfit_H3'] });
+    const names = ['unfit-a', 'unfit-b', 'unfit-c'];
+    await scene.start(names, { controlPlane: true });
+    for (const name of names)
+      assert.equal((await world.mutationsOf({ name })).filter((one) => one === 'PowerOnVM_Task').length, 1);
+    await becomes(async () => (await scene.ruled()).flat().length, 2);
+
+    await simulator.setHost('unfit_H2', { usedMemoryMiB: 0 });
+    // Figures can be a minute old.
+    await waitFor('the third VM to join', async () => (await scene.ruled()).flat().length === 3, 90_000);
+    await becomes(() => scene.hostCount(names), 3);
+    await simulator.enterMaintenance('unfit_H2');
+    await becomes(() => simulator.hostState('unfit_H2'), 'inMaintenance');
   });
 
   it('keeps a VM in the rule when its power-on may have worked', async () => {

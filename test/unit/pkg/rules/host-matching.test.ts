@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { membersThatFit, powerOnRefusals } from '../../../../pkg/rules/host-matching.ts';
+import { awaitsMove, membersThatFit, powerOnRefusals } from '../../../../pkg/rules/host-matching.ts';
 import { clusterGroupOf, type ClusterGroupOptions, namesOf, pinned } from './support.ts';
 
 describe('the members of a hard rule under Preferred', () => {
@@ -83,4 +83,31 @@ describe('a stopped VM under Required', () => {
       assert.deepEqual(Object.fromEntries([...refused].map(([vm, { kind }]) => [vm, kind])), expected);
     });
   }
+});
+
+describe('a rule whose members do not fit everywhere', () => {
+  const seats: Record<string, string[]> = { a: ['h1', 'h3'], b: ['h1'], c: ['h2'], d: ['h2'] };
+  const cases: [title: string, members: string, expected: string][] = [
+    ['moves the one that can move', 'a@h1 b@h1', 'a b'],
+    ['leaves out one for which the empty host is no good', 'b@h1 c@h2 d@h2', 'b c'],
+  ];
+  for (const [title, members, expected] of cases) {
+    it(title, () => {
+      const group = { ...clusterGroupOf(members), seatsOf: ({ vm }: { vm: string }) => seats[vm]! };
+      assert.equal(namesOf(membersThatFit(group, group.members, [])), expected);
+    });
+  }
+
+  const needs: [members: string, hosts: string, isNeeded: boolean][] = [
+    ['a@h1 b@h2', 'h1 h2 h3', false],
+    ['a@h1 b@h2 c@h2', 'h1 h2', false],
+    ['a@h1 b@h2 c@h3', 'h1 h2 h3-', false],
+    ['a@h1-', 'h1 h2', false],
+    ['a@h1 b@h2-', 'h1 h2', true],
+    ['a@h1 b@h1', 'h1 h2', true],
+    ['a@h1 b@h2', 'h1 h2- h3', true],
+  ];
+  for (const [members, hosts, isNeeded] of needs)
+    it(`${isNeeded ? 'needs' : 'needs no'} figures for ${members} on ${hosts}`, () =>
+      assert.equal(awaitsMove(clusterGroupOf(members, { hosts })), isNeeded));
 });
