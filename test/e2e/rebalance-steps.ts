@@ -8,6 +8,7 @@ import { pods } from '../../hack/sandbox/resources.ts';
 import type { FullSandbox } from '../../hack/sandbox/sandbox.ts';
 import { isControlPlane, type ObservedMachine, settle } from '../../hack/sandbox/settle.ts';
 import { createZone } from '../../hack/sandbox/zones.ts';
+import { compareText } from '../../pkg/common/collections.ts';
 import { scaleWorkers, skipAfterFailure } from './support.ts';
 
 const NAME = 'claims';
@@ -120,6 +121,47 @@ export function rebalanceSteps(get: () => FullSandbox) {
         .slice(earlier)
         .filter(({ method, target }) => target.startsWith(`${NAME}-`) && /^(Destroy|PowerOn)/.test(method));
       assert.equal(steps.map(({ method }) => method[0]).join(''), 'DPDP');
+    });
+
+    it('stay when Required anti-affinity leaves their replacement no host, and come back if the edit is undone', async () => {
+      const { client, simulator } = sandbox;
+      for (const [name, hosts] of [
+        ['wide', 3],
+        ['narrow', 2],
+      ] as const) {
+        await simulator.createCluster({ name, hosts });
+        await createZone(sandbox, name, {
+          computeCluster: name,
+          labels: { [zoneSetLabel]: name },
+          spec: { claims: { 'demo.status': 'good' } },
+        });
+      }
+      const moveTo = (name: string, more = {}) =>
+        client.patch(vspherePlacements, PLACEMENT, { spec: { zoneSets: [name], ...more } });
+      const workersIn = (zone: string) => machines.filter(({ status }: any) => status.failureDomain === zone);
+      await moveTo('wide', { antiAffinity: { mode: 'Required' }, rebalance: { maxUnavailable: 3 } });
+      machines = await settle(sandbox, { controlPlanes: 1, workers: 3, without: workersIn('edge') });
+      const [first, second, last] = workersIn('wide').toSorted((a, b) =>
+        compareText(a.metadata.name, b.metadata.name),
+      );
+
+      await moveTo('narrow');
+      machines = await settle(sandbox, { controlPlanes: 1, workers: 3, without: [first!, second!] });
+      await waitFor('the reason why the last worker stays', async () => {
+        const [held] = (await client.get(vspherePlacements, PLACEMENT))!.status?.misplacedMachines ?? [];
+        assert.equal(held?.name, last!.metadata.name);
+        assert.match(
+          held.message,
+          /no better zone has room for its replacement; narrow: anti-affinity "workers"/,
+        );
+        return true;
+      });
+      assert.deepEqual(await zonesOfWorkers(), ['narrow', 'narrow', 'wide']);
+
+      await moveTo('wide');
+      machines = await settle(sandbox, { controlPlanes: 1, workers: 3, without: workersIn('narrow') });
+      assert.deepEqual(await zonesOfWorkers(), ['wide', 'wide', 'wide']);
+      assert.ok(machines.some(({ metadata }) => metadata.uid === last!.metadata.uid));
     });
   });
 }
