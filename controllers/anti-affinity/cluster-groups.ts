@@ -2,6 +2,7 @@
 import type { VSphereCluster } from '../../api/v1beta2/vsphere-cluster.ts';
 import { unlessRefused } from '../../pkg/common/errors.ts';
 import { entriesOf, type Entry, newEntry, type Owner } from '../../pkg/resolve/anti-affinity-records.ts';
+import { withSeats } from '../../pkg/resolve/placement/seats.ts';
 import { locateVm } from '../../pkg/resolve/vm/location.ts';
 import type { ClusterGroup } from '../../pkg/rules/cluster-group.ts';
 import { computeCluster } from '../../pkg/vsphere/clusters/compute-cluster.ts';
@@ -206,11 +207,11 @@ export class ClusterGroups {
       members.map(({ vm }) => vm),
       membership.entries.map(({ name }) => name).concat(group.policy.adoptRule ?? []),
     );
-    const clusterGroup: ClusterGroup = {
+    const clusterGroup: ClusterGroup = withSeats(vcenter, {
       policy: group.policy,
       members,
       cluster: computeCluster(vcenter.view, live.computeCluster),
-    };
+    });
     const outcome = worker.keep(
       { owner, vcenter, entries: membership.entries },
       clusterGroup,

@@ -46,9 +46,11 @@ function relaxation(
   );
   if (mechanism !== 'DRSRule' || clusterGroup.members.length < 2 || letGo.length === 0) return undefined;
   const names = letGo.map(({ name }) => name).join(', ');
+  const [hosts, machines] = [usableHosts(clusterGroup).length, clusterGroup.members.length];
+  const lack = hosts < machines ? `${hosts} usable hosts for ${machines} machines` : 'no host left that fits';
   const cause = letGo.every(({ isStuck }) => isStuck)
     ? 'the power-on failed'
-    : `${clusterGroup.cluster.name} has ${usableHosts(clusterGroup).length} usable hosts for ${clusterGroup.members.length} machines`;
+    : `${clusterGroup.cluster.name} has ${lack}`;
   const message = `DRS rule ${held?.object} gave way, and no longer holds ${names}: ${cause}`;
   return { type: 'Warning', reason: 'AntiAffinityRelaxed', message };
 }

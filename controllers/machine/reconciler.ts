@@ -36,6 +36,7 @@ import {
 } from '../../pkg/resolve/vm/desired.ts';
 import { madeBefore } from '../../pkg/vm/clone-outcome.ts';
 import type { ConnectionPool } from '../../pkg/vsphere/connection/pool.ts';
+import { displacementIn } from '../placement/displaced.ts';
 import { lackOfRoom } from '../placement/lack-of-room.ts';
 import type { Placer } from '../placement/placer.ts';
 import { UncachedPlacements } from '../placement/uncached.ts';
@@ -289,6 +290,10 @@ export class MachineReconciler implements Reconciler<VSphereMachine> {
   }
 
   async #follow(parties: Parties, vm: VSphereVM): Promise<Report<VSphereMachine>> {
+    if (!vm.spec.biosUUID && displacementIn(vm.status?.conditions)) {
+      if (!vm.metadata.deletionTimestamp) await this.#with.writers.vms.delete(vm);
+      return mirror(vm);
+    }
     if (await this.#leaveFullZone(parties, vm)) return mirror(vm);
     const { vsphereMachine, machine, vsphereCluster } = parties;
     const { writers, zones } = this.#with;

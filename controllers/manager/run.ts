@@ -52,7 +52,7 @@ function addControllers(shared: Shared): void {
   });
   controllers.manage('identities', caches.identities, identity);
   controllers.manage('clusters', caches.vsphereClusters, cluster);
-  vmFeature(shared, antiAffinity);
+  vmFeature(shared, { antiAffinity, placer });
   controllers.manage('machines', caches.vsphereMachines, machine);
   controllers.manage('placements', caches.placements, placement);
   controllers.add('vspheremachinetemplate', caches.machineTemplates, template, 'machineTemplates');

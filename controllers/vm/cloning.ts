@@ -20,6 +20,8 @@ import { vmOf } from '../../pkg/vsphere/inventory/vm.ts';
 import { createChild, type NewChild } from '../../pkg/vsphere/operations/children.ts';
 import { runTask } from '../../pkg/vsphere/operations/tasks.ts';
 import type { Ref } from '../../pkg/vsphere/soap/schema.ts';
+import { displacementIn } from '../placement/displaced.ts';
+import type { Placer } from '../placement/placer.ts';
 import { readBootstrap } from './bootstrap-secret.ts';
 import { settleMs } from './clone-tracker.ts';
 import { type ClonePlan, onDatastore } from './datastore.ts';
@@ -34,6 +36,7 @@ import { encryptionOf } from './storage.ts';
 export interface CloningDependencies {
   client: KubeClient;
   caches: Caches;
+  placer: Placer;
   writer: Writer<VSphereVM>;
   ipClaims: IpClaims;
 }
@@ -117,10 +120,13 @@ function cloneTemplate(
 
 /** Clones the VM of a VSphereVM that is known to have none. */
 export async function clone(
-  { client, caches, writer, ipClaims }: CloningDependencies,
+  { client, caches, placer, writer, ipClaims }: CloningDependencies,
   run: Run,
 ): Promise<VmReport> {
   const { object, memo, connection, view } = run;
+  const displaced =
+    displacementIn(memo.lastConditions ?? object.status?.conditions) ?? placer.objectionTo(object);
+  if (displaced) return blocked(displaced);
   const { spec, metadata } = object;
   const [missing] = missingPlaces(view, spec);
   if (missing) return createPlace(run, missing);

@@ -7,13 +7,13 @@ import { IpClaims } from './ip-claims.ts';
 import { type VmDependencies, VmReconciler } from './reconciler.ts';
 
 /** Adds the controller of VSphereVMs, and that of the addresses which abandoned VMs keep. */
-export function vmFeature(shared: Shared, antiAffinity: VmDependencies['antiAffinity']): void {
+export function vmFeature(shared: Shared, features: Pick<VmDependencies, 'antiAffinity' | 'placer'>): void {
   const { caches, relations, controllers, writerOf } = shared;
   const claimWriter = writerOf(caches.ipClaims);
   const reconciler = new VmReconciler({
     ...shared,
     ipClaims: new IpClaims(caches, relations, claimWriter),
-    antiAffinity,
+    ...features,
     writer: writerOf(caches.vms),
     wake: (key) => controllers.wake('vms', key),
   });

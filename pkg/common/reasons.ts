@@ -47,7 +47,7 @@ export const managerReasons = [
   'RegionMisconfigured', 'ZoneMisconfigured', 'HostsMisconfigured', 'LeftInVCenter',
 
   // Choosing zones, and rebalancing.
-  'NoZoneFits', 'NoZoneChosen', 'MachinesWaiting', 'Misplaced', 'ZoneExcluded', 'ZoneNotChosen', 'Skew',
+  'NoZoneFits', 'ZoneNoLongerFits', 'NoZoneChosen', 'MachinesWaiting', 'Misplaced', 'ZoneExcluded', 'ZoneNotChosen', 'Skew',
   'Replacing', 'NoMachinesSelected',
 
   // Anti-affinity.

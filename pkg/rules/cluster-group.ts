@@ -31,6 +31,8 @@ export interface ClusterGroup {
   policy: Policy;
   cluster: ComputeCluster;
   members: readonly GroupMember[];
+  /** The hosts that a member fits on. Without it, any usable host will do. */
+  seatsOf?: (member: GroupMember, isHeld: boolean) => string[];
 }
 
 export function usableHosts({ cluster }: ClusterGroup): string[] {

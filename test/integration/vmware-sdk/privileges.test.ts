@@ -38,7 +38,7 @@ const scopeOf: Record<string, Scope> = {
   Datastore: 'datastore',
 };
 
-const inEveryRole = new Set(['System.Anonymous', 'System.View']);
+const inEveryRole = new Set(['System.Anonymous', 'System.View', 'System.Read']);
 /** Only a native key provider needs this call, and doctor does not know a provider's kind. */
 const mayFail = new Set(['ListKmipServers']);
 
