@@ -21,6 +21,8 @@ import { createChild, type NewChild } from '../../pkg/vsphere/operations/childre
 import { runTask } from '../../pkg/vsphere/operations/tasks.ts';
 import type { Ref } from '../../pkg/vsphere/soap/schema.ts';
 import type { Cordons } from '../zones/cordons.ts';
+import { displacementIn } from '../placement/displaced.ts';
+import type { Placer } from '../placement/placer.ts';
 import { readBootstrap } from './bootstrap-secret.ts';
 import { settleMs } from './clone-tracker.ts';
 import { type ClonePlan, onDatastore } from './datastore.ts';
@@ -35,6 +37,7 @@ import { encryptionOf } from './storage.ts';
 export interface CloningDependencies {
   client: KubeClient;
   caches: Caches;
+  placer: Placer;
   writer: Writer<VSphereVM>;
   ipClaims: IpClaims;
   cordons: Cordons;
@@ -119,10 +122,13 @@ function cloneTemplate(
 
 /** Clones the VM of a VSphereVM that is known to have none. */
 export async function clone(
-  { client, caches, writer, ipClaims, cordons }: CloningDependencies,
+  { client, caches, placer, writer, ipClaims, cordons }: CloningDependencies,
   run: Run,
 ): Promise<VmReport> {
   const { object, memo, connection, view } = run;
+  const displaced =
+    displacementIn(memo.lastConditions ?? object.status?.conditions) ?? placer.objectionTo(object);
+  if (displaced) return blocked(displaced);
   const { spec, metadata } = object;
   const [missing] = missingPlaces(view, spec);
   if (missing) return createPlace(run, missing);

@@ -48,8 +48,8 @@ export const managerReasons = [
   'NoZonesSelected', 'ZoneCordoned', 'MachinesRemain',
 
   // Choosing zones, and rebalancing.
-  'NoZoneFits', 'NoZoneChosen', 'MachinesWaiting', 'Misplaced', 'ZoneExcluded', 'ZoneNotChosen', 'Skew',
-  'Replacing', 'NoMachinesSelected', 'NothingRequested',
+  'NoZoneFits', 'ZoneNoLongerFits', 'NoZoneChosen', 'MachinesWaiting', 'Misplaced', 'ZoneExcluded',
+  'ZoneNotChosen', 'Skew', 'Replacing', 'NoMachinesSelected', 'NothingRequested',
 
   // Anti-affinity.
   'WaitingForHost', 'WaitingForAntiAffinity', 'NotEnoughHosts', 'HostShared', 'MechanismUnavailable',
