@@ -1,5 +1,10 @@
-// A made-up stretched cluster, for the README's picture and the page's tests.
-import type { ClusterTopology, TopologyHost, TopologyMachine } from '../pkg/placement/topology/model.ts';
+// A made-up stretched cluster and a made-up fleet, for the README's picture and the page's tests.
+import type {
+  ClusterTopology,
+  Fleet,
+  TopologyHost,
+  TopologyMachine,
+} from '../pkg/placement/topology/model.ts';
 
 const siteNames = ['north', 'south'];
 const range = (length: number): number[] => Array.from({ length }, (_, index) => index);
@@ -16,6 +21,7 @@ export function sampleTopology(machineCount: number, hostsPerSite: number): Clus
       controlPlane,
       zone,
       state: 'Running',
+      vm: `vm-${n}`,
       host: hostsOf(zone)[controlPlane ? 0 : Math.floor(n / 2) % hostsPerSite],
       datastores: ['vsan'],
       cpus: 4,
@@ -67,4 +73,32 @@ export function sampleTopology(machineCount: number, hostsPerSite: number): Clus
     ],
     warnings: [],
   };
+}
+
+/** Every thirteenth cluster has two control plane machines on one host. One host is in maintenance, and one VM gone. */
+export function sampleFleet(clusterCount: number, machinesEach: number, hostsPerSite: number): Fleet {
+  const first = sampleTopology(machinesEach, hostsPerSite);
+  const hosts = first.hosts.map((host, n) => ({
+    ...host,
+    name: `${host.name}.example.com`,
+    unusable: n === first.hosts.length - 1 ? 'in maintenance' : undefined,
+  }));
+  const clusters = range(clusterCount).map((index): ClusterTopology => {
+    const cluster = `${['shop', 'search', 'billing', 'data-platform'][index % 4]}-${index + 1}`;
+    const renamed = (name: string): string => name.replace('prod', cluster);
+    const machines = first.machines.map((machine, n): TopologyMachine => {
+      const name = renamed(machine.name);
+      if (index === 5 && n === 7) return { ...machine, name, state: 'Gone', vm: undefined, host: undefined };
+      const step = machine.controlPlane ? (index % 13 === 3 ? 0 : n) : Math.floor((n * n) / 7);
+      const host = `esx-${machine.zone}-${((index * 5 + step) % (hostsPerSite - 1)) + 1}`;
+      return { ...machine, name, host, vm: `vm-${index}-${n}` };
+    });
+    const rules = first.rules.map((rule) => ({
+      ...rule,
+      name: renamed(rule.name),
+      machines: rule.machines.map(renamed),
+    }));
+    return { ...first, namespace: `team-${Math.floor(index / 5) + 1}`, cluster, hosts, machines, rules };
+  });
+  return { time: first.time, clusters };
 }

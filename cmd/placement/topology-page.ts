@@ -1,5 +1,6 @@
 // The page is one file with no script, and its content security policy forbids every request.
-import type { ClusterTopology } from '../../pkg/placement/topology/model.ts';
+import { type ClusterTopology, clusterNameOf } from '../../pkg/placement/topology/model.ts';
+import { isAtRisk, quorumOf } from '../../pkg/placement/topology/quorum.ts';
 import {
   type AreaNode,
   type HostNode,
@@ -7,46 +8,57 @@ import {
   type TopologyTree,
   treeOf,
 } from '../../pkg/placement/topology/tree.ts';
-import { whatIf } from '../../pkg/placement/topology/what-if.ts';
 import { counted } from '../common/output.ts';
 import { html, type Markup } from './html.ts';
 import { topologyStyle } from './topology-style.ts';
-import { conclusionOf } from './what-if-table.ts';
-import { effectOf, freeMemoryOf, inGiB, someOf } from './wording.ts';
+import { conclusionOf, effectOf, freeMemoryOf, roleAndSizeOf, someOf, usedPercentOf } from './wording.ts';
 
-export function topologyPage(topology: ClusterTopology): string {
-  const { sites, hostless, violations } = treeOf(topology);
+export function page(title: string, body: Markup): string {
   return html`<!doctype html>
     <html lang="en">
       <head>
         <meta charset="utf-8" />
         <meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'" />
         <meta name="viewport" content="width=device-width, initial-scale=1" />
-        <title>Topology of ${topology.namespace}/${topology.cluster}</title>
+        <title>${title}</title>
         ${topologyStyle}
       </head>
       <body>
-        ${header(topology)} ${violationList(violations, topology.warnings)}
-        <main class="sites">
-          ${sites.map(site)}
-          ${
-            hostless.length > 0 &&
-            html`<section class="hostless">
-              <h2>On no host</h2>
-              <ul class="hosts">
-                ${hostless.map(machine)}
-              </ul>
-            </section>`
-          }
-        </main>
-        ${rules(topology)}
+        ${body}
       </body>
     </html> `.text;
 }
 
+export function topologyPage(topology: ClusterTopology): string {
+  return page(
+    `Topology of ${clusterNameOf(topology)}`,
+    html`${header(topology)}
+      <main>${clusterView(topology, 'violation')}</main>`,
+  );
+}
+
+/** The ids of the violations start with `anchor`, so that a page can hold several clusters. */
+export function clusterView(topology: ClusterTopology, anchor: string, { emptyHosts = true } = {}): Markup {
+  const { sites, hostless, violations } = treeOf(topology, { emptyHosts });
+  return html`${violationList(violations, topology.warnings, anchor)}
+    <div class="sites">
+      ${sites.map((each) => site(each, anchor))}
+      ${
+        hostless.length > 0 &&
+        html`<section class="hostless">
+          <h2>On no host</h2>
+          <ul class="hosts">
+            ${hostless.map((each) => machine(each, anchor))}
+          </ul>
+        </section>`
+      }
+    </div>
+    ${rules(topology)}`;
+}
+
 function header(topology: ClusterTopology): Markup {
   const { namespace, cluster, time, machines, hosts } = topology;
-  const failures = whatIf(topology);
+  const quorum = quorumOf(topology);
   const controlPlane = machines.filter((each) => each.controlPlane).length;
   return html`<header>
     <h1>${cluster} <small>in ${namespace}, at ${time}</small></h1>
@@ -54,16 +66,20 @@ function header(topology: ClusterTopology): Markup {
       <span class="key plane">${controlPlane} control plane</span>
       <span class="key">${counted(machines.length - controlPlane, 'worker')}</span>
       ${counted(hosts.length, 'host')}.
-      <strong class="${failures.criticalHosts.length > 0 ? 'bad' : 'good'}">${conclusionOf(failures)}</strong>
+      <strong class="${isAtRisk(quorum) ? 'bad' : 'good'}">${conclusionOf(quorum)}</strong>
     </p>
   </header>`;
 }
 
-function violationList(violations: TopologyTree['violations'], warnings: string[]): Markup | false {
+function violationList(
+  violations: TopologyTree['violations'],
+  warnings: string[],
+  anchor: string,
+): Markup | false {
   const items = [
     ...violations.map(
       ({ message, machines }, index) =>
-        html`<li id="violation-${index + 1}">
+        html`<li id="${anchor}-${index + 1}">
           <span class="mark">${index + 1}</span> ${message}: <span class="muted">${someOf(machines)}</span>
         </li>`,
     ),
@@ -80,24 +96,24 @@ function violationList(violations: TopologyTree['violations'], warnings: string[
   );
 }
 
-function site({ title, areas }: TopologyTree['sites'][number]): Markup {
+function site({ title, areas }: TopologyTree['sites'][number], anchor: string): Markup {
   const hosts = areas.flatMap((each) => each.hosts).length;
   return html`<section class="site ${title && 'named'}" style="--hosts: ${hosts}">
     ${title && html`<h2>${title}</h2>`}
-    <div class="areas">${areas.map(area)}</div>
+    <div class="areas">${areas.map((each) => area(each, anchor))}</div>
   </section>`;
 }
 
-function area({ title, computeCluster, hosts }: AreaNode): Markup {
+function area({ title, computeCluster, hosts }: AreaNode, anchor: string): Markup {
   const machines = hosts.flatMap((each) => each.machines).length;
   return html`<section class="area" style="--hosts: ${hosts.length}">
     <h3>${title} <small>in ${computeCluster}, ${counted(machines, 'machine')}</small></h3>
-    <div class="hosts">${hosts.map(hostCard)}</div>
+    <div class="hosts">${hosts.map((each) => hostCard(each, anchor))}</div>
   </section>`;
 }
 
-function hostCard({ host, machines }: HostNode): Markup {
-  const used = Math.round(100 * (1 - host.freeMemoryMiB / (host.memoryMiB || 1)));
+function hostCard({ host, machines }: HostNode, anchor: string): Markup {
+  const used = usedPercentOf(host);
   const state = host.unusable
     ? html`<small class="bad">${host.unusable}</small>`
     : html`<small>${freeMemoryOf(host)}</small>
@@ -106,25 +122,21 @@ function hostCard({ host, machines }: HostNode): Markup {
     <h4>${host.name}</h4>
     ${state}
     <ul>
-      ${machines.map(machine)}
+      ${machines.map((each) => machine(each, anchor))}
     </ul>
   </article>`;
 }
 
-function machine({
-  machine: { name, controlPlane, state, cpus, memoryMiB },
-  remarks,
-  violations,
-}: MachineNode): Markup {
+function machine({ machine: shown, remarks, violations }: MachineNode, anchor: string): Markup {
+  const { name, controlPlane, state } = shown;
   const classes = [
     controlPlane && 'plane',
     state !== 'Running' && 'idle',
     violations.length > 0 && 'flagged',
   ];
-  const details = `${controlPlane ? 'Control plane' : 'Worker'}, ${cpus} vCPU, ${inGiB(memoryMiB)}`;
-  return html`<li class="machine ${classes.filter(Boolean).join(' ')}" title="${details}">
+  return html`<li class="machine ${classes.filter(Boolean).join(' ')}" title="${roleAndSizeOf(shown)}">
     <span class="name">${name}</span>${remarks.length > 0 && html`<em>${remarks.join(', ')}</em>`}
-    ${violations.map((number) => html`<a class="mark" href="#violation-${number}">${number}</a>`)}
+    ${violations.map((number) => html`<a class="mark" href="#${anchor}-${number}">${number}</a>`)}
   </li>`;
 }
 

@@ -46,4 +46,23 @@ header, .findings, .sites { margin-bottom: 16px; }
 .machine.idle { background: none; color: var(--text); border: 1px dashed var(--muted); }
 table { border-collapse: collapse; }
 th, td { padding: 4px 20px 4px 0; border-top: 1px solid var(--line); text-align: left; vertical-align: baseline; }
+.scroll { overflow-x: auto; margin-bottom: 20px; }
+.matrix { font-size: 12px; overflow-wrap: normal; white-space: nowrap; }
+.matrix th, .matrix td { padding: 1px 8px 1px 0; vertical-align: middle; }
+.matrix thead th { vertical-align: bottom; border: 0; }
+.matrix tbody tr:hover { background: var(--card); }
+.matrix a, .findings a { color: inherit; }
+.matrix .group { padding: 0 4px; border-left: 2px solid var(--muted); white-space: normal; vertical-align: top; }
+.matrix .column { padding: 4px 0; font-weight: normal; }
+.matrix .column span { display: block; margin: auto; writing-mode: vertical-rl; rotate: 180deg; }
+.matrix .cell { min-width: 26px; padding: 1px 0; border: 1px solid var(--line); text-align: center; }
+.matrix .first { border-left: 2px solid var(--muted); }
+.cell.workers { background: var(--worker); }
+.cell.broken, .key.broken { background: var(--bad); color: var(--card); font-weight: 600; }
+.matrix tfoot { color: var(--muted); }
+details { padding: 4px 0; border-top: 1px solid var(--line); }
+details[open] { padding-bottom: 16px; }
+summary { cursor: pointer; }
+details[open] summary { margin-bottom: 8px; }
+details > :target { outline: 0; scroll-margin-top: 40px; }
 </style>`);

@@ -1,16 +1,34 @@
+import { groupBy } from '../../pkg/common/collections.ts';
+import { clusterNameOf } from '../../pkg/placement/topology/model.ts';
+import { isAtRisk } from '../../pkg/placement/topology/quorum.ts';
+import { naturally } from '../../pkg/placement/topology/tree.ts';
 import type { Loss, WhatIf } from '../../pkg/placement/topology/what-if.ts';
 import { counted, type Paint } from '../common/output.ts';
 import { table } from '../common/table.ts';
-import { someOf } from './wording.ts';
+import { conclusionOf, someOf } from './wording.ts';
+
+export type JudgedCluster = WhatIf & { namespace: string; cluster: string };
+
+const titleOf = ({ kind, name }: Loss): string => `${kind.toLowerCase()} ${name}`;
+
+/** Gives a line for each cause, with the losses in which it stops a rebuild. */
+function obstacleLines(losses: Loss[], paint: Paint): string[] {
+  const causes = losses.flatMap((loss) =>
+    loss.obstacles.map(({ message }) => ({ message, loss: titleOf(loss) })),
+  );
+  return groupBy(causes, ({ message }) => message).map(([message, same]) =>
+    paint('yellow', `No room without ${someOf([...new Set(same.map(({ loss }) => loss))])}: ${message}`),
+  );
+}
 
 export function whatIfTable(result: WhatIf, paint: Paint): string[] {
   const { etcdMembers, workers, losses } = result;
   const row = (loss: Loss): string[] => {
-    const { kind, name, lost, keepsQuorum, controlPlaneLeft, workersLeft, restarted, withoutRoom } = loss;
+    const { lost, keepsQuorum, controlPlaneLeft, workersLeft, restarted, withoutRoom } = loss;
     const members = `${controlPlaneLeft} of ${etcdMembers}`;
     const quorum = keepsQuorum ? `kept, ${members}` : paint('red', `LOST, ${members}`);
     return [
-      paint('reset', `${kind.toLowerCase()} ${name}`),
+      paint('reset', titleOf(loss)),
       keepsQuorum === null ? '-' : quorum,
       `${workersLeft} of ${workers}`,
       `${restarted.length} of ${lost.length}`,
@@ -26,15 +44,43 @@ export function whatIfTable(result: WhatIf, paint: Paint): string[] {
     ]),
     ...(harmless > 0 ? [paint('dim', `Not shown: ${harmless} whose loss stops no machine.`)] : []),
     '',
-    paint(result.criticalHosts.length > 0 ? 'red' : 'green', conclusionOf(result)),
+    ...obstacleLines(costly, paint),
+    paint(isAtRisk(result) ? 'red' : 'green', conclusionOf(result)),
   ];
 }
 
-export function conclusionOf({ etcdMembers, quorum, losses, criticalHosts }: WhatIf): string {
-  if (etcdMembers === 0) return 'The cluster has no control plane machine, so quorum is not judged.';
-  if (criticalHosts.length === 0) return 'etcd keeps quorum when any one host is lost.';
-  if (losses.some(({ lost, keepsQuorum }) => lost.length === 0 && !keepsQuorum)) {
-    return `etcd has no quorum now: it needs ${counted(quorum, 'running member')}.`;
-  }
-  return `etcd loses quorum with the loss of ${someOf(criticalHosts)}. Run at least three control plane machines, each on a host of its own.`;
+export function fleetWhatIfTable(clusters: JudgedCluster[], paint: Paint): string[] {
+  const losses = clusters.flatMap((each) => each.losses.filter(({ lost }) => lost.length > 0));
+  const kinds: Loss['kind'][] = ['Host', 'Datastore', 'Zone', 'Site'];
+  const ordered = losses.toSorted(
+    (a, b) => kinds.indexOf(a.kind) - kinds.indexOf(b.kind) || naturally(a.name, b.name),
+  );
+  const rows = groupBy(ordered, titleOf).map(([title, hit]) => {
+    const total = (list: 'lost' | 'restarted' | 'withoutRoom'): number =>
+      hit.flatMap((loss) => loss[list]).length;
+    const broken = hit.filter(({ keepsQuorum }) => keepsQuorum === false).length;
+    return [
+      paint('reset', title),
+      `${hit.length}`,
+      broken === 0 ? 'none' : paint('red', counted(broken, 'cluster')),
+      `${total('restarted')} of ${total('lost')}`,
+      total('withoutRoom') === 0 ? 'yes' : paint('yellow', `not for ${total('withoutRoom')}`),
+    ];
+  });
+  const atRisk = clusters.filter(isAtRisk);
+  const withEtcd = clusters.filter(({ etcdMembers }) => etcdMembers > 0).length;
+  const safe =
+    withEtcd === 0
+      ? 'No cluster that was read has a control plane machine, so quorum is not judged.'
+      : `etcd keeps quorum in ${counted(withEtcd, 'cluster')} when any one host is lost.`;
+  return [
+    ...table([
+      ['LOSS OF', 'CLUSTERS HIT', 'QUORUM LOST', 'HA RESTARTS', 'ROOM'].map((title) => paint('bold', title)),
+      ...rows,
+    ]),
+    '',
+    ...(atRisk.length === 0
+      ? [paint(withEtcd === 0 ? 'reset' : 'green', safe)]
+      : atRisk.map((each) => paint('red', `${clusterNameOf(each)}: ${conclusionOf(each)}`))),
+  ];
 }

@@ -1,5 +1,12 @@
 // The tree, the page and the tables share these phrases.
-import type { ClusterTopology, TopologyHost, TopologyRule } from '../../pkg/placement/topology/model.ts';
+import {
+  type ClusterTopology,
+  isMachineRunning,
+  type TopologyHost,
+  type TopologyMachine,
+  type TopologyRule,
+} from '../../pkg/placement/topology/model.ts';
+import type { Quorum } from '../../pkg/placement/topology/quorum.ts';
 import { counted } from '../common/output.ts';
 
 const maxNamed = 6;
@@ -30,4 +37,35 @@ export function effectOf(
   };
   const effect = `${counted(machines.length, 'machine')} ${required ? 'must' : 'should'} ${effects[kind]}`;
   return enabled ? effect : `${effect} (disabled)`;
+}
+
+/** A machine without a VM has no size. */
+export function roleAndSizeOf({ controlPlane, vm, cpus, memoryMiB }: TopologyMachine): string {
+  const size = vm === undefined ? '' : `, ${cpus} vCPU, ${inGiB(memoryMiB)}`;
+  return `${controlPlane ? 'control plane' : 'worker'}${size}`;
+}
+
+export function runningOf({ machines }: ClusterTopology, controlPlane: boolean): string {
+  const all = machines.filter((each) => each.controlPlane === controlPlane);
+  return `${all.filter(isMachineRunning).length} of ${all.length}`;
+}
+
+export function conclusionOf({ etcdMembers, runningMembers, quorum, criticalHosts }: Quorum): string {
+  if (etcdMembers === 0) return 'The cluster has no control plane machine, so quorum is not judged.';
+  if (runningMembers < quorum)
+    return `etcd has no quorum now: it needs ${counted(quorum, 'running member')}.`;
+  if (criticalHosts.length === 0) return 'etcd keeps quorum when any one host is lost.';
+  return `etcd loses quorum with the loss of ${someOf(criticalHosts)}. Run at least three control plane machines, each on a host of its own.`;
+}
+
+export function rolesOf(machines: readonly Pick<TopologyMachine, 'controlPlane'>[]): string {
+  const controlPlane = machines.filter((each) => each.controlPlane).length;
+  const workers = machines.length - controlPlane;
+  return [controlPlane > 0 && `${controlPlane} control plane`, workers > 0 && counted(workers, 'worker')]
+    .filter(Boolean)
+    .join(', ');
+}
+
+export function usedPercentOf({ freeMemoryMiB, memoryMiB }: TopologyHost): number {
+  return Math.round(100 * (1 - freeMemoryMiB / (memoryMiB || 1)));
 }

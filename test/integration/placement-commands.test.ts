@@ -1,14 +1,16 @@
 import assert from 'node:assert/strict';
+import { clusters } from '../../api/external/cluster-api.ts';
 import { vsphereClusters } from '../../api/v1beta2/vsphere-cluster.ts';
 import { vsphereMachines } from '../../api/v1beta2/vsphere-machine.ts';
 import { vspherePlacements } from '../../api/v1beta2/vsphere-placement.ts';
 import { type ClusterFixture, createCluster, createMachine } from '../../hack/sandbox/fixtures.ts';
 import { createZone } from '../../hack/sandbox/zones.ts';
 import { secrets } from '../../pkg/kube/core.ts';
+import type { Maintenance } from '../../pkg/placement/topology/maintenance.ts';
 import type { ClusterTopology } from '../../pkg/placement/topology/model.ts';
 import type { WhatIf } from '../../pkg/placement/topology/what-if.ts';
 import { decisionRecordOf } from '../../pkg/resolve/placement/decision-record.ts';
-import { useWorld } from './controllers/world.ts';
+import { conditionOf, useWorld } from './controllers/world.ts';
 import { runCommand } from './doctor/support.ts';
 
 describe('explain, topology and what-if on a stretched cluster', function () {
@@ -112,6 +114,25 @@ describe('explain, topology and what-if on a stretched cluster', function () {
     );
   });
 
+  it("counts the control plane's Preferred rule against maintenance only while the cluster is paused", async () => {
+    const host = await hostOf('cp2');
+    const spare = sites.south.find((name) => name !== host)!;
+    for (const vm of await world.simulator.vms())
+      if (vm.host === spare) await world.simulator.migrate(vm.name, host);
+    assert.equal(await world.simulator.enterMaintenance(spare), true);
+    const judge = async () => {
+      const { code, stdout } = await run('what-if', '--host', host, '-o', 'json');
+      const { vms }: Maintenance = JSON.parse(stdout);
+      return [code, vms.find(({ name }) => name === 'cp2')!.holds.map(({ reason }) => reason)];
+    };
+    // DRS is manual here. A paused cluster's rule stays as it is.
+    assert.deepEqual(await judge(), [1, ['DRS']]);
+    await world.client.patch(clusters, cluster, { spec: { paused: true } });
+    assert.deepEqual(await judge(), [1, ['Rule', 'DRS']]);
+    await world.client.patch(clusters, cluster, { spec: { paused: false } });
+    await world.simulator.exitMaintenance(spare);
+  });
+
   it('fails once two control plane VMs share a host, and marks them', async () => {
     const shared = await hostOf('cp0');
     await world.simulator.migrate('cp1', shared);
@@ -120,6 +141,16 @@ describe('explain, topology and what-if on a stretched cluster', function () {
     assert.match(page.stdout, /^<!doctype html>[^]*these share a host[^]*cp0, cp1/);
     assert.equal(judged.code, 1);
     assert.match(judged.stdout, new RegExp(`host ${shared} +LOST, 1 of 3`));
+  });
+
+  it('shows a VM that someone destroyed as gone, once the manager has noticed too', async () => {
+    await world.simulator.destroy('w1');
+    const name = { namespace: cluster.namespace, name: 'w1' };
+    await world.until(vsphereMachines, name, (each) => conditionOf(each, 'Ready')?.status === 'False');
+    assert.match(
+      (await run('topology', 'prod')).stdout,
+      /On no host\n.*huge .*pending.*\n.*w1 {2}worker {2}gone/,
+    );
   });
 
   it('gives no verdict when vCenter cannot be read, and still lists the machines', async () => {

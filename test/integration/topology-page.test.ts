@@ -1,8 +1,9 @@
 import assert from 'node:assert/strict';
 import type { Browser, Page } from 'playwright-core';
+import { fleetPage } from '../../cmd/placement/fleet-page.ts';
 import { topologyPage } from '../../cmd/placement/topology-page.ts';
 import { findBrowser, launchBrowser, noBrowser } from '../../hack/browser.ts';
-import { sampleTopology } from '../../hack/sample-topology.ts';
+import { sampleFleet, sampleTopology } from '../../hack/sample-topology.ts';
 import type { ClusterTopology } from '../../pkg/placement/topology/model.ts';
 
 // These run in the page, whose types the project does not load.
@@ -90,6 +91,8 @@ describe('the topology page in a browser', function () {
     const topology = JSON.parse(
       JSON.stringify(sampleTopology(6, 3)).replaceAll(names, `$1${JSON.stringify(odd).slice(1, -1)}`),
     );
+    await page.setContent(fleetPage({ time: odd, clusters: [topology, { ...topology, warnings: [odd] }] }));
+    assert.equal(await page.locator('.injected').count(), 0);
     await show({ ...topology, warnings: [odd] });
     assert.equal(await page.locator('.injected').count(), 0);
     assert.equal(await page.title(), `Topology of default${odd}/prod${odd}`);
@@ -98,5 +101,46 @@ describe('the topology page in a browser', function () {
       await page.locator('td[title]').first().getAttribute('title'),
       topology.rules[0].machines.join(', '),
     );
+  });
+
+  describe('of 40 clusters and 1,000 machines', () => {
+    const fleet = sampleFleet(40, 25, 24);
+    beforeEach(() => page.setContent(fleetPage(fleet)));
+
+    it("counts each cluster's machines under their host, and fits a laptop's width", async () => {
+      await page.setViewportSize({ width: 1366, height: 768 });
+      const shown = await page.evaluate<
+        string[]
+      >(`[...document.querySelectorAll('.matrix tbody td[title]')].map((cell) =>
+        [cell.parentElement.cells[0], cell.closest('table').querySelectorAll('.column')[cell.cellIndex - 1], cell]
+          .map((each) => each.innerText.trim().replace('!', '')).join(' '))`);
+      const expected = fleet.clusters.flatMap(({ namespace, cluster, hosts, machines }) =>
+        hosts.flatMap(({ id, name }) => {
+          const count = machines.filter(({ host }) => host === id).length;
+          return count > 0 ? `${namespace}/${cluster} ${name} ${count}` : [];
+        }),
+      );
+      assert.deepEqual(shown.sort(), expected.sort());
+      const scrolled = `[...document.querySelectorAll('.scroll')].filter((each) => each.scrollWidth > each.clientWidth).length`;
+      assert.equal(await page.evaluate(scrolled), 0);
+      await page.setViewportSize({ width: 360, height: 768 });
+      assert.equal(await page.evaluate('document.documentElement.scrollWidth'), 360);
+    });
+
+    it('meets WCAG AA in light and dark', async () => {
+      for (const colorScheme of ['light', 'dark'] as const) {
+        await page.emulateMedia({ colorScheme });
+        const { contrast } = await page.evaluate<{ contrast: number }>(lookOfPage);
+        assert.ok(contrast >= 4.5, `${colorScheme}: ${contrast}`);
+      }
+    });
+
+    it("leads from a finding to its cluster's machines", async () => {
+      assert.equal(await page.locator('.machine').count(), 1000);
+      assert.equal(await page.locator('.machine:visible').count(), 0);
+      await page.locator('main > .findings li', { hasText: '(gone)' }).locator('a').click();
+      assert.equal(await page.locator('.machine:visible').count(), 25);
+      assert.match(await page.locator('.machine.idle:visible').innerText(), /^search-6-md-0\S+\s+gone/);
+    });
   });
 });

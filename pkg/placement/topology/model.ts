@@ -1,4 +1,5 @@
 // Where one cluster's machines are. With its violations, this is the JSON of `capv-ts topology`.
+import { uniqBy } from 'es-toolkit/array';
 import type { MisplacedMachine } from '../../../api/v1beta2/zone-selection.ts';
 import type { Datastore, PlacementHost } from '../snapshot.ts';
 
@@ -30,8 +31,10 @@ export interface TopologyMachine {
   name: string;
   controlPlane: boolean;
   zone?: string;
-  /** Unknown means that the machine has had a VM, which vCenter does not show or cannot reach. */
-  state: 'Running' | 'Stopped' | 'Unknown' | 'Pending';
+  /** Gone means that vCenter says that the VM no longer exists. Unknown means that it does not show it, or cannot reach it. */
+  state: 'Running' | 'Stopped' | 'Gone' | 'Unknown' | 'Pending';
+  /** The VM's id. Without one, the sizes below are only what the spec asks for. */
+  vm?: string;
   host?: string;
   datastores: string[];
   cpus: number;
@@ -67,6 +70,48 @@ export interface ClusterTopology {
   rules: TopologyRule[];
   /** What could not be read, and so is missing above. */
   warnings: string[];
+}
+
+export type Ground = Pick<ClusterTopology, 'computeClusters' | 'sites' | 'zones' | 'hosts' | 'datastores'>;
+
+export interface Fleet {
+  time: string;
+  clusters: ClusterTopology[];
+}
+
+export function clusterNameOf({
+  namespace,
+  cluster,
+}: Pick<ClusterTopology, 'namespace' | 'cluster'>): string {
+  return `${namespace}/${cluster}`;
+}
+
+/** What the clusters run on. What they share is listed once. */
+export function groundOf({ clusters }: Fleet): Ground {
+  const all = <T>(listOf: (each: ClusterTopology) => T[], keyOf: (item: T) => string): T[] =>
+    uniqBy(clusters.flatMap(listOf), keyOf);
+  return {
+    computeClusters: all(
+      (each) => each.computeClusters,
+      ({ id }) => id,
+    ),
+    sites: all(
+      (each) => each.sites,
+      ({ hosts }) => hosts.join(),
+    ),
+    zones: all(
+      (each) => each.zones,
+      ({ name }) => name,
+    ),
+    hosts: all(
+      (each) => each.hosts,
+      ({ id }) => id,
+    ),
+    datastores: all(
+      (each) => each.datastores,
+      ({ id }) => id,
+    ),
+  };
 }
 
 export function isMachineRunning({ state }: TopologyMachine): boolean {

@@ -13,6 +13,7 @@ import { Access, type DefaultCredentials } from '../credentials/access.ts';
 import { CredentialsFile, parseCredentials } from '../credentials/file.ts';
 import { Relations } from '../relations.ts';
 import { clusterReader } from './cluster-reader.ts';
+import { withListedAccounts } from './listed-accounts.ts';
 import { VCenters } from './vcenters.ts';
 
 export interface ClusterFlags {
@@ -132,5 +133,16 @@ export function withManagementCluster<T>(
     return withManagement({ reader, namespace, credentials }, flags, (management) =>
       work(management, namespace),
     );
+  });
+}
+
+/** The caches hold every namespace, and the number of requests does not depend on the number of clusters. */
+export function withEveryNamespace<T>(
+  flags: ClusterFlags,
+  work: (management: Management) => Promise<T>,
+): Promise<T> {
+  return withClusterReader(flags, async (reader) => {
+    const credentials = await managerCredentials(reader, flags);
+    return withManagement({ reader: withListedAccounts(reader), credentials }, flags, work);
   });
 }

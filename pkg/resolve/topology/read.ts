@@ -1,85 +1,159 @@
-// Gathers a cluster's topology. What cannot be read becomes a warning, and the rest is still shown.
+// Gathers the topology of clusters. What cannot be read becomes a warning, and the rest is still shown.
 import { uniqBy } from 'es-toolkit/array';
 import { keyOf } from '../../../api/objects.ts';
+import type { GroupStatus } from '../../../api/v1beta2/anti-affinity.ts';
 import type { VSphereCluster } from '../../../api/v1beta2/vsphere-cluster.ts';
 import { clock } from '../../common/clock.ts';
 import { byName } from '../../common/collections.ts';
-import { ProviderError } from '../../common/errors.ts';
-import type { ClusterTopology, TopologyZone } from '../../placement/topology/model.ts';
+import { providerErrorOf } from '../../common/errors.ts';
+import type { ClusterTopology, Fleet, TopologyZone } from '../../placement/topology/model.ts';
+import { rulesOf } from '../../placement/topology/rules.ts';
 import type { Ref } from '../../vsphere/soap/schema.ts';
 import { lookUp } from '../command/look-up.ts';
 import type { Management } from '../command/management-cluster.ts';
 import type { VCenter } from '../command/vcenters.ts';
 import { idIn } from '../placement/targets.ts';
+import { isPaused as isObjectPaused } from '../relations.ts';
+import { exactNamesOf } from '../zones/exact-names.ts';
 import { resolveZone } from '../zones/inventory.ts';
-import { readComputeCluster } from './compute-cluster.ts';
-import { machineFromObjects, type MachineReading, readMachine } from './machine.ts';
+import type { UsableZone } from '../zones/pools.ts';
+import { type ComputeClusterReading, groupsIn, readComputeCluster } from './compute-cluster.ts';
+import { machineFromObjects, type MachineReading, markGone, readMachine } from './machine.ts';
+import { type Connect, connectAs, SharedReads } from './shared-reads.ts';
 
-interface ClusterLocation {
+export interface ZoneReading {
+  zone: TopologyZone;
   vcenter: VCenter;
-  computeCluster: Ref;
+  usable: UsableZone;
+  pool: Ref | undefined;
+  computeClusters: Ref[];
 }
 
-export async function readTopology(
-  management: Management,
-  namespace: string,
-  name: string,
-): Promise<ClusterTopology> {
-  const { caches, relations } = management;
-  const key = keyOf(lookUp(caches.clusters, 'Cluster', namespace, name));
-  const cluster = relations.vsphereClusterOf(key);
-  if (!cluster) throw new Error(`Cluster ${key} has no VSphereCluster: name one that runs on vSphere`);
-  const placements = relations.placementsOfCluster(key);
-  const warnings = new Set<string>();
-  const warn = (subject: string, error: unknown): undefined => {
-    if (!(error instanceof ProviderError)) throw error;
-    warnings.add(`${subject} cannot be read: ${error.message}`);
-  };
+/** A topology, and what it was made from. */
+export interface ClusterReading {
+  topology: ClusterTopology;
+  vsphereCluster: VSphereCluster;
+  isPaused: boolean;
+  groups: GroupStatus[];
+  machines: MachineReading[];
+  zones: ZoneReading[];
+  computeClusters: ComputeClusterReading[];
+}
 
-  const readings = await Promise.all(
-    relations.machinesOfCluster(key).map((each) =>
-      readMachine(management, cluster, each).catch((error: unknown): MachineReading => {
-        warn('some VMs', error);
-        return { machine: machineFromObjects(management, each) };
-      }),
-    ),
+interface Reads {
+  management: Management;
+  time: string;
+  zones: SharedReads<ZoneReading>;
+  computeClusters: SharedReads<ComputeClusterReading>;
+}
+
+/** A cluster whose VMs have been looked for. */
+interface Located extends Pick<ClusterReading, 'vsphereCluster' | 'machines'> {
+  key: string;
+  connect: Connect;
+  warnings: Set<string>;
+}
+
+/** Gives the key of the cluster with this name, or else the keys of all that run on vSphere. */
+export function chosenClusters(
+  { caches, relations }: Management,
+  namespace?: string,
+  name?: string,
+): string[] {
+  if (namespace !== undefined && name !== undefined)
+    return [keyOf(lookUp(caches.clusters, 'Cluster', namespace, name))];
+  const keys = caches.clusters
+    .list()
+    .map(keyOf)
+    .filter((key) => relations.vsphereClusterOf(key));
+  if (keys.length > 0) return keys.sort();
+  const where = namespace === undefined ? 'any namespace: check --context' : `namespace ${namespace}`;
+  throw new Error(`there is no Cluster with a VSphereCluster in ${where}`);
+}
+
+export function fleetOf(readings: readonly ClusterReading[]): Fleet {
+  return { time: readings[0]?.topology.time ?? '', clusters: readings.map(({ topology }) => topology) };
+}
+
+/** The clusters are read side by side, so those with the same account share their calls. */
+export async function readClusters(management: Management, keys: string[]): Promise<ClusterReading[]> {
+  const reads: Reads = {
+    management,
+    time: clock.date().toISOString(),
+    zones: new SharedReads(),
+    computeClusters: new SharedReads(),
+  };
+  const located = await Promise.all(keys.map((key) => locate(management, key)));
+  await markGone(located.flatMap(({ machines }) => machines));
+  return Promise.all(located.map((each) => readCluster(reads, each)));
+}
+
+function warn(warnings: Set<string>, subject: string, error: unknown): undefined {
+  warnings.add(`${subject} cannot be read: ${providerErrorOf(error).message}`);
+}
+
+async function locate(management: Management, key: string): Promise<Located> {
+  const vsphereCluster = management.relations.vsphereClusterOf(key);
+  if (!vsphereCluster) throw new Error(`Cluster ${key} has no VSphereCluster: name one that runs on vSphere`);
+  const connect = connectAs(management, vsphereCluster);
+  const warnings = new Set<string>();
+  const machines = await gather(management.relations.machinesOfCluster(key), (vsphereMachine) =>
+    readMachine(management, connect, vsphereMachine).catch((error: unknown): MachineReading => {
+      warn(warnings, 'some VMs', error);
+      return { machine: machineFromObjects(management, vsphereMachine), vsphereMachine };
+    }),
   );
+  return { key, vsphereCluster, connect, machines, warnings };
+}
+
+async function readCluster(reads: Reads, located: Located): Promise<ClusterReading> {
+  const { key, vsphereCluster, connect, machines, warnings } = located;
+  const { relations } = reads.management;
+  const placements = relations.placementsOfCluster(key);
   const zoneNames = new Set([
-    ...readings.flatMap(({ machine, found }) => (found && machine.zone) || []),
+    ...machines.flatMap(({ machine, found }) => (found && machine.zone) || []),
     ...placements.flatMap(({ status }) => status?.chosenZones ?? []),
-    ...(cluster.status?.failureDomains ?? []).map((domain) => domain.name),
+    ...(vsphereCluster.status?.failureDomains ?? []).map((domain) => domain.name),
   ]);
   const zones = await gather([...zoneNames], (zone) =>
-    readZone(management, cluster, zone).catch((error: unknown) => warn(`zone ${zone}`, error)),
+    readZone(reads, connect, zone).catch((error: unknown) => warn(warnings, `zone ${zone}`, error)),
   );
 
   const locations = [
-    ...readings.flatMap(({ found }) => found ?? []),
-    ...zones.flatMap((zone) => zone.locations),
-  ];
-  const machineNames = new Map(
-    readings.flatMap(({ machine, found }) =>
-      found ? [[idIn(found.vcenter.connection, found.vm), machine.name]] : [],
+    ...machines.flatMap(({ found }) => found ?? []),
+    ...zones.flatMap(({ vcenter, computeClusters }) =>
+      computeClusters.map((computeCluster) => ({ vcenter, computeCluster })),
     ),
-  );
-  const groups = [cluster, ...placements].flatMap(({ status }) => status?.antiAffinity?.groups ?? []);
+  ];
   const parts = await gather(
     uniqBy(locations, ({ vcenter, computeCluster }) => idIn(vcenter.connection, computeCluster)),
-    ({ vcenter, computeCluster }) =>
-      readComputeCluster(vcenter, computeCluster, machineNames, groups).catch((error: unknown) =>
-        warn(`compute cluster ${computeCluster.value}`, error),
-      ),
+    ({ vcenter, computeCluster: ref }) =>
+      reads.computeClusters
+        .of(vcenter, ref.value, (view) => readComputeCluster(vcenter.connection, view, ref))
+        .catch((error: unknown) => warn(warnings, `compute cluster ${ref.value}`, error)),
   );
 
+  const machineNames = new Map(
+    machines.flatMap(({ machine, found }) =>
+      found ? [[idIn(found.vcenter.connection, found.vm.ref), machine.name]] : [],
+    ),
+  );
+  const groups = [vsphereCluster, ...placements].flatMap(({ status }) => status?.antiAffinity?.groups ?? []);
+  const rules = parts.flatMap((part) => {
+    const idOf = (object: Ref): string => idIn(part.connection, object);
+    const machineOf = (vm: Ref): string | undefined => machineNames.get(idOf(vm));
+    return rulesOf(part.cluster, groupsIn(part, groups), { idOf, machineOf });
+  });
   const misplaced = new Map(
     placements
       .flatMap(({ status }) => status?.misplacedMachines ?? [])
-      .map(({ name: machine, reason, message }) => [machine, { reason, message }]),
+      .map(({ name, reason, message }) => [name, { reason, message }]),
   );
-  return {
+  const [namespace = '', cluster = ''] = key.split('/');
+  const topology: ClusterTopology = {
     namespace,
-    cluster: name,
-    time: clock.date().toISOString(),
+    cluster,
+    time: reads.time,
     computeClusters: parts.flatMap((part) => part.computeClusters).sort(byName),
     sites: parts.flatMap((part) => part.sites).sort(byName),
     zones: zones.map(({ zone }) => zone).sort(byName),
@@ -88,29 +162,37 @@ export async function readTopology(
       parts.flatMap((part) => part.datastores),
       ({ id }) => id,
     ).sort(byName),
-    machines: readings
+    machines: machines
       .map(({ machine }) => ({ ...machine, misplaced: misplaced.get(machine.name) }))
       .sort(byName),
-    rules: parts.flatMap((part) => part.rules).sort(byName),
+    rules: rules.sort(byName),
     warnings: [...warnings].sort(),
   };
+  const isPaused = [vsphereCluster, ...placements].some((each) =>
+    isObjectPaused(each, relations.cluster(key)),
+  );
+  return { topology, vsphereCluster, isPaused, groups, machines, zones, computeClusters: parts };
 }
 
 /** Gives undefined for a zone that has been deleted while its VMs stay. */
-async function readZone(
-  { caches, access, vcenters }: Management,
-  cluster: VSphereCluster,
-  name: string,
-): Promise<{ zone: TopologyZone; locations: ClusterLocation[] } | undefined> {
-  const spec = caches.zones.get(name)?.spec;
-  const domain = spec && caches.failureDomains.get(spec.failureDomain);
-  if (!spec || !domain) return undefined;
-  const vcenter = await vcenters.connect(await access.targetOf(cluster, spec));
-  const { hosts, clusters } = await vcenter.read((view) => resolveZone(view, spec, domain.spec.topology));
-  return {
-    zone: { name, hosts: hosts.map(({ ref }) => idIn(vcenter.connection, ref)) },
-    locations: clusters.map((computeCluster) => ({ vcenter, computeCluster })),
-  };
+async function readZone(reads: Reads, connect: Connect, name: string): Promise<ZoneReading | undefined> {
+  const { caches } = reads.management;
+  const zone = caches.zones.get(name);
+  const topology = zone && caches.failureDomains.get(zone.spec.failureDomain)?.spec.topology;
+  if (!zone || !topology) return undefined;
+  const vcenter = await connect(zone.spec);
+  return reads.zones.of(vcenter, name, (view) => {
+    const inventory = resolveZone(view, zone.spec, topology);
+    const { resourcePool } = zone.spec.placementConstraint ?? {};
+    const exact = exactNamesOf(view, inventory, { topology, resourcePool });
+    return {
+      zone: { name, hosts: inventory.hosts.map(({ ref }) => idIn(vcenter.connection, ref)) },
+      vcenter,
+      usable: { zone, topology, ...exact, pools: inventory.pools },
+      pool: inventory.pool?.ref,
+      computeClusters: inventory.clusters,
+    };
+  });
 }
 
 async function gather<T, R>(items: T[], read: (item: T) => Promise<R | undefined>): Promise<R[]> {

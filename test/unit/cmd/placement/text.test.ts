@@ -2,12 +2,14 @@ import assert from 'node:assert/strict';
 import { stripVTControlCharacters } from 'node:util';
 import { painterFor } from '../../../../cmd/common/output.ts';
 import { decisionTable } from '../../../../cmd/placement/decision-table.ts';
-import { topologyTree } from '../../../../cmd/placement/topology-tree.ts';
-import { conclusionOf, whatIfTable } from '../../../../cmd/placement/what-if-table.ts';
+import { maintenanceTable } from '../../../../cmd/placement/maintenance-table.ts';
+import { fleetTree, topologyTree } from '../../../../cmd/placement/topology-tree.ts';
+import { fleetWhatIfTable, whatIfTable } from '../../../../cmd/placement/what-if-table.ts';
+import { conclusionOf } from '../../../../cmd/placement/wording.ts';
 import { Planner } from '../../../../pkg/placement/planner.ts';
-import { whatIf } from '../../../../pkg/placement/topology/what-if.ts';
+import { maintenanceOf } from '../../../../pkg/placement/topology/maintenance.ts';
 import { byCapacity, need, placement, world } from '../../pkg/placement/support.ts';
-import { rule, topologyOf } from '../../pkg/placement/topology/support.ts';
+import { rule, runningVm, surroundingsOf, topologyOf, whatIf } from '../../pkg/placement/topology/support.ts';
 
 const plain = painterFor({ isTTY: false });
 const topology = topologyOf({ h10: 'w1 cp1 cp2', h9: 'cp3', h1: '', gone: 'w2' }, (t) => {
@@ -16,7 +18,7 @@ const topology = topologyOf({ h10: 'w1 cp1 cp2', h9: 'cp3', h1: '', gone: 'w2' }
   t.sites = [{ name: 'north', preferred: true, hosts: ['h9', 'h10'] }];
   t.zones = [{ name: 'a', hosts: ['h9', 'h10'] }];
   t.rules = [rule('Separate', 'cp1 cp2 cp3', 'h9 h10', { name: 'apart' })];
-  Object.assign(t.machines[4]!, { state: 'Pending', host: undefined, zone: 'a' });
+  Object.assign(t.machines[4]!, { state: 'Pending', vm: undefined, host: undefined, zone: 'a' });
 });
 
 describe('placement in a terminal', () => {
@@ -34,7 +36,7 @@ describe('placement in a terminal', () => {
       '├─ No zone  in rack',
       '│  └─ h1  in maintenance',
       '└─ On no host',
-      '   └─ w2  worker, 2 vCPU, 4 GiB  pending  zone a',
+      '   └─ w2  worker  pending  zone a',
       '',
       'Rules',
       '  apart (DRSRule): 3 machines should run on different hosts',
@@ -48,7 +50,17 @@ describe('placement in a terminal', () => {
     const hostile = JSON.parse(
       JSON.stringify(topology).replaceAll(/"(h10|cp1|north|a|apart|rack|prod)"/g, '"$1\\u001b[2J"'),
     );
-    const text = [...topologyTree(hostile, plain), ...whatIfTable(whatIf(hostile), plain)].join('\n');
+    const fleet = { time: '', clusters: [hostile] };
+    const text = [
+      ...topologyTree(hostile, plain),
+      ...whatIfTable(whatIf(hostile), plain),
+      ...fleetTree(fleet, plain),
+      ...fleetWhatIfTable([{ ...hostile, ...whatIf(hostile) }], plain),
+      ...maintenanceTable(
+        maintenanceOf(fleet, surroundingsOf(hostile, { vms: { w1: { drs: 'off' } } }), hostile.hosts[0]),
+        plain,
+      ),
+    ].join('\n');
     assert.ok(text.includes('h10\\x1b[2J') && !text.includes('\x1b'));
   });
 
@@ -63,10 +75,71 @@ describe('placement in a terminal', () => {
       'site north    LOST, 0 of 3  0 of 1        0 of 4       not for 4',
       'Not shown: 1 whose loss stops no machine.',
       '',
+      'No room without datastore ds: datastore "ds" is lost',
+      'No room without zone a, site north: no usable host is left',
     ]);
     const coloured = whatIfTable(whatIf(topology), painterFor({ isTTY: true }, {}));
     assert.notDeepEqual(coloured, lines);
     assert.deepEqual(coloured.map(stripVTControlCharacters), lines);
+  });
+
+  const other = { ...topologyOf({ h9: 'x1 x2' }), cluster: 'lab' };
+  const fleet = { time: '', clusters: [topology, other] };
+
+  it('draws a fleet as its hosts, with a line for each cluster', () => {
+    assert.deepEqual(fleetTree(fleet, plain), [
+      '2 clusters: 7 machines',
+      '├─ Site north (preferred)',
+      '│  └─ Zone a  in rack',
+      '│     ├─ h9  128 of 256 GiB RAM free',
+      '│     │  ├─ default/prod  1 control plane',
+      '│     │  └─ default/lab  2 workers',
+      '│     └─ h10  128 of 256 GiB RAM free',
+      '│        └─ default/prod  2 control plane, 1 worker',
+      '└─ No zone  in rack',
+      '   └─ h1  in maintenance',
+      '',
+      'CLUSTER       CONTROL PLANE RUNNING  WORKERS RUNNING  HOSTS  VIOLATIONS',
+      'default/prod  3 of 3                 1 of 2           2      1',
+      'default/lab   0 of 0                 2 of 2           1      0',
+      '',
+      'Violations',
+      '  default/prod: These control plane machines share h10: cp1, cp2',
+    ]);
+  });
+
+  it("sums a fleet's losses, and names the clusters at risk", () => {
+    const lines = fleetWhatIfTable(
+      fleet.clusters.map((each) => ({ ...each, ...whatIf(each) })),
+      plain,
+    );
+    assert.deepEqual(lines.slice(0, 4), [
+      'LOSS OF       CLUSTERS HIT  QUORUM LOST  HA RESTARTS  ROOM',
+      'host h9       2             none         1 of 3       not for 2',
+      'host h10      1             1 cluster    3 of 3       yes',
+      'datastore ds  2             1 cluster    0 of 6       not for 6',
+    ]);
+    assert.match(lines.at(-1)!, /^default\/prod: etcd loses quorum with the loss of h10/);
+  });
+
+  it('lists the clusters on a host, and the VMs that would hold it', () => {
+    const others = [runningVm('gpu', 'h10', { ties: ['a vGPU'] })];
+    const surroundings = surroundingsOf(topology, {
+      others,
+      vms: { cp1: { drs: 'manual' } },
+      unseenMiB: { h10: 2048 },
+    });
+    assert.deepEqual(maintenanceTable(maintenanceOf(fleet, surroundings, topology.hosts[0]!), plain), [
+      'CLUSTER       CONTROL PLANE  WORKERS  HELD  QUORUM WITHOUT THE HELD',
+      'default/prod  2              1        1     kept',
+      '',
+      'HELD VM  CLUSTER       HELD BY',
+      'cp1      default/prod  DRS: DRS is manual for it',
+      'gpu      -             Device: it has a vGPU',
+      '',
+      'ESXi itself or VMs that the account cannot see use 2 GiB. Only their memory is judged.',
+      'h10 cannot enter maintenance now: 2 of 4 running VMs would stay on it.',
+    ]);
   });
 
   it('tells a quorum at risk from one that is lost, safe or not ours', () => {
