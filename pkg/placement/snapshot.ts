@@ -103,6 +103,8 @@ export interface ZoneTarget extends Pick<Demand, 'networks' | 'rules' | 'pool'> 
   diskBytes: number;
   /** The size with what the VM inherits from the zone's template. */
   size?: Size;
+  /** Where the template is. An item of a content library has no such place. */
+  template?: { name: string; host: string; datastores: readonly string[] };
 }
 
 export interface Need extends Size {

@@ -77,6 +77,7 @@ export class Targets {
       if (name.value && this.#connection.policies.fitting(view, name, datastoreRefsOf(storage)).length === 0)
         return `none of its datastores fits storage policy ${JSON.stringify(name.value)} of ${path}`;
     }
+    const template = 'template' in source ? view.vm(source.template) : undefined;
     const finder = finderFor(view, spec);
     const pool = view.get<'ResourcePool'>(destination.pool.value) ?? {
       ref: destination.pool,
@@ -86,6 +87,11 @@ export class Targets {
       hosts: destination.hosts.map(({ ref }) => id(ref)),
       pool: id(destination.pool),
       size: sizeOfClone(spec, source),
+      template: template?.host && {
+        name: template.name,
+        host: id(template.host),
+        datastores: template.datastores.map(id),
+      },
       datastores: datastores.map(id),
       diskBytes: Math.ceil(atOnce),
       bytesAtMost: Math.ceil(atMost),

@@ -71,6 +71,7 @@ export class Replacements {
       const { vcenter, usable, pool } = cluster.zones.find(({ zone }) => zone.name === name) ?? {};
       if (!vcenter || !usable || usable.zone.metadata.deletionTimestamp) return 'the zone is deleted';
       if (usable.zone.status?.ready === false) return 'the zone is not ready';
+      if (usable.zone.spec.cordoned) return 'the zone is cordoned';
       return this.#resolve(
         vcenter,
         desiredSpec(vsphereMachine, machine, cluster.vsphereCluster, { zone: usable }),

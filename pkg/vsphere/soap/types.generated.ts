@@ -34,11 +34,25 @@ export interface ClusterAffinityRuleSpec extends Omit<ClusterRuleInfo, '_type'> 
 export interface ClusterAntiAffinityRuleSpec extends Omit<ClusterRuleInfo, '_type'> { _type?: 'ClusterAntiAffinityRuleSpec'; vm: Ref[] }
 export interface ClusterClusterInitialPlacementAction extends Omit<ClusterAction, '_type'> { _type?: 'ClusterClusterInitialPlacementAction'; targetHost?: Ref; pool: Ref; availableNetworks?: Ref[]; configSpec?: VirtualMachineConfigSpec }
 export interface ClusterComputeResourceCryptoModePolicy { _type?: 'ClusterComputeResourceCryptoModePolicy'; keyId?: CryptoKeyId; providerId?: KeyProviderId }
+export interface ClusterComputeResourceSummary extends Omit<ComputeResourceSummary, '_type'> { _type?: 'ClusterComputeResourceSummary'; currentFailoverLevel: number; admissionControlInfo?: AnyClusterDasAdmissionControlInfo; numVmotions: number; targetBalance?: number; currentBalance?: number; drsScore?: number; numVmsPerDrsScoreBucket?: number[]; usageSummary?: ClusterUsageSummary; currentEVCModeKey?: string; currentEVCGraphicsModeKey?: string; dasData?: AnyClusterDasData; clusterMaintenanceModeStatus?: string; vcsHealthStatus?: string; vcsSlots?: ClusterComputeResourceVcsSlots[] }
+export interface ClusterComputeResourceVcsSlots { _type?: 'ClusterComputeResourceVcsSlots'; systemId?: string; host: Ref; datastore?: Ref[]; totalSlots: number }
 export interface ClusterConfigInfoEx extends Omit<ComputeResourceConfigInfo, '_type'> { _type?: 'ClusterConfigInfoEx'; systemVMsConfig?: ClusterSystemVMsConfigInfo; dasConfig: ClusterDasConfigInfo; dasVmConfig?: ClusterDasVmConfigInfo[]; drsConfig: ClusterDrsConfigInfo; drsVmConfig?: ClusterDrsVmConfigInfo[]; rule?: AnyClusterRuleInfo[]; orchestration?: ClusterOrchestrationInfo; vmOrchestration?: ClusterVmOrchestrationInfo[]; dpmConfigInfo?: ClusterDpmConfigInfo; dpmHostConfig?: ClusterDpmHostConfigInfo[]; vsanConfigInfo?: VsanClusterConfigInfo; vsanHostConfig?: VsanHostConfigInfo[]; group?: AnyClusterGroupInfo[]; infraUpdateHaConfig?: ClusterInfraUpdateHaConfigInfo; proactiveDrsConfig?: ClusterProactiveDrsConfigInfo; cryptoConfig?: ClusterCryptoConfigInfo; vsanCoreConfig?: VsanClusterCoreConfig }
 export interface ClusterConfigSpecEx extends Omit<ComputeResourceConfigSpec, '_type'> { _type?: 'ClusterConfigSpecEx'; systemVMsConfig?: ClusterSystemVMsConfigSpec; dasConfig?: ClusterDasConfigInfo; dasVmConfigSpec?: ClusterDasVmConfigSpec[]; drsConfig?: ClusterDrsConfigInfo; drsVmConfigSpec?: ClusterDrsVmConfigSpec[]; rulesSpec?: ClusterRuleSpec[]; orchestration?: ClusterOrchestrationInfo; vmOrchestrationSpec?: ClusterVmOrchestrationSpec[]; dpmConfig?: ClusterDpmConfigInfo; dpmHostConfigSpec?: ClusterDpmHostConfigSpec[]; vsanConfig?: VsanClusterConfigInfo; vsanHostConfigSpec?: VsanHostConfigInfo[]; groupSpec?: ClusterGroupSpec[]; infraUpdateHaConfig?: ClusterInfraUpdateHaConfigInfo; proactiveDrsConfig?: ClusterProactiveDrsConfigInfo; inHciWorkflow?: boolean; cryptoConfig?: ClusterCryptoConfigInfo; vsanCoreConfigSpec?: VsanClusterCoreConfigSpec }
 export interface ClusterCryptoConfigInfo { _type?: 'ClusterCryptoConfigInfo'; cryptoMode?: string; policy?: ClusterComputeResourceCryptoModePolicy }
+export interface ClusterDasAamHostInfo extends Omit<ClusterDasHostInfo, '_type'> { _type?: 'ClusterDasAamHostInfo'; hostDasState?: ClusterDasAamNodeState[]; primaryHosts?: string[] }
+export interface ClusterDasAamNodeState { _type?: 'ClusterDasAamNodeState'; host: Ref; name: string; configState: string; runtimeState: string }
+export interface ClusterDasAdmissionControlInfo { _type?: 'ClusterDasAdmissionControlInfo';  }
 export interface ClusterDasAdmissionControlPolicy { _type?: 'ClusterDasAdmissionControlPolicy'; resourceReductionToToleratePercent?: number; pMemAdmissionControlEnabled?: boolean }
+export interface ClusterDasAdvancedRuntimeInfo { _type?: 'ClusterDasAdvancedRuntimeInfo'; dasHostInfo?: AnyClusterDasHostInfo; vmcpSupported?: ClusterDasAdvancedRuntimeInfoVmcpCapabilityInfo; heartbeatDatastoreInfo?: DasHeartbeatDatastoreInfo[] }
+export interface ClusterDasAdvancedRuntimeInfoVmcpCapabilityInfo { _type?: 'ClusterDasAdvancedRuntimeInfoVmcpCapabilityInfo'; storageAPDSupported: boolean; storagePDLSupported: boolean }
 export interface ClusterDasConfigInfo { _type?: 'ClusterDasConfigInfo'; enabled?: boolean; vmMonitoring?: string; hostMonitoring?: string; vmComponentProtecting?: string; failoverLevel?: number; admissionControlPolicy?: AnyClusterDasAdmissionControlPolicy; admissionControlEnabled?: boolean; defaultVmSettings?: ClusterDasVmSettings; option?: AnyOptionValue[]; heartbeatDatastore?: Ref[]; hBDatastoreCandidatePolicy?: string }
+export interface ClusterDasData { _type?: 'ClusterDasData';  }
+export interface ClusterDasDataSummary extends Omit<ClusterDasData, '_type'> { _type?: 'ClusterDasDataSummary'; hostListVersion: bigint; clusterConfigVersion: bigint; compatListVersion: bigint }
+export interface ClusterDasFailoverLevelAdvancedRuntimeInfo extends Omit<ClusterDasAdvancedRuntimeInfo, '_type'> { _type?: 'ClusterDasFailoverLevelAdvancedRuntimeInfo'; slotInfo: ClusterDasFailoverLevelAdvancedRuntimeInfoSlotInfo; totalSlots: number; usedSlots: number; unreservedSlots: number; totalVms: number; totalHosts: number; totalGoodHosts: number; hostSlots?: ClusterDasFailoverLevelAdvancedRuntimeInfoHostSlots[]; vmsRequiringMultipleSlots?: ClusterDasFailoverLevelAdvancedRuntimeInfoVmSlots[] }
+export interface ClusterDasFailoverLevelAdvancedRuntimeInfoHostSlots { _type?: 'ClusterDasFailoverLevelAdvancedRuntimeInfoHostSlots'; host: Ref; slots: number }
+export interface ClusterDasFailoverLevelAdvancedRuntimeInfoSlotInfo { _type?: 'ClusterDasFailoverLevelAdvancedRuntimeInfoSlotInfo'; numVcpus: number; cpuMHz: number; memoryMB: number }
+export interface ClusterDasFailoverLevelAdvancedRuntimeInfoVmSlots { _type?: 'ClusterDasFailoverLevelAdvancedRuntimeInfoVmSlots'; vm: Ref; slots: number }
+export interface ClusterDasHostInfo { _type?: 'ClusterDasHostInfo';  }
 export interface ClusterDasVmConfigInfo { _type?: 'ClusterDasVmConfigInfo'; key: Ref; restartPriority?: DasVmPriority; powerOffOnIsolation?: boolean; dasSettings?: ClusterDasVmSettings }
 export interface ClusterDasVmConfigSpec extends Omit<ArrayUpdateSpec, '_type'> { _type?: 'ClusterDasVmConfigSpec'; info?: ClusterDasVmConfigInfo }
 export interface ClusterDasVmSettings { _type?: 'ClusterDasVmSettings'; restartPriority?: string; restartPriorityTimeout?: number; isolationResponse?: string; vmToolsMonitoringSettings?: ClusterVmToolsMonitoringSettings; vmComponentProtectionSettings?: ClusterVmComponentProtectionSettings }
@@ -54,8 +68,12 @@ export interface ClusterDrsFaultsFaultsByVm { _type?: 'ClusterDrsFaultsFaultsByV
 export interface ClusterDrsMigration { _type?: 'ClusterDrsMigration'; key: string; time: Date; vm: Ref; cpuLoad?: number; memoryLoad?: bigint; source: Ref; sourceCpuLoad?: number; sourceMemoryLoad?: bigint; destination: Ref; destinationCpuLoad?: number; destinationMemoryLoad?: bigint }
 export interface ClusterDrsVmConfigInfo { _type?: 'ClusterDrsVmConfigInfo'; key: Ref; enabled?: boolean; behavior?: DrsBehavior }
 export interface ClusterDrsVmConfigSpec extends Omit<ArrayUpdateSpec, '_type'> { _type?: 'ClusterDrsVmConfigSpec'; info?: ClusterDrsVmConfigInfo }
+export interface ClusterFailoverHostAdmissionControlInfo extends Omit<ClusterDasAdmissionControlInfo, '_type'> { _type?: 'ClusterFailoverHostAdmissionControlInfo'; hostStatus?: ClusterFailoverHostAdmissionControlInfoHostStatus[] }
+export interface ClusterFailoverHostAdmissionControlInfoHostStatus { _type?: 'ClusterFailoverHostAdmissionControlInfoHostStatus'; host: Ref; status: ManagedEntityStatus }
 export interface ClusterFailoverHostAdmissionControlPolicy extends Omit<ClusterDasAdmissionControlPolicy, '_type'> { _type?: 'ClusterFailoverHostAdmissionControlPolicy'; failoverHosts?: Ref[]; failoverLevel?: number }
+export interface ClusterFailoverLevelAdmissionControlInfo extends Omit<ClusterDasAdmissionControlInfo, '_type'> { _type?: 'ClusterFailoverLevelAdmissionControlInfo'; currentFailoverLevel: number }
 export interface ClusterFailoverLevelAdmissionControlPolicy extends Omit<ClusterDasAdmissionControlPolicy, '_type'> { _type?: 'ClusterFailoverLevelAdmissionControlPolicy'; failoverLevel: number; slotPolicy?: AnyClusterSlotPolicy }
+export interface ClusterFailoverResourcesAdmissionControlInfo extends Omit<ClusterDasAdmissionControlInfo, '_type'> { _type?: 'ClusterFailoverResourcesAdmissionControlInfo'; currentCpuFailoverResourcesPercent: number; currentMemoryFailoverResourcesPercent: number; currentPMemFailoverResourcesPercent?: number }
 export interface ClusterFailoverResourcesAdmissionControlPolicy extends Omit<ClusterDasAdmissionControlPolicy, '_type'> { _type?: 'ClusterFailoverResourcesAdmissionControlPolicy'; cpuFailoverResourcesPercent: number; memoryFailoverResourcesPercent: number; failoverLevel?: number; autoComputePercentages?: boolean; pMemFailoverResourcesPercent?: number; autoComputePMemFailoverResourcesPercent?: boolean }
 export interface ClusterFixedSizeSlotPolicy extends Omit<ClusterSlotPolicy, '_type'> { _type?: 'ClusterFixedSizeSlotPolicy'; cpu: number; memory: number }
 export interface ClusterFtVmHostRuleInfo extends Omit<ClusterRuleInfo, '_type'> { _type?: 'ClusterFtVmHostRuleInfo'; vmGroupName: string; hostGroupName?: string[] }
@@ -76,6 +94,7 @@ export interface ClusterSlotPolicy { _type?: 'ClusterSlotPolicy';  }
 export interface ClusterSystemVMsConfigInfo { _type?: 'ClusterSystemVMsConfigInfo'; allowedDatastores?: Ref[]; notAllowedDatastores?: Ref[]; dsTagCategoriesToExclude?: string[]; deploymentMode?: string }
 export interface ClusterSystemVMsConfigSpec { _type?: 'ClusterSystemVMsConfigSpec'; allowedDatastores?: ClusterDatastoreUpdateSpec[]; notAllowedDatastores?: ClusterDatastoreUpdateSpec[]; dsTagCategoriesToExclude?: ClusterTagCategoryUpdateSpec[]; deploymentMode?: string }
 export interface ClusterTagCategoryUpdateSpec extends Omit<ArrayUpdateSpec, '_type'> { _type?: 'ClusterTagCategoryUpdateSpec'; category?: string }
+export interface ClusterUsageSummary { _type?: 'ClusterUsageSummary'; totalCpuCapacityMhz: number; totalMemCapacityMB: number; cpuReservationMhz: number; memReservationMB: number; poweredOffCpuReservationMhz?: number; poweredOffMemReservationMB?: number; cpuDemandMhz: number; memDemandMB: number; statsGenNumber: bigint; cpuEntitledMhz: number; memEntitledMB: number; poweredOffVmCount: number; totalVmCount: number; tier0MemCapacityMB?: number; reservedTier0MemMB?: number; unreservedTier0MemMB?: number }
 export interface ClusterVmComponentProtectionSettings { _type?: 'ClusterVmComponentProtectionSettings'; vmStorageProtectionForAPD?: string; enableAPDTimeoutForHosts?: boolean; vmTerminateDelayForAPDSec?: number; vmReactionOnAPDCleared?: string; vmStorageProtectionForPDL?: string }
 export interface ClusterVmGroup extends Omit<ClusterGroupInfo, '_type'> { _type?: 'ClusterVmGroup'; vm?: Ref[] }
 export interface ClusterVmHostRuleInfo extends Omit<ClusterRuleInfo, '_type'> { _type?: 'ClusterVmHostRuleInfo'; vmGroupName?: string; affineHostGroupName?: string; antiAffineHostGroupName?: string }
@@ -98,6 +117,7 @@ export interface ComputeResourceConfigInfo { _type?: 'ComputeResourceConfigInfo'
 export interface ComputeResourceConfigSpec { _type?: 'ComputeResourceConfigSpec'; vmSwapPlacement?: string; spbmEnabled?: boolean; defaultHardwareVersionKey?: string; desiredSoftwareSpec?: DesiredSoftwareSpec; maximumHardwareVersionKey?: string; enableConfigManager?: boolean; hostSeedSpec?: ComputeResourceHostSeedSpec; softwareSpecId?: string; networkBootMode?: string }
 export interface ComputeResourceHostSeedSpec { _type?: 'ComputeResourceHostSeedSpec'; singleHostSpec: ComputeResourceHostSeedSpecSingleHostSpec }
 export interface ComputeResourceHostSeedSpecSingleHostSpec { _type?: 'ComputeResourceHostSeedSpecSingleHostSpec'; newHostCnxSpec?: HostConnectSpec; existingHost?: Ref }
+export interface ComputeResourceSummary { _type?: 'ComputeResourceSummary'; totalCpu: number; totalMemory: bigint; numCpuCores: number; numCpuThreads: number; effectiveCpu: number; effectiveMemory: bigint; numHosts: number; numEffectiveHosts: number; overallStatus: ManagedEntityStatus }
 export interface CryptoKeyId { _type?: 'CryptoKeyId'; keyId: string; providerId?: KeyProviderId }
 export interface CryptoKeyResult { _type?: 'CryptoKeyResult'; keyId: CryptoKeyId; success: boolean; reason?: string; fault?: LocalizedMethodFault }
 export interface CryptoManagerKmipCustomAttributeSpec { _type?: 'CryptoManagerKmipCustomAttributeSpec'; attributes?: KeyValue[] }
@@ -152,6 +172,7 @@ export interface CustomizationUserData { _type?: 'CustomizationUserData'; fullNa
 export interface CustomizationVirtualMachineName extends Omit<CustomizationName, '_type'> { _type?: 'CustomizationVirtualMachineName';  }
 export interface CustomizationWinOptions extends Omit<CustomizationOptions, '_type'> { _type?: 'CustomizationWinOptions'; changeSID: boolean; deleteAccounts: boolean; reboot?: CustomizationSysprepRebootOption }
 export interface CustomizationWindowsFlexPrep extends Omit<CustomizationIdentitySettings, '_type'> { _type?: 'CustomizationWindowsFlexPrep';  }
+export interface DasHeartbeatDatastoreInfo { _type?: 'DasHeartbeatDatastoreInfo'; datastore: Ref; hosts: Ref[] }
 export interface Description { _type?: 'Description'; label: string; summary: string }
 export interface DesiredSoftwareSpec { _type?: 'DesiredSoftwareSpec'; baseImageSpec: DesiredSoftwareSpecBaseImageSpec; vendorAddOnSpec?: DesiredSoftwareSpecVendorAddOnSpec; components?: DesiredSoftwareSpecComponentSpec[]; removedComponents?: string[] }
 export interface DesiredSoftwareSpecBaseImageSpec { _type?: 'DesiredSoftwareSpecBaseImageSpec'; version: string }
@@ -276,6 +297,7 @@ export interface ReplicationInfoDiskSettings { _type?: 'ReplicationInfoDiskSetti
 export interface ReplicationSpec { _type?: 'ReplicationSpec'; replicationGroupId: ReplicationGroupId }
 export interface ResourceAllocationInfo { _type?: 'ResourceAllocationInfo'; reservation?: bigint; expandableReservation?: boolean; limit?: bigint; shares?: SharesInfo; overheadLimit?: bigint }
 export interface ResourceConfigSpec { _type?: 'ResourceConfigSpec'; entity?: Ref; changeVersion?: string; lastModified?: Date; cpuAllocation: ResourceAllocationInfo; memoryAllocation: ResourceAllocationInfo; scaleDescendantsShares?: string }
+export interface ResourcePoolResourceUsage { _type?: 'ResourcePoolResourceUsage'; reservationUsed: bigint; reservationUsedForVm: bigint; unreservedForPool: bigint; unreservedForVm: bigint; overallUsage: bigint; maxUsage: bigint }
 export interface RetrieveOptions { _type?: 'RetrieveOptions'; maxObjects?: number }
 export interface RetrieveResult { _type?: 'RetrieveResult'; token?: string; objects: ObjectContent[] }
 export interface RuntimeFault extends Omit<MethodFault, '_type'> { _type?: 'RuntimeFault';  }
@@ -514,7 +536,11 @@ export interface VsanHostVsanDiskInfo { _type?: 'VsanHostVsanDiskInfo'; vsanUuid
 export interface WaitOptions { _type?: 'WaitOptions'; maxWaitSeconds?: number; maxObjectUpdates?: number }
 export interface WinNetBIOSConfigInfo extends Omit<NetBIOSConfigInfo, '_type'> { _type?: 'WinNetBIOSConfigInfo'; primaryWINS: string; secondaryWINS?: string }
 export type AnyClusterAction = Tagged<ClusterAction | ClusterClusterInitialPlacementAction | ClusterHostInfraUpdateHaModeAction | ClusterHostPowerAction | ClusterInitialPlacementAction | ClusterMigrationAction | HbrDiskMigrationAction | PlacementAction | StorageMigrationAction | StoragePlacementAction>;
+export type AnyClusterDasAdmissionControlInfo = Tagged<ClusterDasAdmissionControlInfo | ClusterFailoverHostAdmissionControlInfo | ClusterFailoverLevelAdmissionControlInfo | ClusterFailoverResourcesAdmissionControlInfo>;
 export type AnyClusterDasAdmissionControlPolicy = Tagged<ClusterDasAdmissionControlPolicy | ClusterFailoverHostAdmissionControlPolicy | ClusterFailoverLevelAdmissionControlPolicy | ClusterFailoverResourcesAdmissionControlPolicy>;
+export type AnyClusterDasAdvancedRuntimeInfo = Tagged<ClusterDasAdvancedRuntimeInfo | ClusterDasFailoverLevelAdvancedRuntimeInfo>;
+export type AnyClusterDasData = Tagged<ClusterDasData | ClusterDasDataSummary>;
+export type AnyClusterDasHostInfo = Tagged<ClusterDasAamHostInfo | ClusterDasHostInfo>;
 export type AnyClusterDrsFaultsFaultsByVm = Tagged<ClusterDrsFaultsFaultsByVirtualDisk | ClusterDrsFaultsFaultsByVm>;
 export type AnyClusterGroupInfo = Tagged<ClusterGroupInfo | ClusterHostGroup | ClusterVmGroup>;
 export type AnyClusterRuleInfo = Tagged<ClusterAffinityRuleSpec | ClusterAntiAffinityRuleSpec | ClusterDependencyRuleInfo | ClusterFtVmHostRuleInfo | ClusterRuleInfo | ClusterVmHostRuleInfo | VirtualDiskAntiAffinityRuleSpec | VirtualDiskRuleSpec>;
@@ -525,6 +551,7 @@ export type AnyCnsQueryFilter = Tagged<CnsQueryFilter>;
 export type AnyCnsVolumeOperationResult = Tagged<CnsVolumeOperationResult>;
 export type AnyComputeResourceConfigInfo = Tagged<ClusterConfigInfoEx | ComputeResourceConfigInfo>;
 export type AnyComputeResourceConfigSpec = Tagged<ClusterConfigSpecEx | ComputeResourceConfigSpec>;
+export type AnyComputeResourceSummary = Tagged<ClusterComputeResourceSummary | ComputeResourceSummary>;
 export type AnyCryptoSpec = Tagged<CryptoSpec | CryptoSpecDecrypt | CryptoSpecDeepRecrypt | CryptoSpecEncrypt | CryptoSpecNoOp | CryptoSpecRegister | CryptoSpecShallowRecrypt>;
 export type AnyCustomFieldValue = Tagged<CustomFieldStringValue | CustomFieldValue>;
 export type AnyCustomizationIdentitySettings = Tagged<CustomizationCloudinitPrep | CustomizationIdentitySettings | CustomizationLinuxFlexPrep | CustomizationLinuxPrep | CustomizationSysprep | CustomizationSysprepText | CustomizationWindowsFlexPrep>;
@@ -600,6 +627,7 @@ export interface Methods {
   ReconfigVM_Task: { parameters: { _this: Ref; spec: VirtualMachineConfigSpec }; result: Ref };
   ReconfigureComputeResource_Task: { parameters: { _this: Ref; spec: AnyComputeResourceConfigSpec; modify: boolean }; result: Ref };
   RemoveSnapshot_Task: { parameters: { _this: Ref; removeChildren: boolean; consolidate?: boolean }; result: Ref };
+  RetrieveDasAdvancedRuntimeInfo: { parameters: { _this: Ref }; result: AnyClusterDasAdvancedRuntimeInfo | undefined };
   RetrievePropertiesEx: { parameters: { _this: Ref; specSet: PropertyFilterSpec[]; options: RetrieveOptions }; result: RetrieveResult | undefined };
   RetrieveServiceContent: { parameters: { _this: Ref }; result: ServiceContent };
   SearchDatastore_Task: { parameters: { _this: Ref; datastorePath: string; searchSpec?: HostDatastoreBrowserSearchSpec }; result: Ref };
@@ -612,7 +640,7 @@ export interface Methods {
 }
 export interface Properties {
   AuthorizationManager: { privilegeList?: AuthorizationPrivilege[] };
-  ComputeResource: { name?: string; parent?: Ref; resourcePool?: Ref; datastore?: Ref[]; network?: Ref[]; host?: Ref[]; configurationEx?: AnyComputeResourceConfigInfo };
+  ComputeResource: { name?: string; parent?: Ref; resourcePool?: Ref; datastore?: Ref[]; network?: Ref[]; host?: Ref[]; configurationEx?: AnyComputeResourceConfigInfo; summary?: AnyComputeResourceSummary };
   ContainerView: { container?: Ref; view?: Ref[] };
   CustomFieldsManager: { field?: CustomFieldDef[] };
   Datacenter: { name?: string; parent?: Ref; vmFolder?: Ref; hostFolder?: Ref; datastoreFolder?: Ref; networkFolder?: Ref };
@@ -624,11 +652,11 @@ export interface Properties {
   HttpNfcLease: { state?: HttpNfcLeaseState; info?: HttpNfcLeaseInfo; error?: LocalizedMethodFault };
   Network: { name?: string; parent?: Ref };
   OpaqueNetwork: { summary?: AnyNetworkSummary };
-  ResourcePool: { name?: string; parent?: Ref; owner?: Ref };
+  ResourcePool: { name?: string; parent?: Ref; owner?: Ref; 'runtime.cpu'?: ResourcePoolResourceUsage; 'runtime.memory'?: ResourcePoolResourceUsage; 'config.memoryAllocation.limit'?: bigint; 'summary.quickStats.hostMemoryUsage'?: bigint };
   StoragePod: { 'podStorageDrsEntry.storageDrsConfig.podConfig.enabled'?: boolean };
   Task: { 'info.state'?: TaskInfoState; 'info.descriptionId'?: string; 'info.entity'?: Ref; 'info.queueTime'?: Date; 'info.error'?: LocalizedMethodFault; 'info.result'?: unknown };
   TaskManager: { 'description.methodInfo'?: AnyElementDescription[] };
   VirtualApp: { parentFolder?: Ref; vm?: Ref[] };
-  VirtualMachine: { name?: string; parent?: Ref; snapshot?: VirtualMachineSnapshotInfo; datastore?: Ref[]; 'config.annotation'?: string; 'config.instanceUuid'?: string; 'config.uuid'?: string; 'config.template'?: boolean; 'config.changeVersion'?: string; 'config.extraConfig'?: AnyOptionValue[]; 'config.files.vmPathName'?: string; 'config.version'?: string; 'config.hardware.device'?: AnyVirtualDevice[]; 'config.hardware.numCPU'?: number; 'config.hardware.numCoresPerSocket'?: number; 'config.hardware.memoryMB'?: number; 'config.cpuAllocation.reservation'?: bigint; 'config.cpuAllocation.limit'?: bigint; 'config.memoryAllocation.reservation'?: bigint; 'config.memoryAllocation.limit'?: bigint; 'config.memoryReservationLockedToMax'?: boolean; 'config.latencySensitivity.level'?: LatencySensitivitySensitivityLevel; 'config.bootOptions.bootOrder'?: AnyVirtualMachineBootOptionsBootableDevice[]; customValue?: AnyCustomFieldValue[]; 'runtime.powerState'?: VirtualMachinePowerState; 'runtime.connectionState'?: VirtualMachineConnectionState; 'runtime.host'?: Ref; 'runtime.question'?: VirtualMachineQuestionInfo; 'guest.net'?: GuestNicInfo[]; 'guest.ipAddress'?: string; 'guest.toolsRunningStatus'?: string };
+  VirtualMachine: { name?: string; parent?: Ref; snapshot?: VirtualMachineSnapshotInfo; datastore?: Ref[]; 'config.annotation'?: string; 'config.instanceUuid'?: string; 'config.uuid'?: string; 'config.template'?: boolean; 'config.changeVersion'?: string; 'config.extraConfig'?: AnyOptionValue[]; 'config.files.vmPathName'?: string; 'config.version'?: string; 'config.hardware.device'?: AnyVirtualDevice[]; 'config.hardware.numCPU'?: number; 'config.hardware.numCoresPerSocket'?: number; 'config.hardware.memoryMB'?: number; 'config.cpuAllocation.reservation'?: bigint; 'config.cpuAllocation.limit'?: bigint; 'config.memoryAllocation.reservation'?: bigint; 'config.memoryAllocation.limit'?: bigint; 'config.memoryReservationLockedToMax'?: boolean; 'config.latencySensitivity.level'?: LatencySensitivitySensitivityLevel; 'config.bootOptions.bootOrder'?: AnyVirtualMachineBootOptionsBootableDevice[]; customValue?: AnyCustomFieldValue[]; network?: Ref[]; resourcePool?: Ref; 'config.managedBy'?: ManagedByInfo; 'runtime.powerState'?: VirtualMachinePowerState; 'runtime.connectionState'?: VirtualMachineConnectionState; 'runtime.host'?: Ref; 'runtime.question'?: VirtualMachineQuestionInfo; 'guest.net'?: GuestNicInfo[]; 'guest.ipAddress'?: string; 'guest.toolsRunningStatus'?: string };
   VirtualMachineSnapshot: { 'config.version'?: string; 'config.hardware.device'?: AnyVirtualDevice[]; 'config.hardware.numCPU'?: number; 'config.hardware.numCoresPerSocket'?: number; 'config.hardware.memoryMB'?: number; 'config.cpuAllocation.reservation'?: bigint; 'config.cpuAllocation.limit'?: bigint; 'config.memoryAllocation.reservation'?: bigint; 'config.memoryAllocation.limit'?: bigint; 'config.memoryReservationLockedToMax'?: boolean; 'config.latencySensitivity.level'?: LatencySensitivitySensitivityLevel; 'config.bootOptions.bootOrder'?: AnyVirtualMachineBootOptionsBootableDevice[] };
 }
