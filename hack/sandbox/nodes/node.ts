@@ -2,7 +2,7 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { run, startProcess } from '../processes.ts';
+import { run, startProcess, waitFor } from '../processes.ts';
 import type { SimulatedVm } from '../simulator.ts';
 import { kubernetesProgram } from '../tools.ts';
 import { rootFileSystem } from './disk.ts';
@@ -32,6 +32,11 @@ const CAPABILITIES = [
   'AUDIT_WRITE CHOWN DAC_OVERRIDE DAC_READ_SEARCH FOWNER FSETID IPC_LOCK KILL MKNOD NET_ADMIN NET_BIND_SERVICE',
   'NET_RAW SETFCAP SETGID SETPCAP SETUID SYS_ADMIN SYS_CHROOT SYS_NICE SYS_PTRACE',
 ].flatMap((line) => line.split(' ').map((name) => `CAP_${name}`));
+
+/** What /proc has of the host's settings. Those in sys/net and sys/user belong to a namespace. */
+const HOST_SETTINGS = 'bus fs irq sysrq-trigger sys/abi sys/debug sys/dev sys/fs sys/kernel sys/vm'.split(
+  ' ',
+);
 
 export async function bootNode(vm: SimulatedVm, options: NodeOptions): Promise<RunningNode> {
   const { directory, podRange } = options;
@@ -72,17 +77,24 @@ export async function bootNode(vm: SimulatedVm, options: NodeOptions): Promise<R
     args: ['run', '--bundle', directory, name],
     logPath: join(directory, 'console.log'),
   });
-  const ended = container.exited.then(() => run({ command: 'umount', args: [root] }));
+  let hasExited = false;
+  const ended = container.exited.then(() => {
+    hasExited = true;
+    return run({ command: 'umount', args: [root] });
+  });
   const runc = (...args: string[]): Promise<string> => run({ command: 'runc', args });
   return {
     ended,
     exec: (...command) => runc('exec', name, ...command),
     shutDown: () => runc('exec', name, 'systemctl', 'poweroff', '--no-block'),
-    // It fails if the guest has just ended by itself.
-    powerOff: () =>
-      runc('kill', name, 'KILL')
-        .catch(() => {})
-        .then(() => ended),
+    async powerOff() {
+      // A kill fails until runc has made the container, and once the guest has ended by itself.
+      await waitFor(
+        `${vm.name} to be killed`,
+        () => hasExited || runc('kill', name, 'KILL').then(() => true),
+      );
+      await ended;
+    },
   };
 }
 
@@ -107,7 +119,7 @@ function containerSpec(name: string, mounts: readonly object[], { namespace }: N
       ],
       // A privileged pod, such as kube-proxy's, asks for all.
       resources: { devices: [{ allow: true, access: 'rwm' }] },
-      readonlyPaths: ['/proc/sys/kernel', '/proc/sys/vm', '/proc/sys/fs', '/proc/sysrq-trigger'],
+      readonlyPaths: HOST_SETTINGS.map((path) => `/proc/${path}`),
     },
   };
 }

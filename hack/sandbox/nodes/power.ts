@@ -30,6 +30,8 @@ export function startNodes(
   const guests = new Map<number, Guest>();
   /** By BIOS UUID. */
   const disks = new Map<string, string>();
+  /** A second attempt would fail on what the first has left, and hide the reason. */
+  const failedBoots = new Map<number, string>();
   const shutDown: string[] = [];
 
   async function boot(vm: SimulatedVm, id: number): Promise<void> {
@@ -46,11 +48,12 @@ export function startNodes(
   async function follow(id: number, guest: Guest, vm: SimulatedVm | undefined): Promise<void> {
     if (vm && !guest.hasEnded) {
       if (!vm.guest?.isAskedToStop || guest.isStopping) return;
-      guest.isStopping = true;
+      // A systemd that is still starting takes no request, so the next round asks again.
       await guest.node.shutDown();
+      guest.isStopping = true;
       return;
     }
-    if (vm && guest.isStopping) shutDown.push(vm.name);
+    if (vm?.guest?.isAskedToStop) shutDown.push(vm.name);
     guests.delete(id);
     await guest.node.powerOff();
     await network.unplug(id);
@@ -66,16 +69,18 @@ export function startNodes(
         id,
         guest,
         vms.find((vm) => vm.guest?.id === id),
-      );
+      ).catch((error: unknown) => (problems[guest.vm.name] = messageOf(error)));
     for (const vm of vms) {
       if (!vm.guest || followed.has(vm.guest.id) || !vm.extraConfig['guestinfo.metadata']) continue;
-      if (!addressOf(vm)) problems[vm.name] = 'the simulator reports no IPv4 address';
-      else await boot(vm, vm.guest.id).catch((error: unknown) => (problems[vm.name] = messageOf(error)));
+      const { id } = vm.guest;
+      const problem = addressOf(vm) ? failedBoots.get(id) : 'the simulator reports no IPv4 address';
+      if (problem) problems[vm.name] = problem;
+      else await boot(vm, id).catch((error: unknown) => failedBoots.set(id, messageOf(error)));
     }
     for (const [uuid, directory] of disks) {
       if (vms.some(({ biosUuid }) => biosUuid === uuid)) continue;
       disks.delete(uuid);
-      await rm(directory, { recursive: true });
+      await rm(directory, { recursive: true, force: true });
     }
     return problems;
   });
