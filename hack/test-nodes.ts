@@ -9,6 +9,7 @@ import {
   rootFileSystem,
 } from './sandbox/nodes/disk.ts';
 import { requireNodeHost, runOnNodeHost } from './sandbox/nodes/host.ts';
+import { removeAfterExit } from './sandbox/processes.ts';
 import { installTools, TOOLS_FOR } from './sandbox/tools.ts';
 import { Workspace } from './sandbox/workspace.ts';
 
@@ -19,6 +20,7 @@ await runCommand(async () => {
   await nodeImages();
   await clusterApiImages();
   const image = new Workspace().directory;
+  removeAfterExit(image);
   await buildOurImage(image);
   const launch = (args: readonly string[]): Promise<number> =>
     runOnNodeHost(args, { [OUR_IMAGE_VARIABLE]: image });

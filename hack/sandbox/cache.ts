@@ -3,6 +3,7 @@ import { existsSync } from 'node:fs';
 import { mkdir, mkdtemp, readdir, readFile, rename, rm } from 'node:fs/promises';
 import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
+import { removeAfterExit } from './processes.ts';
 
 /** Outside the checkout, so that a new clone starts warm. */
 export function cacheRoot(): string {
@@ -19,6 +20,7 @@ export async function cached(key: string, fill: (directory: string) => Promise<v
   if (existsSync(entry)) return entry;
   await mkdir(cacheRoot(), { recursive: true });
   const staging = await mkdtemp(join(cacheRoot(), '.partial-'));
+  const callOff = removeAfterExit(staging);
   try {
     const directory = join(staging, key);
     await mkdir(directory);
@@ -29,6 +31,7 @@ export async function cached(key: string, fill: (directory: string) => Promise<v
     return entry;
   } finally {
     await rm(staging, { recursive: true, force: true });
+    callOff();
   }
 }
 

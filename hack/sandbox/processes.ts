@@ -2,7 +2,7 @@ import { type ChildProcess, spawn } from 'node:child_process';
 import { randomInt } from 'node:crypto';
 import { once } from 'node:events';
 import { closeSync, openSync, readFileSync } from 'node:fs';
-import { createServer } from 'node:net';
+import { createServer, type Socket } from 'node:net';
 import { basename } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
@@ -60,6 +60,20 @@ export function spawnTethered(command: Command, stdio: readonly [Stdio, Stdio, S
   });
   child.once('exit', () => child.stdio[3]?.destroy());
   return child;
+}
+
+// The pause lets the programs that were writing to the folder be killed first.
+const REMOVER = 'read _ || { sleep 2; rm -rf --one-file-system "$1"; }';
+
+/** Removes a folder once this process has ended, even by a kill. The result calls that off. */
+export function removeAfterExit(directory: string): () => void {
+  const child = spawn('/bin/sh', ['-c', REMOVER, 'sh', directory], {
+    detached: true,
+    stdio: ['pipe', 'ignore', 'ignore'],
+  });
+  child.unref();
+  const pipe = (child.stdin as Socket).on('error', () => {}).unref();
+  return () => void pipe.end('\n');
 }
 
 export async function exitOf(child: ChildProcess): Promise<Exit> {

@@ -3,7 +3,7 @@ import { mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { cached } from '../../../../hack/sandbox/cache.ts';
 import { PROJECT_ROOT } from '../../../../hack/sandbox/command.ts';
-import { run } from '../../../../hack/sandbox/processes.ts';
+import { run, waitFor } from '../../../../hack/sandbox/processes.ts';
 import { chooseClusterApi, CLUSTER_API_SERIES, isAtLeast } from '../../../../hack/sandbox/tools.ts';
 import { Workspace } from '../../../../hack/sandbox/workspace.ts';
 import { saveEnvironment } from '../../../fixtures/environment.ts';
@@ -84,6 +84,14 @@ describe('sandbox tools', () => {
     assert.equal(first, second);
     assert.equal(readFileSync(join(first, 'a'), 'utf8'), readFileSync(join(first, 'b'), 'utf8'));
     assert.deepEqual(readdirSync(workspace.path('cache')), ['tool']);
+  });
+
+  it('keeps nothing of an install that is killed', async () => {
+    const script = `import { cached } from './hack/sandbox/cache.ts';
+      await cached('tool', async () => process.kill(process.pid, 'SIGKILL'));`;
+    const args = ['--import=tsx', '--input-type=module', '--eval', script];
+    await assert.rejects(run({ command: process.execPath, args, cwd: PROJECT_ROOT }), /exited with SIGKILL/);
+    await waitFor('the cache to be empty', () => readdirSync(workspace.path('cache')).length === 0);
   });
 
   it('caches nothing of a failed install', async () => {
