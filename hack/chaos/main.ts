@@ -1,8 +1,10 @@
 // npm run chaos [-- --workflow NAME --fault NAME --point KEY --share FRACTION --seed N --lanes N]
 import { Command, InvalidArgumentError, Option } from 'commander';
 import { integer } from '../../cmd/common/go-values.ts';
+import { clusterApiRelease } from '../sandbox/cluster-api-release.ts';
 import { exitOnSignals, runCommand } from '../sandbox/command.ts';
 import { isInnerRun, runIsolated } from '../sandbox/isolation.ts';
+import { installTools, TOOLS_FOR } from '../sandbox/tools.ts';
 import { campaign } from './campaign.ts';
 import { runMixes } from './mixed/campaign.ts';
 import { formatMix, formatMixCounts } from './mixed/report.ts';
@@ -44,7 +46,12 @@ const flags = new Command('npm run chaos --')
   .opts<Flags>();
 
 await runCommand(async () => {
-  if (!isInnerRun()) return runIsolated(['--import=tsx', ...process.argv.slice(1)]);
+  if (!isInnerRun()) {
+    // Nothing can be fetched from inside the namespace.
+    await installTools(TOOLS_FOR.chaos);
+    await clusterApiRelease();
+    return runIsolated(['--import=tsx', ...process.argv.slice(1)]);
+  }
   exitOnSignals();
   const isWhole = !flags.fault && !flags.point && flags.share === 1;
   // First, because it builds the provider.

@@ -1,10 +1,9 @@
 // Turns govmomi's description of the vSphere API into TypeScript types and the tables the codec reads.
-import { execFileSync } from 'node:child_process';
 import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { fileURLToPath } from 'node:url';
 import { hardwarePaths } from '../../pkg/vsphere/inventory/hardware.ts';
 import type { Field, Method, Structure } from '../../pkg/vsphere/soap/schema.ts';
+import { CHEAP_BUILD, go, SIMULATOR_SOURCES } from '../sandbox/tools.ts';
 
 type DescribedField = Field & { polymorphic?: boolean };
 
@@ -122,14 +121,20 @@ const builtIn: Record<string, string> = {
 };
 
 async function describe(): Promise<Description> {
-  const cwd = fileURLToPath(new URL('../tools/simulator', import.meta.url));
-  const go = (args: string[], input?: string): string =>
-    execFileSync('go', args, { cwd, input, encoding: 'utf8', env: { ...process.env, CGO_ENABLED: '0' } });
   // Go's reflection cannot list a package's types, so their names come from its source.
-  const folder = go(['list', '-f', '{{.Dir}}', 'github.com/vmware/govmomi/vim25/types']).trim();
-  const source = await readFile(join(folder, 'types.go'), 'utf8');
+  const folder = await go(SIMULATOR_SOURCES, [
+    'list',
+    '-f',
+    '{{.Dir}}',
+    'github.com/vmware/govmomi/vim25/types',
+  ]);
+  const source = await readFile(join(folder.trim(), 'types.go'), 'utf8');
   const candidates = Array.from(source.matchAll(/(?<=^type )\w+(?= struct)/gm), ([name]) => name);
-  return JSON.parse(go(['run', './cmd/vimtypes'], JSON.stringify({ ...wanted, candidates }))) as Description;
+  // With the simulator's flags, Go need not compile govmomi again.
+  const args = ['run', ...CHEAP_BUILD, './cmd/vimtypes'];
+  return JSON.parse(
+    await go(SIMULATOR_SOURCES, args, JSON.stringify({ ...wanted, candidates })),
+  ) as Description;
 }
 
 function typeOf({ type, list, polymorphic }: DescribedField): string {

@@ -17,7 +17,7 @@ export const CLUSTER_API_CORE = clusterApi.core;
 export const MACHINE_API = 'github.com/openshift/machine-api-operator';
 export const MACHINE_API_PINS = join(PROJECT_ROOT, 'hack/tools/machine-api');
 export const CLOUD_PROVIDER_VERSION = 'v1.34.0';
-const SIMULATOR_SOURCES = join(PROJECT_ROOT, 'hack/tools/simulator');
+export const SIMULATOR_SOURCES = join(PROJECT_ROOT, 'hack/tools/simulator');
 
 interface CondaTool {
   readonly condaPackage: string;
@@ -35,7 +35,7 @@ interface GoTool {
 const KUBERNETES = { version: KUBERNETES_VERSION, oldest: '1.33', versionArgs: ['--version'] };
 
 // Debug data and inlining are a third of a build. The standard library, which does most work, stays fast.
-const CHEAP_BUILD = ['-gcflags=all=-dwarf=false -l', '-gcflags=std=-dwarf=false', '-ldflags=-s -w'];
+export const CHEAP_BUILD = ['-gcflags=all=-dwarf=false -l', '-gcflags=std=-dwarf=false', '-ldflags=-s -w'];
 const GO: CondaTool = {
   condaPackage: 'go-nocgo',
   version: GO_VERSION,
@@ -80,6 +80,7 @@ export const TOOLS_FOR = {
   fullSandbox: [...CORE, ...KUBEADM],
   openshift: [...CORE, ...OPENSHIFT],
   realNodes: [...CORE, ...KUBEADM, 'cloud-provider'],
+  chaos: [...CORE, ...KUBEADM, ...OPENSHIFT],
   tests: [...CORE, ...KUBEADM, ...OPENSHIFT, 'crane', 'name-template'],
 } as const satisfies Record<string, readonly ToolName[]>;
 
@@ -118,9 +119,9 @@ export function clusterApiVersion(): string {
   return version;
 }
 
-export async function go(module: string, args: readonly string[]): Promise<string> {
+export async function go(module: string, args: readonly string[], input?: string): Promise<string> {
   const command = await findOrInstall('go', GO);
-  return run({ command, args, cwd: module, env: { CGO_ENABLED: '0', GOWORK: 'off', GOGC: '400' } });
+  return run({ command, args, cwd: module, env: { CGO_ENABLED: '0', GOWORK: 'off', GOGC: '400' } }, input);
 }
 
 /** Whether the first version number in a program's output is `oldest` (MAJOR.MINOR) or later. */
