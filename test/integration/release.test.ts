@@ -157,6 +157,25 @@ describe('a release, as clusterctl renders it', function () {
     });
   }
 
+  for (const [region, zone] of [
+    [undefined, undefined],
+    ['k8s-region', `it's "a": #1`],
+  ]) {
+    it(`gives the cloud provider ${zone ? 'the tag categories as text' : 'no tag categories unless set'}`, async () => {
+      for (const flavour of flavours) {
+        const objects = addOns(
+          await cluster({ CPI_REGION_CATEGORY: region, CPI_ZONE_CATEGORY: zone }, flavour),
+        );
+        const { data } = objects.find(({ metadata }) => metadata.name === 'cloud-config');
+        assert.deepEqual(
+          parse(data['vsphere.conf']).labels,
+          { region: region ?? '', zone: zone ?? '' },
+          flavour,
+        );
+      }
+    });
+  }
+
   describe('the image', () => {
     const imageIn = (objects: any[]) =>
       ofKind(objects, 'Deployment')[0].spec.template.spec.containers[0].image;

@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { readFileSync } from 'node:fs';
+import { existsSync, readFileSync } from 'node:fs';
 import { parseAllDocuments } from 'yaml';
 import { startCertManager } from '../../hack/sandbox/nodes/cert-manager.ts';
 import { POOLS, ROUTER } from '../../hack/sandbox/nodes/network.ts';
@@ -7,7 +7,7 @@ import { clusterApiImages, OUR_IMAGE_VARIABLE } from '../../hack/sandbox/nodes/d
 import { type NodeSandbox, type RealCluster, startNodeSandbox } from '../../hack/sandbox/nodes/sandbox.ts';
 import { askWeb, deployWeb } from '../../hack/sandbox/nodes/web.ts';
 import { startAddressPool } from '../../hack/sandbox/openshift/address-pool.ts';
-import { waitFor } from '../../hack/sandbox/processes.ts';
+import { run, waitFor } from '../../hack/sandbox/processes.ts';
 import { nodes } from '../../hack/sandbox/resources.ts';
 import { deleteWorkload, isControlPlane, type Managed, settle } from '../../hack/sandbox/settle.ts';
 import { createZone } from '../../hack/sandbox/zones.ts';
@@ -22,8 +22,9 @@ const HOST_SETTINGS = [
   'kernel/pid_max',
   'kernel/keys/root_maxkeys',
   'vm/overcommit_memory',
+  // A host has this one only once the module is loaded.
   'net/netfilter/nf_conntrack_max',
-];
+].filter((name) => existsSync(`/proc/sys/${name}`));
 
 const hostSettings = () => HOST_SETTINGS.map((name) => readFileSync(`/proc/sys/${name}`, 'utf8'));
 const eventually = <T>(what: string, probe: () => T) => waitFor(what, probe, 6 * 60_000, 2000);
@@ -148,8 +149,10 @@ describe('real nodes', function () {
     });
 
     it('end when their cluster is deleted', async () => {
+      const containers = () => run({ command: 'runc', args: ['list', '--quiet'] });
+      assert.notEqual(await containers(), '');
       await deleteWorkload(cluster.managed);
-      await eventually('the nodes to end', () => sandbox.nodes.running().length === 0);
+      await eventually('the nodes to end', async () => (await containers()) === '');
     });
   });
 
@@ -230,6 +233,7 @@ describe('real nodes', function () {
       };
       await comeUp(selfManaged, NO_WORKER);
       log = await cluster.kubectl(logs);
+      assert.match(log, /"level":"info","message":"starting"/);
       assert.doesNotMatch(log, /"level":"error"/);
       assert.equal(
         await sandbox.kubectl(['get', 'clusters,vspherevms', '--namespace=dhcp', '--output=name']),
