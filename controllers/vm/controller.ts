@@ -7,7 +7,10 @@ import { IpClaims } from './ip-claims.ts';
 import { type VmDependencies, VmReconciler } from './reconciler.ts';
 
 /** Adds the controller of VSphereVMs, and that of the addresses which abandoned VMs keep. */
-export function vmFeature(shared: Shared, features: Pick<VmDependencies, 'antiAffinity' | 'placer' | 'cordons'>): void {
+export function vmFeature(
+  shared: Shared,
+  features: Pick<VmDependencies, 'antiAffinity' | 'placer' | 'cordons'>,
+): void {
   const { caches, relations, controllers, writerOf } = shared;
   const claimWriter = writerOf(caches.ipClaims);
   const reconciler = new VmReconciler({

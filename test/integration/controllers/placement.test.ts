@@ -8,7 +8,12 @@ import { vsphereMachineTemplates } from '../../../api/v1beta2/vsphere-machine-te
 import { vspherePlacements, type VSpherePlacementSpec } from '../../../api/v1beta2/vsphere-placement.ts';
 import { vsphereVMs } from '../../../api/v1beta2/vsphere-vm.ts';
 import { zoneSetLabel } from '../../../api/v1beta2/zone-selection.ts';
-import { type ClusterFixture, createCluster, createMachine, deleteMachine } from '../../../hack/sandbox/fixtures.ts';
+import {
+  type ClusterFixture,
+  createCluster,
+  createMachine,
+  deleteMachine,
+} from '../../../hack/sandbox/fixtures.ts';
 import { setNetwork } from '../../../hack/sandbox/simulator/finder.ts';
 import type { NewCluster } from '../../../hack/sandbox/simulator/inventory.ts';
 import { createZone, type ZoneOptions } from '../../../hack/sandbox/zones.ts';
