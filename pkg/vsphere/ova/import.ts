@@ -1,6 +1,8 @@
+import { once } from 'node:events';
 import { sumBy } from 'es-toolkit/math';
 import type { Connection } from '../connection/connection.ts';
 import { VSphereError } from '../errors.ts';
+import { waitForClones } from '../operations/tasks.ts';
 import { Fault } from '../soap/fault.ts';
 import type { Ref } from '../soap/schema.ts';
 import type { OvfCreateImportSpecResult, VirtualMachineConfigSpec } from '../soap/types.generated.ts';
@@ -25,6 +27,19 @@ export interface Import {
 
 export interface ImportOptions extends Transfer {
   onNotice?: (text: string) => void;
+}
+
+/** The lease of a run that was killed holds its VM until it times out. */
+export async function awaitEarlierImport(
+  connection: Connection,
+  { signal, onNotice }: ImportOptions,
+): Promise<void> {
+  onNotice?.(
+    'An earlier import was interrupted. Waiting for vCenter to give it up, which can take five minutes',
+  );
+  signal?.throwIfAborted();
+  await Promise.race([waitForClones(connection, Infinity), ...(signal ? [once(signal, 'abort')] : [])]);
+  signal?.throwIfAborted();
 }
 
 function createImportSpec(

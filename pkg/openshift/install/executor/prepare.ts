@@ -2,26 +2,17 @@
 import type { VCenter } from '../../../resolve/command/vcenters.ts';
 import type { Name } from '../../../vsphere/inventory/finder.ts';
 import { type Ova, readOva } from '../../../vsphere/ova/archive.ts';
+import { progressOf } from '../../../vsphere/ova/progress.ts';
 import { NotReplicated } from '../../../vsphere/services/tag-creation.ts';
 import { wait } from '../../actions.ts';
 import { workspaceOf } from '../../failure-domains.ts';
 import { folderOf, importedTemplateName, type Installation } from '../installation.ts';
-import type { InstallCreateOptions, Say } from './options.ts';
+import type { InstallCreateOptions } from './options.ts';
 import type { InstallRun } from './run.ts';
 import type { VCenterSession } from './sessions.ts';
 import { ensureFolder } from './vcenter/folder.ts';
 import { ensureTag, type InstallationTag } from './vcenter/tag.ts';
 import { ensureTemplate } from './vcenter/template.ts';
-
-/** Prints a line for each tenth of the work, which suits a log as well as a terminal. */
-function progressOf(work: string, say: Say): (doneBytes: number, totalBytes: number) => void {
-  let shown = 0;
-  return (doneBytes, totalBytes) => {
-    const tenths = Math.floor((10 * doneBytes) / totalBytes);
-    if (tenths > shown) say(`    ${work}: ${10 * tenths}% of ${Math.ceil(totalBytes / 2 ** 20)} MiB`);
-    shown = Math.max(shown, tenths);
-  };
-}
 
 export async function checkedOva(
   { ova: path, ovaSha256: sha256 }: InstallCreateOptions,

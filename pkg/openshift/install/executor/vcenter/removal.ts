@@ -1,5 +1,6 @@
 // Removes what `findOwned` lists. An object that stays keeps the tag that proves it ours, and does not stop the rest.
 import type { VCenter } from '../../../../resolve/command/vcenters.ts';
+import { destroyImport, RemovalHeld } from '../../../../vm/import-removal.ts';
 import type { Connection } from '../../../../vsphere/connection/connection.ts';
 import { readFolder, readVms } from '../../../../vsphere/operations/fresh.ts';
 import { runTask } from '../../../../vsphere/operations/tasks.ts';
@@ -8,7 +9,7 @@ import { Fault } from '../../../../vsphere/soap/fault.ts';
 import type { Ref } from '../../../../vsphere/soap/schema.ts';
 import { importedFrom } from './import-note.ts';
 import { findOwned, type OwnedObject } from './owned.ts';
-import { destroyImport, destroyVm, RemovalHeld } from './vm-removal.ts';
+import { destroyVm } from './vm-removal.ts';
 
 export interface RemovalResult extends OwnedObject {
   /** Why the object is still there. */

@@ -1,23 +1,26 @@
 // Imports the RHCOS template of one failure domain.
-import { once } from 'node:events';
 import type { VCenter } from '../../../../resolve/command/vcenters.ts';
-import { anyHost, mounts } from '../../../../vm/host-choice.ts';
+import { type ImportPlace, importPlaceOf } from '../../../../resolve/names/import-place.ts';
+import { destroyImport } from '../../../../vm/import-removal.ts';
 import { inaccessible } from '../../../../vm/removal-step.ts';
-import { computeCluster } from '../../../../vsphere/clusters/compute-cluster.ts';
 import type { Connection } from '../../../../vsphere/connection/connection.ts';
 import { VSphereError } from '../../../../vsphere/errors.ts';
-import { Finder, type Name } from '../../../../vsphere/inventory/finder.ts';
+import type { Name } from '../../../../vsphere/inventory/finder.ts';
 import type { InventoryView } from '../../../../vsphere/inventory/view.ts';
 import type { Vm } from '../../../../vsphere/inventory/vm.ts';
 import { readChild, readVms } from '../../../../vsphere/operations/fresh.ts';
-import { waitForClones } from '../../../../vsphere/operations/tasks.ts';
 import type { Ova } from '../../../../vsphere/ova/archive.ts';
-import { type DiskType, type Import, type ImportOptions, importOva } from '../../../../vsphere/ova/import.ts';
+import {
+  awaitEarlierImport,
+  type DiskType,
+  type Import,
+  type ImportOptions,
+  importOva,
+} from '../../../../vsphere/ova/import.ts';
 import type { Ref } from '../../../../vsphere/soap/schema.ts';
 import { importedFrom, importNote } from './import-note.ts';
 import { findIntent, type Intent, recordIntent } from './intents.ts';
 import type { InstallationTag } from './tag.ts';
-import { destroyImport } from './vm-removal.ts';
 
 export interface TemplateImport {
   /** The OVA is needed only while the template does not exist. */
@@ -32,30 +35,12 @@ export interface TemplateImport {
   diskType?: DiskType;
 }
 
-function placeOf(
-  view: InventoryView,
-  wanted: TemplateImport,
-): Pick<Import, 'pool' | 'host' | 'datastore' | 'network'> {
-  const finder = new Finder(view, wanted.datacenter);
-  const cluster = finder.computeCluster(wanted.computeCluster);
-  const pool = finder.resourcePool(wanted.resourcePool, cluster);
-  const datastore = finder.datastore(wanted.datastore, pool);
-  const network = finder.network(wanted.network, pool).ref;
-  const quoted = ({ field, value }: Name): string => `${field} ${JSON.stringify(value)}`;
-  if (datastore.type !== 'Datastore')
-    throw new VSphereError(
-      'DatastoreNotFound',
-      `${quoted(wanted.datastore)} is a datastore cluster, which takes no OVA: name one of its datastores`,
-    );
-  const hosts = computeCluster(view, cluster.ref).hosts.filter(
-    (host) =>
-      host.usable && mounts(host, datastore) && host.networks.some(({ value }) => value === network.value),
-  );
-  const host = anyHost(hosts, wanted.name);
-  if (host) return { pool: pool.ref, host, datastore, network };
+function placeOf(view: InventoryView, wanted: TemplateImport): ImportPlace {
+  const place = importPlaceOf(view, wanted);
+  if (!place.isInDatastoreCluster) return place;
   throw new VSphereError(
-    'NoUsableHost',
-    `no host of ${quoted(wanted.computeCluster)} is connected, out of maintenance, not reserved for HA failover, and has both ${quoted(wanted.datastore)} and ${quoted(wanted.network)}`,
+    'DatastoreNotFound',
+    `${wanted.datastore.field} ${JSON.stringify(wanted.datastore.value)} is a datastore cluster, which takes no OVA: name one of its datastores`,
   );
 }
 
@@ -80,19 +65,6 @@ async function readOwn(
 
 function conflict(name: string, what: string): VSphereError {
   return new VSphereError('OwnershipConflict', `the template ${JSON.stringify(name)} ${what}`);
-}
-
-/** The lease of a run that was killed holds its VM until it times out. */
-async function awaitEarlierImport(
-  connection: Connection,
-  { signal, onNotice }: ImportOptions,
-): Promise<void> {
-  onNotice?.(
-    'An earlier import was interrupted. Waiting for vCenter to give it up, which can take five minutes',
-  );
-  signal?.throwIfAborted();
-  await Promise.race([waitForClones(connection, Infinity), ...(signal ? [once(signal, 'abort')] : [])]);
-  signal?.throwIfAborted();
 }
 
 /** Marking the VM as a template comes last, so a template is always whole and tagged. */
