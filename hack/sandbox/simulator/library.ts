@@ -13,8 +13,12 @@ export interface NewLibraryItem {
 }
 
 /** Returns its id. */
-export function createLibrary({ call }: Simulator, name: string): Promise<string> {
-  return call('createLibrary', { name });
+export function createLibrary(
+  { call }: Simulator,
+  name: string,
+  { published = false } = {},
+): Promise<string> {
+  return call('createLibrary', { name, published });
 }
 
 /** For injections on this item alone: `deployPath` for those on tasks, `deployCall` for the others. */

@@ -1,9 +1,11 @@
 package vcenter
 
 import (
+	"io/fs"
 	"os"
 	"path"
 	"slices"
+	"strings"
 
 	"capv-ts/hack/tools/simulator/internal/vim"
 	"github.com/vmware/govmomi/simulator"
@@ -11,7 +13,12 @@ import (
 )
 
 func init() {
-	onSOAP("HostDatastoreBrowser", (*VCenter).searchDatastore)
+	onSOAP("HostDatastoreBrowser", func(v *VCenter, call Call, request *types.SearchDatastore_Task) (any, *vim.Fault) {
+		return v.searchDatastore(call, request, listFolder)
+	})
+	onSOAP("HostDatastoreBrowser", func(v *VCenter, call Call, request *types.SearchDatastoreSubFolders_Task) (any, *vim.Fault) {
+		return v.searchDatastore(call, &types.SearchDatastore_Task{This: request.This, DatastorePath: request.DatastorePath, SearchSpec: request.SearchSpec}, listTree)
+	})
 	// An administrator deletes a disk's file in DC0, or gives it to a VM.
 	onCommand("deleteFile", func(v *VCenter, a struct{ File string }) error {
 		datacenter, err := find[*simulator.Datacenter](v, "/DC0")
@@ -23,8 +30,10 @@ func init() {
 	onCommand("attachFile", (*VCenter).attachFile)
 }
 
-// searchDatastore lists the names in one folder. The browser stands for every datastore that has it.
-func (v *VCenter) searchDatastore(call Call, request *types.SearchDatastore_Task) (any, *vim.Fault) {
+type lister func(datastore *simulator.Datastore, folder string, request *types.SearchDatastore_Task) (any, *vim.Fault)
+
+// searchDatastore starts a search. The browser stands for every datastore that has it.
+func (v *VCenter) searchDatastore(call Call, request *types.SearchDatastore_Task, list lister) (any, *vim.Fault) {
 	for _, entity := range v.registry.All("Datastore") {
 		datastore, folder := v.storageOf(entity.Reference()).locate(request.DatastorePath)
 		if datastore == nil || datastore.Self != entity.Reference() || datastore.Browser != request.This {
@@ -35,7 +44,7 @@ func (v *VCenter) searchDatastore(call Call, request *types.SearchDatastore_Task
 		}
 		return v.startTask(call, datastore, job{
 			descriptionID: "host.DatastoreBrowser.search",
-			effect:        func() (any, *vim.Fault) { return listFolder(datastore, folder, request) },
+			effect:        func() (any, *vim.Fault) { return list(datastore, folder, request) },
 		}), nil
 	}
 	return nil, vim.Faultf(&types.InvalidDatastore{}, "Invalid datastore path '%s'.", request.DatastorePath)
@@ -58,6 +67,28 @@ func listFolder(datastore *simulator.Datastore, folder string, request *types.Se
 		}
 	}
 	return results, nil
+}
+
+// listTree gives one result for each folder. As on ESXi, the paths of those below the first end in a slash.
+func listTree(datastore *simulator.Datastore, folder string, request *types.SearchDatastore_Task) (any, *vim.Fault) {
+	var all types.ArrayOfHostDatastoreBrowserSearchResults
+	var fault *vim.Fault
+	_ = fs.WalkDir(os.DirFS(folder), ".", func(name string, entry fs.DirEntry, err error) error {
+		if err == nil && !entry.IsDir() {
+			return nil
+		}
+		below := *request
+		if name != "." {
+			below.DatastorePath = strings.Replace(request.DatastorePath+"/"+name+"/", "]/", "] ", 1)
+		}
+		var results any
+		if results, fault = listFolder(datastore, path.Join(folder, name), &below); fault != nil {
+			return fs.SkipAll
+		}
+		all.HostDatastoreBrowserSearchResults = append(all.HostDatastoreBrowserSearchResults, results.(types.HostDatastoreBrowserSearchResults))
+		return nil
+	})
+	return all, fault
 }
 
 func (v *VCenter) attachFile(a struct{ VM, File string }) error {

@@ -19,6 +19,7 @@ func init() {
 	onREST("GET "+libraryPath+"/id:{id}", (*VCenter).getLibrary)
 	onREST("POST "+libraryPath+"/item?~action=find", (*VCenter).findItems)
 	onREST("GET "+libraryPath+"/item/id:{id}", func(v *VCenter, c RESTCall) (any, *RESTError) { return v.libraryItem(c.ID) })
+	onREST("GET /rest/vcenter/vm-template/library-items/{id}", (*VCenter).getLibraryTemplate)
 	onControl("createLibrary", (*VCenter).createLibrary)
 	onControl("createLibraryItem", (*VCenter).createLibraryItem)
 }
@@ -26,6 +27,8 @@ func init() {
 type library struct {
 	ID   string `json:"id"`
 	Name string `json:"name"`
+	// Publication holds `published`.
+	Publication map[string]bool `json:"publish_info"`
 }
 
 type libraryItem struct {
@@ -43,9 +46,12 @@ type libraries struct {
 }
 
 // createLibrary allows a name twice, as vCenter does.
-func (v *VCenter) createLibrary(spec struct{ Name string }) (any, error) {
+func (v *VCenter) createLibrary(spec struct {
+	Name      string
+	Published bool
+}) (any, error) {
 	state, id := stateOf[libraries](v), uuid.NewString()
-	state.all = append(state.all, library{id, spec.Name})
+	state.all = append(state.all, library{id, spec.Name, map[string]bool{"published": spec.Published}})
 	return id, nil
 }
 
@@ -85,6 +91,8 @@ func (v *VCenter) createLibraryItem(spec newLibraryItem) (any, error) {
 		return nil, err
 	}
 	if spec.Type != templateItem {
+		// A package has no VM configuration file.
+		v.storageOf(item.image.Self).removeHome(homeOf(item.image.Config))
 		v.setListed(item.image, false)
 		v.removeFromFolder(item.image)
 		v.unregister(item.image.Self)
@@ -137,6 +145,17 @@ func (v *VCenter) findItems(c RESTCall) (any, *RESTError) {
 		}
 	}
 	return ids, nil
+}
+
+func (v *VCenter) getLibraryTemplate(c RESTCall) (any, *RESTError) {
+	item, failure := v.libraryItem(c.ID)
+	if failure != nil {
+		return nil, failure
+	}
+	if item.Type != templateItem {
+		return nil, restErrorf("invalid_argument", "Library item %s is not a VM template.", c.ID)
+	}
+	return restObject{"vm_template": item.image.Self.Value}, nil
 }
 
 func (v *VCenter) libraryItem(id string) (*libraryItem, *RESTError) {

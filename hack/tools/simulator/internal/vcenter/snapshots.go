@@ -15,6 +15,17 @@ import (
 const removeSnapshotPrivilege = "VirtualMachine.State.RemoveSnapshot"
 
 func init() {
+	onSOAP("VirtualMachine", func(v *VCenter, call Call, request *types.CreateSnapshot_Task) (any, *vim.Fault) {
+		return v.startVMTask(call, request.This, "VirtualMachine.createSnapshot", "VirtualMachine.State.CreateSnapshot", func(vm *virtualMachine) *vim.Fault {
+			if fault := refuseTemplate(vm); fault != nil {
+				return fault
+			}
+			if _, err := v.TakeSnapshot(vm.Self.Value, request.Name); err != nil {
+				return vim.Faultf(&types.SnapshotFault{}, "%v", err)
+			}
+			return nil
+		})
+	})
 	onSOAP("VirtualMachineSnapshot", (*VCenter).removeOneSnapshot)
 	onSOAP("VirtualMachine", func(v *VCenter, call Call, request *types.RemoveAllSnapshots_Task) (any, *vim.Fault) {
 		return v.startVMTask(call, request.This, "VirtualMachine.removeAllSnapshots", removeSnapshotPrivilege, v.removeAllSnapshots)
