@@ -2,6 +2,7 @@ import { createRequire } from 'node:module';
 import { Command } from 'commander';
 import { addConvertCommand } from './convert/command.ts';
 import { addDoctorCommand } from './doctor/command.ts';
+import { addImagesCommand } from './images/command.ts';
 import { addInstallCommand } from './install/command.ts';
 import { addManagerFlags, flagsWithoutEffect, type ManagerFlags } from './manager/flags.ts';
 import { addManifestsCommand } from './manifests/command.ts';
@@ -48,6 +49,7 @@ export function createProgram(): Command {
   addPrivilegesCommand(program);
   addPlacementCommands(program);
   addZonesCommand(program);
+  addImagesCommand(program);
   addStorageClassCommand(program);
   addConvertCommand(program);
   addMigrateCommand(program);

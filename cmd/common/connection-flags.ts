@@ -41,3 +41,19 @@ export function addVCenterFlags(command: Command): Command {
     .addOption(insecureOption())
     .addHelpText('after', '\nThe account is read from VSPHERE_USERNAME and VSPHERE_PASSWORD.');
 }
+
+/** For a command that reads every namespace, and can also be given the account for one vCenter. */
+export function addOptionalVCenterFlags(command: Command, heading: string): Command {
+  addClusterFlags(command, 'all');
+  for (const option of vcenterOptions()) command.addOption(option.helpGroup(heading));
+  return command;
+}
+
+/** VSPHERE_SERVER is often set for clusterctl, and must not bring in a vCenter by itself. */
+export function statedVCenter<Flags extends { server?: string }>(flags: Flags, command: Command): Flags {
+  const isGiven = (name: string): boolean => command.getOptionValueSource(name) === 'cli';
+  if (isGiven('server')) return flags;
+  if (isGiven('thumbprint') || isGiven('caFile'))
+    command.error('error: --thumbprint and --ca-file go with --server');
+  return { ...flags, server: undefined };
+}

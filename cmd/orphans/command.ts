@@ -1,26 +1,14 @@
 import type { Command } from 'commander';
-import type { SearchOptions } from '../../pkg/orphans/source.ts';
-import { addClusterFlags, vcenterOptions } from '../common/connection-flags.ts';
+import { addOptionalVCenterFlags, statedVCenter } from '../common/connection-flags.ts';
 import { matching } from '../common/flag-values.ts';
 import { finish, outputOption } from '../common/output.ts';
 import type { AdoptFlags, ListFlags, RemovalFlags } from './run.ts';
 
 function addSearchFlags(command: Command): Command {
-  addClusterFlags(command, 'all');
-  for (const option of vcenterOptions())
-    command.addOption(
-      option.helpGroup('A vCenter that no object names, with VSPHERE_USERNAME and VSPHERE_PASSWORD:'),
-    );
-  return command;
-}
-
-/** VSPHERE_SERVER is often set for clusterctl, and must not bring in a vCenter by itself. */
-function stated<Flags extends SearchOptions>(flags: Flags, command: Command): Flags {
-  const isGiven = (name: string): boolean => command.getOptionValueSource(name) === 'cli';
-  if (isGiven('server')) return flags;
-  if (isGiven('thumbprint') || isGiven('caFile'))
-    command.error('error: --thumbprint and --ca-file go with --server');
-  return { ...flags, server: undefined };
+  return addOptionalVCenterFlags(
+    command,
+    'A vCenter that no object names, with VSPHERE_USERNAME and VSPHERE_PASSWORD:',
+  );
 }
 
 function examples(...lines: string[]): ['after', string] {
@@ -39,7 +27,7 @@ export function addOrphansCommand(program: Command): void {
     .addOption(outputOption())
     .addHelpText(...examples('list', 'list --namespace prod -o json'))
     .action((flags: ListFlags, command: Command) =>
-      finish(async () => (await import('./run.ts')).runList(stated(flags, command))),
+      finish(async () => (await import('./run.ts')).runList(statedVCenter(flags, command))),
     );
 
   addSearchFlags(orphans.command('adopt'))
@@ -59,7 +47,7 @@ export function addOrphansCommand(program: Command): void {
     .action((vm: string, flags: AdoptFlags, command: Command) => {
       if (flags.for && flags.cluster)
         command.error('error: --cluster is for a new VSphereVM, and so does not go with --for');
-      return finish(async () => (await import('./run.ts')).runAdopt(vm, stated(flags, command)));
+      return finish(async () => (await import('./run.ts')).runAdopt(vm, statedVCenter(flags, command)));
     });
 
   addSearchFlags(orphans.command('destroy'))
@@ -68,6 +56,6 @@ export function addOrphansCommand(program: Command): void {
     .option('--yes', 'do not ask')
     .addHelpText(...examples('destroy', 'destroy vm-123 vm-124 --yes'))
     .action((items: string[], flags: RemovalFlags, command: Command) =>
-      finish(async () => (await import('./run.ts')).runRemoval(items, stated(flags, command))),
+      finish(async () => (await import('./run.ts')).runRemoval(items, statedVCenter(flags, command))),
     );
 }

@@ -89,7 +89,7 @@ export function accountUsesOf(objects: ObjectCaches): AccountUse[] {
   );
 }
 
-export function serverOf({ spec }: AccountUse): string {
+export function serverOf({ spec }: Pick<AccountUse, 'spec'>): string {
   try {
     return originOf(spec.server);
   } catch {

@@ -9,6 +9,9 @@ export interface Descriptor {
   /** The names of the disks and other files that it refers to. */
   files: string[];
   networks: string[];
+  hasLicence?: true;
+  /** Kubernetes' image-builder states it in a property, such as v1.34.3. */
+  kubernetesVersion?: string;
 }
 
 /** Throws a plain Error, whose message continues a sentence that starts with the OVA's name. */
@@ -30,6 +33,9 @@ export function parseDescriptor(text: string): Descriptor {
     if (local === 'VirtualSystemCollection') throw new Error('holds a vApp of several VMs, not one VM');
     if (path === 'Envelope/VirtualSystem') systems++;
     if (path === 'Envelope/NetworkSection/Network') descriptor.networks.push(attribute('name'));
+    if (local === 'EulaSection') descriptor.hasLicence = true;
+    if (local === 'Property' && attribute('key') === 'KUBERNETES_SEMVER')
+      descriptor.kubernetesVersion = /^v\d+\.\d+\.\d+[\w.+-]*$/.exec(attribute('value'))?.[0];
     if (path !== 'Envelope/References/File') return;
     if (attribute('chunkSize') || !['', 'identity'].includes(attribute('compression')))
       throw new Error(

@@ -71,3 +71,47 @@ export async function findLibraryItem(rest: RestClient, library: Name, item: Nam
   const message = `item ${named} is of type ${JSON.stringify(model.type ?? '')}: set ${item.field} to an OVF template or a VM template`;
   throw new VSphereError('InvalidConfiguration', message, { field: item.field });
 }
+
+export interface ListedItem extends LibraryItem {
+  name: string;
+  library: { id: string; name: string; isPublished: boolean };
+  /** The id of the VM template that holds the disks of an item of that kind. */
+  vm?: string;
+}
+
+const libraryModel = z.object({
+  name: z.string(),
+  publish_info: z.object({ published: z.boolean().nullish() }).nullish(),
+});
+
+async function listLibraries(rest: RestClient): Promise<string[]> {
+  return [
+    ...(await findIds(rest, librariesPath, { type: 'LOCAL' })),
+    ...(await findIds(rest, librariesPath, { type: 'SUBSCRIBED' })),
+  ];
+}
+
+/** Lists the items that hold a VM, in every library that the account sees. */
+export async function listVmItems(rest: RestClient): Promise<ListedItem[]> {
+  const items: ListedItem[] = [];
+  for (const libraryId of await listLibraries(rest)) {
+    const model = await readById(rest, librariesPath, libraryId, libraryModel);
+    if (!model) continue;
+    const library = { id: libraryId, name: model.name, isPublished: model.publish_info?.published === true };
+    for (const id of await findIds(rest, `${librariesPath}/item`, { library_id: libraryId })) {
+      const item = await readById(rest, `${librariesPath}/item`, id, itemModel.extend({ name: z.string() }));
+      const kind = item?.type?.toLowerCase();
+      if (!item || (kind !== 'ovf' && kind !== 'vm-template')) continue;
+      const vm = kind === 'ovf' ? undefined : await templateBehind(rest, id);
+      items.push({ id, kind, name: item.name, library, vm });
+    }
+  }
+  return items;
+}
+
+async function templateBehind(rest: RestClient, id: string): Promise<string | undefined> {
+  const path = `/rest/vcenter/vm-template/library-items/${pathSegment(id)}`;
+  const shape = z.object({ vm_template: z.string().nullish() }).nullish();
+  const info = await unlessGone(rest.read({ action: 'ReadLibrary', method: 'GET', path }, shape));
+  return info?.vm_template ?? undefined;
+}
