@@ -64,6 +64,7 @@ const wanted = {
       'summary.freeSpace',
       'summary.capacity',
       'summary.type',
+      'summary.url',
     ],
     Network: ['name', 'parent'],
     OpaqueNetwork: ['summary'],

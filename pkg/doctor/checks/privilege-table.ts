@@ -184,6 +184,21 @@ const table = {
     when: 'Look for a disk that a deletion kept, or for that of a VM which has left the inventory',
     grants: [needs('datastore', 'Datastore.Browse')],
   },
+  'images-import': {
+    when: 'images import',
+    grants: [
+      needs('resourcePool', 'VApp.Import'),
+      needs('folder', 'VApp.Import', ...config('AddNewDisk', 'Annotation')),
+      needs('folder', 'VirtualMachine.State.CreateSnapshot', 'VirtualMachine.Provisioning.MarkAsTemplate'),
+      needs('folder', 'Folder.Create'),
+      mayNeed('resourcePool', ...config('AddNewDisk')),
+      mayNeed('folder', 'VirtualMachine.Inventory.Create'),
+    ],
+  },
+  'images-list': {
+    when: 'images list proves that an image is unused',
+    grants: [needs('vcenter', 'System.Read'), needs('datastore', 'Datastore.Browse')],
+  },
   install: {
     when: "install create and install destroy: the installation's folder and tag",
     grants: [

@@ -573,6 +573,7 @@ export interface Methods {
   CreateListView: { parameters: { _this: Ref; obj?: Ref[] }; result: Ref };
   CreatePropertyCollector: { parameters: { _this: Ref }; result: Ref };
   CreateResourcePool: { parameters: { _this: Ref; name: string; spec: ResourceConfigSpec }; result: Ref };
+  CreateSnapshot_Task: { parameters: { _this: Ref; name: string; description?: string; memory: boolean; quiesce: boolean }; result: Ref };
   CurrentTime: { parameters: { _this: Ref }; result: Date };
   DestroyPropertyCollector: { parameters: { _this: Ref }; result: undefined };
   DestroyView: { parameters: { _this: Ref }; result: undefined };
@@ -602,6 +603,7 @@ export interface Methods {
   RemoveSnapshot_Task: { parameters: { _this: Ref; removeChildren: boolean; consolidate?: boolean }; result: Ref };
   RetrievePropertiesEx: { parameters: { _this: Ref; specSet: PropertyFilterSpec[]; options: RetrieveOptions }; result: RetrieveResult | undefined };
   RetrieveServiceContent: { parameters: { _this: Ref }; result: ServiceContent };
+  SearchDatastoreSubFolders_Task: { parameters: { _this: Ref; datastorePath: string; searchSpec?: HostDatastoreBrowserSearchSpec }; result: Ref };
   SearchDatastore_Task: { parameters: { _this: Ref; datastorePath: string; searchSpec?: HostDatastoreBrowserSearchSpec }; result: Ref };
   SetField: { parameters: { _this: Ref; entity: Ref; key: number; value: string }; result: undefined };
   ShutdownGuest: { parameters: { _this: Ref }; result: undefined };
@@ -616,7 +618,7 @@ export interface Properties {
   ContainerView: { container?: Ref; view?: Ref[] };
   CustomFieldsManager: { field?: CustomFieldDef[] };
   Datacenter: { name?: string; parent?: Ref; vmFolder?: Ref; hostFolder?: Ref; datastoreFolder?: Ref; networkFolder?: Ref };
-  Datastore: { name?: string; parent?: Ref; browser?: Ref; 'summary.accessible'?: boolean; 'summary.maintenanceMode'?: string; 'summary.freeSpace'?: bigint; 'summary.capacity'?: bigint; 'summary.type'?: string };
+  Datastore: { name?: string; parent?: Ref; browser?: Ref; 'summary.accessible'?: boolean; 'summary.maintenanceMode'?: string; 'summary.freeSpace'?: bigint; 'summary.capacity'?: bigint; 'summary.type'?: string; 'summary.url'?: string };
   DistributedVirtualPortgroup: { key?: string; 'config.distributedVirtualSwitch'?: Ref; 'config.logicalSwitchUuid'?: string; 'config.segmentId'?: string; 'config.uplink'?: boolean };
   DistributedVirtualSwitch: { name?: string; parent?: Ref; uuid?: string };
   Folder: { name?: string; parent?: Ref; childEntity?: Ref[] };
