@@ -1,4 +1,5 @@
 // Makes sure that one datastore holds an OVA as a template. Every step is safe to repeat.
+import { setTimeout as sleep } from 'node:timers/promises';
 import type { VCenter } from '../resolve/command/vcenters.ts';
 import { type ImportNames, type ImportPlace, importPlaceOf } from '../resolve/names/import-place.ts';
 import { disksOf, fileOf } from '../vm/devices.ts';
@@ -10,7 +11,7 @@ import { isBelow } from '../vsphere/inventory/paths.ts';
 import type { Vm } from '../vsphere/inventory/vm.ts';
 import { createChild } from '../vsphere/operations/children.ts';
 import { readChild, readVms } from '../vsphere/operations/fresh.ts';
-import { runTask } from '../vsphere/operations/tasks.ts';
+import { runTask, waitForTasks } from '../vsphere/operations/tasks.ts';
 import type { Ova } from '../vsphere/ova/archive.ts';
 import {
   awaitEarlierImport,
@@ -39,6 +40,8 @@ export interface Published {
 /** The name that Go CAPV's instructions give the snapshot. */
 const snapshotName = 'root';
 
+const nextStepMs = 3000;
+
 function taken(what: string, why: string): VSphereError {
   return new VSphereError('OwnershipConflict', `${what} ${why}. It was left alone`);
 }
@@ -65,6 +68,12 @@ function isOn({ devices }: Vm, datastores: readonly Ref[]): boolean {
   const backing = disksOf(devices)[0]?.backing;
   const id = backing && 'datastore' in backing ? backing.datastore?.value : undefined;
   return datastores.some(({ value }) => value === id);
+}
+
+/** A run whose upload has just ended is about to record that, and its VM must not be taken for a leftover. */
+async function awaitOtherRun(connection: Connection, vms: readonly Vm[]): Promise<void> {
+  await sleep(nextStepMs);
+  await waitForTasks(connection, (task) => vms.some(({ ref }) => ref.value === task['info.entity']?.value));
 }
 
 /** The steps after the upload need these, and it would be a pity to find that out only then. */
@@ -153,6 +162,11 @@ export async function publish(
   if (namesakes.some((vm) => isUnfinished(vm) || !vm.readable)) {
     await awaitEarlierImport(connection, options);
     namesakes = await readNamesakes();
+    const left = namesakes.filter((vm) => !vm.template);
+    if (left.length > 0) {
+      await awaitOtherRun(connection, left);
+      namesakes = await readNamesakes();
+    }
   }
   for (const vm of namesakes) {
     const objection = objectionTo(vm, ova.sha256);

@@ -215,6 +215,29 @@ describe('the images commands', function () {
       assert.equal((await named(name)).length, 1);
     });
 
+    it('takes up the image of a run that it waited for, and does not destroy it', async () => {
+      const name = 'twice';
+      const { simulator } = world;
+      await setUploads(simulator, 'hold');
+      const earlier = (await leases(simulator)).length;
+      const first = publish({ name });
+      await waitFor('the lease', async () => (await leases(simulator))[earlier]?.state === 'ready');
+      const said: string[] = [];
+      const run = { signal: new AbortController().signal, say: (line: string) => void said.push(line) };
+      const second = importImage(file, { ...scope(), zone: ['a'], snapshot: true, name }, run);
+      await waitFor('the notice', () => said.some((line) => line.includes('earlier import')));
+      await simulator.inject({ match: 'ReconfigVM_Task', times: 1, effect: 'taskDuration', ms: 500 });
+      await simulator.resetStats();
+      await setUploads(simulator, 'accept');
+      await Promise.all([first, second]);
+      assert.ok(!(await changes()).includes('Destroy_Task'));
+      assert.equal((await leases(simulator)).length - earlier, 1);
+      assert.deepEqual(
+        (await named(name)).map(({ template }) => template),
+        [true],
+      );
+    });
+
     it('serves the other zones when one fails, and fails before the upload if it could not finish', async () => {
       const name = 'partly';
       await world.simulator.denyPrivileges(['Datastore.AllocateSpace'], 'LocalDS_0');
