@@ -15,7 +15,7 @@ const concurrentSearches = 4;
 const harmless = /^(\.snapshot\/|\.zfs\/|vCLS[- ])/;
 const uuidFolder = /^[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}\//;
 
-/** Gives the files that belong to none of the `known` VMs of that datastore. */
+/** Gives the configuration files that belong to none of the `known` VMs of that datastore. */
 export function unaccountedFor(
   { type = '' }: Store,
   files: readonly string[],
@@ -25,7 +25,9 @@ export function unaccountedFor(
   const stemOf = (path: string): string => path.replace(/\.vmt?x$/, '');
   const nameOf = (path: string): string => posix.basename(stemOf(path));
   const stems = new Set(known.map(stemOf));
-  const others = files.filter((file) => !stems.has(stemOf(file)) && !harmless.test(file));
+  const others = files.filter(
+    (file) => /\.vmt?x$/.test(file) && !stems.has(stemOf(file)) && !harmless.test(file),
+  );
   if (!/^(vsan|vvol)/i.test(type)) return others;
   // These datastores may show a folder under the VM's name, while the VM's settings have the folder's id.
   const isAlias = (file: string): boolean => !uuidFolder.test(file) && !/^(rfc4122|naa)\./.test(file);
@@ -40,6 +42,39 @@ export function unaccountedFor(
 }
 
 /**
+ * Gives the disks that are not `known` and may have a parent. A disk has none if its data is in a flat file or on a raw
+ * device. vSAN and vVols show no such files, so there any disk may.
+ */
+export function possibleChildren(files: readonly string[], known: readonly string[]): string[] {
+  const [all, read] = [new Set(files), new Set(known)];
+  const disks = files
+    .filter((file) => file.endsWith('.vmdk') && !harmless.test(file) && !file.startsWith('contentlib-'))
+    .filter((file) => {
+      const stem = /^(.*)-(flat|rdmp?|delta|sesparse|ctk)\.vmdk$/.exec(file)?.[1];
+      return stem === undefined || !all.has(`${stem}.vmdk`);
+    });
+  // An NFS array's native snapshot has a flat file too.
+  const standsAlone = (disk: string): boolean =>
+    !/-\d{6}\.vmdk$/.test(disk) &&
+    ['flat', 'rdm', 'rdmp'].some((kind) => all.has(disk.replace(/\.vmdk$/, `-${kind}.vmdk`)));
+  return disks.filter((disk) => !read.has(disk) && !standsAlone(disk));
+}
+
+/** Each is a sentence about one datastore. */
+export interface Findings {
+  vms?: string;
+  disks?: string;
+  failure?: string;
+}
+
+/** Stale VMs and stale disks are both common. A linked clone leaves one of each, though perhaps on two datastores. */
+export function doubtsFrom(findings: readonly Findings[]): string[] {
+  const all = (key: keyof Findings): string[] => findings.flatMap((each) => each[key] ?? []);
+  const [vms, disks] = [all('vms'), all('disks')];
+  return [...all('failure'), ...(vms.length > 0 && disks.length > 0 ? [...vms, ...disks] : [])];
+}
+
+/**
  * Gives a function that says why unseen VMs may depend on disks on these datastores. A linked clone can be on any
  * datastore of a host that reaches its parent, so all of those are searched, each only once.
  */
@@ -47,21 +82,26 @@ export function unseenVmsIn(
   vcenters: readonly { connection: Connection; holdings: Holdings }[],
 ): (urls: readonly string[]) => Promise<string[]> {
   const queue = new PQueue({ concurrency: concurrentSearches });
-  const configs = vcenters.flatMap(({ holdings }) => holdings.vms.flatMap(({ config }) => config ?? []));
-  const known = new Map(groupBy(configs, ({ url }) => url));
-  const searches = new Map<string, Promise<string[]>>();
-  const search = async (connection: Connection, store: Store): Promise<string[]> => {
+  const vms = vcenters.flatMap(({ holdings }) => holdings.vms);
+  const files = vms.flatMap(({ config, disks }) => (config ? [config, ...disks] : disks));
+  const known = new Map(groupBy(files, ({ url }) => url));
+  const searches = new Map<string, Promise<Findings>>();
+  const search = async (connection: Connection, store: Store): Promise<Findings> => {
     const where = `datastore ${store.name} of ${connection.origin}`;
+    const holds = (what: string, paths: string[]): string | undefined =>
+      paths.length > 0 ? `${where} holds ${what}: ${listOf(paths)}` : undefined;
     try {
       const paths = (known.get(store.url ?? '') ?? []).map(({ path }) => path);
-      const files = unaccountedFor(store, await queue.add(() => readVmFiles(connection, store.id)), paths);
-      return files.length > 0
-        ? [
-            `${where} holds VMs that are unregistered, hidden from the account or in another vCenter: ${listOf(files)}`,
-          ]
-        : [];
+      const found = await queue.add(() => readVmFiles(connection, store.id));
+      return {
+        vms: holds(
+          'VMs that are unregistered, hidden from the account or in another vCenter',
+          unaccountedFor(store, found, paths),
+        ),
+        disks: holds('disks of no known VM, which may be linked to an image', possibleChildren(found, paths)),
+      };
     } catch (error) {
-      return [`${where} cannot be searched for VMs: ${asVSphereError(error).message}`];
+      return { failure: `${where} cannot be searched for VMs: ${asVSphereError(error).message}` };
     }
   };
   return async (urls) => {
@@ -78,6 +118,6 @@ export function unseenVmsIn(
       searches.set(key, result);
       return result;
     });
-    return (await Promise.all(results)).flat();
+    return doubtsFrom(await Promise.all(results));
   };
 }

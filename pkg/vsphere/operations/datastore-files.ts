@@ -58,9 +58,9 @@ export async function readDiskFiles(
   return (found ?? []).flatMap(({ file = [] }) => file.map(({ path }) => path));
 }
 
-/** The configuration file of every VM and template on a datastore, registered or not, as FOLDER/NAME.vmx. */
+/** The configuration and disk files of every VM and template on a datastore, registered or not, as FOLDER/NAME. */
 export async function readVmFiles(connection: Connection, datastoreId: string): Promise<string[]> {
-  const everywhere = { datastoreId, folder: '', patterns: ['*.vmx', '*.vmtx'] };
+  const everywhere = { datastoreId, folder: '', patterns: ['*.vmx', '*.vmtx', '*.vmdk'] };
   const found = await search(connection, 'SearchDatastoreSubFolders_Task', everywhere);
   if (!found) throw new NoAnswer('a folder was removed during the search: try again');
   return found.flatMap(({ folderPath = '', file = [] }) =>

@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import fc from 'fast-check';
 import { chainsOf, type HeldVm, type Store } from '../../../../pkg/images/holdings.ts';
 import { computesImage, type Reference } from '../../../../pkg/images/references.ts';
-import { unaccountedFor } from '../../../../pkg/images/unseen-vms.ts';
+import { doubtsFrom, possibleChildren, unaccountedFor } from '../../../../pkg/images/unseen-vms.ts';
 import { judge, type Survey } from '../../../../pkg/images/usage.ts';
 
 const gold: Store = { id: 'datastore-1', name: 'gold', url: 'ds:///vmfs/volumes/1/' };
@@ -115,7 +115,7 @@ describe('the chain of a disk', () => {
 describe('the VM files that nothing accounts for', () => {
   const [id, otherId] = ['1', '2'].map((digit) => `${digit.repeat(8)}-aaaa-bbbb-cccc-0123456789ab`);
   const cases: [type: string, files: string[], known: string[], left: string[]][] = [
-    ['VMFS', ['a/a.vmtx', 'a_1/a.vmx'], ['a/a.vmx'], ['a_1/a.vmx']],
+    ['VMFS', ['a/a.vmtx', 'a_1/a.vmx', 'b/b.vmdk'], ['a/a.vmx'], ['a_1/a.vmx']],
     ['NFS', ['.snapshot/daily/a/a.vmx', 'vCLS-7/vCLS-7.vmx'], [], []],
     ['vsan', [`${id}/a.vmx`, 'a/a.vmx'], [`${id}/a.vmx`], []],
     ['vsan', ['a/a.vmx', 'a_1/a.vmx'], [`${id}/a.vmx`], ['a_1/a.vmx']],
@@ -125,6 +125,28 @@ describe('the VM files that nothing accounts for', () => {
   for (const [type, files, known, left] of cases)
     it(`are [${left.join(', ')}] of ${files.join(', ')} on ${type}, given [${known.join(', ')}]`, () =>
       assert.deepEqual(unaccountedFor({ ...gold, type }, files, known), left));
+});
+
+describe('the disks that may be those of an unseen linked clone', () => {
+  const cases: [what: string, files: string[], left: string[]][] = [
+    ['a whole disk', ['a/a.vmx', 'a/a.vmdk', 'a/a-flat.vmdk', 'a/a-ctk.vmdk'], []],
+    ['a raw device', ['a/a.vmdk', 'a/a-rdmp.vmdk'], []],
+    ['a disk of a VM that was read', ['known/a.vmdk', 'known/a-sesparse.vmdk'], []],
+    ["a library's package", ['contentlib-1/2/disk.vmdk'], []],
+    ['a delta', ['a/a.vmdk', 'a/a-sesparse.vmdk', 'b/b.vmdk', 'b/b-delta.vmdk'], ['a/a.vmdk', 'b/b.vmdk']],
+    ['a native snapshot', ['a/a-000001.vmdk', 'a/a-000001-flat.vmdk'], ['a/a-000001.vmdk']],
+    ['a disk whose data is not shown, as on vSAN', ['a/a.vmdk'], ['a/a.vmdk']],
+    ['a delta of a VM named a-flat', ['a/a-flat.vmdk', 'a/a-flat-delta.vmdk'], ['a/a-flat.vmdk']],
+  ];
+  for (const [what, files, left] of cases)
+    it(`${left.length > 0 ? 'include' : 'leave out'} ${what}`, () =>
+      assert.deepEqual(possibleChildren(files, ['known/a.vmdk']), left));
+
+  it('raise a doubt together with an unseen VM on any datastore, and neither does alone', () => {
+    assert.deepEqual(doubtsFrom([{ vms: 'v' }, { disks: 'd' }]), ['v', 'd']);
+    assert.deepEqual(doubtsFrom([{ vms: 'v' }, { failure: 'f' }]), ['f']);
+    assert.deepEqual(doubtsFrom([{ disks: 'd' }]), []);
+  });
 });
 
 describe("a ClusterClass's patch", () => {
