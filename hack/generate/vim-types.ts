@@ -80,6 +80,7 @@ const wanted = {
       'summary.freeSpace',
       'summary.capacity',
       'summary.type',
+      'summary.url',
     ],
     Network: ['name', 'parent'],
     OpaqueNetwork: ['summary'],
