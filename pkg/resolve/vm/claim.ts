@@ -2,13 +2,18 @@ import { annotations, noInstanceUuid } from '../../../api/names.ts';
 import { keyOf, type KubeObject } from '../../../api/objects.ts';
 import type { VSphereVM } from '../../../api/v1beta2/vsphere-vm.ts';
 import type { KubeReader } from '../../kube/client/client.ts';
-import { secrets } from '../../kube/core.ts';
+import { type Secret, secrets } from '../../kube/core.ts';
 import { withoutBase64 } from '../../vm/bootstrap-data.ts';
 import { guestDataProofOf } from '../../vm/guest-data.ts';
 import type { Claim } from '../../vm/ownership.ts';
 import { digestOfPayload } from '../../vsphere/inventory/vm.ts';
 import { isTrusted } from '../adoption-trust.ts';
 import type { Relations } from '../relations.ts';
+
+interface SecretSource {
+  client: Pick<KubeReader, 'get'>;
+  signal?: AbortSignal;
+}
 
 export function recordedInstanceUuid({ metadata }: VSphereVM): string | undefined {
   const value = metadata.annotations?.[annotations.instanceUuid];
@@ -67,15 +72,24 @@ export function claimOf(
   return { ...claim, rivals };
 }
 
+/** Asks the API server, since the cache keeps no Secret's data. Gives nothing for a VSphereVM that names no Secret. */
+export async function readBootstrapSecret(
+  { metadata: { namespace }, spec }: VSphereVM,
+  { client, signal }: SecretSource,
+): Promise<{ name: string; data: Secret['data'] } | undefined> {
+  // v1beta1 allows a reference with an empty name.
+  const name = spec.bootstrapRef?.name;
+  if (!name) return undefined;
+  return { name, data: (await client.get(secrets, { namespace, name }, { signal }))?.data };
+}
+
 /** Adds what the bootstrap Secret proves. That costs a read, so call it only when the claim alone is not enough. */
 export async function withBootstrapProof(
   claim: Claim,
-  { metadata: { namespace }, spec: { bootstrapRef } }: VSphereVM,
-  { client, signal }: { client: Pick<KubeReader, 'get'>; signal?: AbortSignal },
+  object: VSphereVM,
+  source: SecretSource,
 ): Promise<Claim> {
-  if (!bootstrapRef?.name) return claim;
-  const secret = await client.get(secrets, { namespace, name: bootstrapRef.name }, { signal });
-  const value = secret?.data?.['value'];
+  const value = (await readBootstrapSecret(object, source))?.data?.['value'];
   if (!value) return claim;
   // The payload is encoded as Go CAPV and Machine API put it into a VM.
   const payload = withoutBase64(Buffer.from(value, 'base64')).toString('base64');

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { annotations } from '../../../../../api/names.ts';
-import { claimOf, wasNeverCloned } from '../../../../../pkg/resolve/vm/claim.ts';
+import { claimOf, readBootstrapSecret, wasNeverCloned } from '../../../../../pkg/resolve/vm/claim.ts';
 
 function vm(name: string, second: number, recorded?: string, rest: object = {}): any {
   const creationTimestamp = `2026-01-01T00:00:0${second}Z`;
@@ -18,6 +18,23 @@ describe('wasNeverCloned', () => {
   ] as const;
   for (const [when, object, expected] of cases)
     it(`is ${expected} when ${when}`, () => assert.equal(wasNeverCloned(object), expected));
+});
+
+describe('readBootstrapSecret', () => {
+  const client: any = {
+    get: (_: unknown, { name }: any) => Promise.resolve({ data: { value: `of ${name}` } }),
+  };
+  const cases = [
+    [undefined, undefined],
+    [{}, undefined],
+    [{ name: '' }, undefined],
+    [{ name: 's' }, { name: 's', data: { value: 'of s' } }],
+  ] as const;
+  for (const [bootstrapRef, expected] of cases)
+    it(`reads ${expected ? 'the' : 'no'} Secret for ${JSON.stringify(bootstrapRef)}`, async () => {
+      const object = vm('a', 0, undefined, { spec: { bootstrapRef } });
+      assert.deepEqual(await readBootstrapSecret(object, { client }), expected);
+    });
 });
 
 describe('claimOf', () => {
