@@ -42,4 +42,9 @@ export class Memo {
     this.tagging = new Operations(options.wake, options.log);
     this.attributes = new Operations(options.wake, options.log);
   }
+
+  /** Drops every job that is still waiting for its turn. */
+  cancel(): void {
+    for (const each of [this.operations, this.tagging, this.attributes]) each.cancel();
+  }
 }

@@ -81,10 +81,7 @@ export class VmReconciler implements Reconciler<VSphereVM> {
   }
 
   rest(key: string): void {
-    const memo = this.#memos.get(key);
-    memo?.operations.cancel();
-    memo?.tagging.cancel();
-    memo?.attributes.cancel();
+    this.#memos.get(key)?.cancel();
     if (!this.#with.caches.vms.get(key)) this.#memos.delete(key);
     this.#with.pool.release(`VSphereVM/${key}`);
   }
@@ -94,7 +91,7 @@ export class VmReconciler implements Reconciler<VSphereVM> {
     const { uid } = object.metadata;
     const known = this.#memos.get(key);
     if (known && known.uid === uid) return known;
-    known?.operations.cancel();
+    known?.cancel();
     // A status on first sight is another manager's work, as after a change of --watch-filter label.
     const hasPast = this.#inherited.delete(uid) || object.status !== undefined;
     const memo = new Memo({
@@ -135,8 +132,8 @@ export class VmReconciler implements Reconciler<VSphereVM> {
     );
     if (seen.kind !== 'ready') {
       // What was decided from a cache that has since been lost is decided again.
-      memo.operations.cancel();
-      if ('reason' in target) for (const each of [memo.tagging, memo.attributes]) each.cancel();
+      if ('reason' in target) memo.cancel();
+      else memo.operations.cancel();
       if (seen.kind === 'pending') return {};
       await this.#noteNeverCloned(object, memo);
       return withoutVCenter(object, withWaysOn(seen.cause));
@@ -163,7 +160,7 @@ export class VmReconciler implements Reconciler<VSphereVM> {
     try {
       if (await link(this.#with, run)) {
         // What was known of the original says nothing about its copy.
-        memo.operations.cancel();
+        memo.cancel();
         this.#memos.delete(key);
         return {
           conditions: [],
