@@ -1,6 +1,6 @@
 // Status fields that several kinds share.
 import { z } from 'zod';
-import { int64, keyedList, nonEmpty, text, timestamp } from './fields.ts';
+import { int32, int64, keyedList, nonEmpty, text, timestamp } from './fields.ts';
 
 const condition = z.object({
   type: z
@@ -39,6 +39,17 @@ export const initialization = nonEmpty({
 })
   .optional()
   .describe('Progress of the first provisioning, which Cluster API waits for.');
+
+export const virtualMachine = z
+  .object({
+    name: z.string().optional().describe('Name of the VM in vCenter.'),
+    template: z.string().optional().describe('VM template or library item that the VM was made from.'),
+    numCPUs: int32().optional().describe('Number of virtual CPUs that the VM has.'),
+    memoryMiB: int64().optional().describe('Memory that the VM has, in MiB.'),
+    biosUUID: z.string().optional().describe('BIOS UUID that the VM has.'),
+  })
+  .optional()
+  .describe('The VM as vCenter last showed it. Absent until the VM is first ready, and once it is gone.');
 
 export const v1beta1Status = z.object({
   conditions: z.array(v1beta1Condition).optional().describe('Conditions in their v1beta1 form.'),

@@ -4,7 +4,7 @@ import { cloneSpec } from './clone-spec.ts';
 import { apiVersion, list, nonEmpty, objectFields, text } from './fields.ts';
 import { networkStatuses } from './network.ts';
 import { nodeSpec } from './node.ts';
-import { conditions, deprecatedWithFailure, initialization } from './status.ts';
+import { conditions, deprecatedWithFailure, initialization, virtualMachine } from './status.ts';
 
 export const vsphereMachineSpec = cloneSpec.extend({
   template: cloneSpec.shape.template
@@ -47,6 +47,7 @@ const status = nonEmpty({
   initialization,
   addresses: list(address, 128).optional().describe('Addresses and name of the VM.'),
   network: networkStatuses,
+  virtualMachine,
   failureDomain: text(256).optional().describe('The VSphereDeploymentZone that the VM is in.'),
   deprecated: deprecatedWithFailure,
 });

@@ -3,7 +3,7 @@ import { namespacedKind } from '../objects.ts';
 import { cloneMode, cloneSpec } from './clone-spec.ts';
 import { apiVersion, list, nonEmpty, objectFields, text, timestamp } from './fields.ts';
 import { networkStatuses } from './network.ts';
-import { conditions, deprecatedWithFailure } from './status.ts';
+import { conditions, deprecatedWithFailure, virtualMachine } from './status.ts';
 
 const spec = cloneSpec.extend({
   bootstrapRef: z
@@ -25,6 +25,7 @@ const status = nonEmpty({
   ready: z.boolean().optional().describe('True once the VM is on and has an address.'),
   addresses: list(text(39), 128).optional().describe('IP addresses of the VM.'),
   network: networkStatuses,
+  virtualMachine,
   host: text(1024).optional().describe('ESXi host that runs the VM.'),
   vmRef: text(2048).optional().describe('Managed object reference of the VM.'),
   cloneMode: cloneMode.optional().describe('How the VM was cloned.'),

@@ -7,7 +7,7 @@ import { type VSphereMachine, vsphereMachines } from '../../api/v1beta2/vsphere-
 import type { VSphereVM, VSphereVMSpec } from '../../api/v1beta2/vsphere-vm.ts';
 import { type Cause, Problem, providerErrorOf } from '../../pkg/common/errors.ts';
 import type { KubeClient } from '../../pkg/kube/client/client.ts';
-import { findCondition } from '../../pkg/kube/conditions.ts';
+import { findCondition, type WantedCondition } from '../../pkg/kube/conditions.ts';
 import { KubeError } from '../../pkg/kube/errors.ts';
 import { mergePatchBetween } from '../../pkg/kube/merge-patch.ts';
 import type { Writer } from '../../pkg/kube/runtime/writer.ts';
@@ -42,6 +42,7 @@ import { UncachedPlacements } from '../placement/uncached.ts';
 import type { Reconciler, Report } from '../runtime/lifecycle.ts';
 import type { Controllers } from '../runtime/shared.ts';
 import { readUnpaused } from '../runtime/unpaused.ts';
+import { unseen } from '../vm/drift.ts';
 import type { Zones } from '../zones/controller.ts';
 import { beingChecked } from '../zones/directory.ts';
 import { deleting, hostLabelOf, mirror, notProvisioned } from './status.ts';
@@ -99,6 +100,7 @@ function asWarning(error: unknown): { warning: Cause } {
 
 export class MachineReconciler implements Reconciler<VSphereMachine> {
   readonly finalizer = finalizers.machine;
+  readonly whilePaused: (object: VSphereMachine) => WantedCondition[] = unseen;
   readonly #with: MachineDependencies;
   readonly #uncachedPlacements: UncachedPlacements;
   readonly #templateAddresses: TemplateAddresses;

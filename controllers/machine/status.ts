@@ -18,14 +18,18 @@ const passedOn: readonly string[] = [
   conditionTypes.vmGroup,
   conditionTypes.blanked,
   conditionTypes.ownership,
+  conditionTypes.unchanged,
 ];
 
 export function notProvisioned(why: Cause): Report<VSphereMachine> {
-  return { conditions: withReady(fails(conditionTypes.provisioned, why)) };
+  return {
+    conditions: withReady(fails(conditionTypes.provisioned, why)),
+    without: [conditionTypes.unchanged],
+  };
 }
 
 export function mirror(vm: VSphereVM, remarks: readonly string[] = []): Report<VSphereMachine> {
-  const { conditions = [], ready, addresses = [], network } = vm.status ?? {};
+  const { conditions = [], ready, addresses = [], network, virtualMachine } = vm.status ?? {};
   const provisioned = findCondition(conditions, conditionTypes.provisioned);
   if (!provisioned) return {};
   const besides = conditions.filter((each) => passedOn.includes(each.type));
@@ -34,12 +38,17 @@ export function mirror(vm: VSphereVM, remarks: readonly string[] = []): Report<V
   if (!ready) return report;
   const types = vm.spec.addressTypes ?? [vm.spec.guestProfile === 'RHCOS' ? 'InternalIP' : 'ExternalIP'];
   const typed = addresses.flatMap((address) => [...new Set(types)].map((type) => ({ type, address })));
+  // A VSphereVM that has been ready loses its addresses only with its VM.
+  const isGone = provisioned.status !== 'True' && addresses.length === 0;
   return {
     ...report,
     status: {
       initialization: { provisioned: true },
-      addresses: [...typed.slice(0, 127), { type: 'InternalDNS', address: vm.metadata.name }],
+      addresses: isGone
+        ? undefined
+        : [...typed.slice(0, 127), { type: 'InternalDNS', address: vm.metadata.name }],
       network,
+      virtualMachine,
     },
   };
 }

@@ -53,6 +53,8 @@ export interface Reconciler<T extends Reconciled> {
   standing(object: T): 'active' | 'paused' | 'ignored';
   apply(object: T, context: ReconcileContext): Promise<Report<T>>;
   cleanup(object: T, context: ReconcileContext): Promise<Report<T> | 'done'>;
+  /** The conditions that a pause changes besides Paused, because nothing keeps them true meanwhile. */
+  whilePaused?(object: T): WantedCondition[];
   /** Lets go of what is held for an object that is gone, or is not being worked on. */
   rest?(key: string): void;
 }
@@ -93,7 +95,12 @@ export class Lifecycle<T extends Reconciled> {
     if (!object || standing !== 'active') {
       this.#reconciler.rest?.(key);
       if (object && standing === 'paused') {
-        await this.#publish(object, { conditions: [holds(conditionTypes.paused, 'Paused')] }, context);
+        const others = this.#reconciler.whilePaused?.(object) ?? [];
+        await this.#publish(
+          object,
+          { conditions: [holds(conditionTypes.paused, 'Paused'), ...others] },
+          context,
+        );
       }
       return {};
     }

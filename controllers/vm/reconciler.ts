@@ -3,6 +3,7 @@ import { keyOf } from '../../api/objects.ts';
 import type { VSphereVM } from '../../api/v1beta2/vsphere-vm.ts';
 import { type Cause, providerErrorOf } from '../../pkg/common/errors.ts';
 import type { Logger } from '../../pkg/common/log.ts';
+import type { WantedCondition } from '../../pkg/kube/conditions.ts';
 import type { ReconcileContext } from '../../pkg/kube/runtime/controller.ts';
 import { type Access, vmTargetOf } from '../../pkg/resolve/credentials/access.ts';
 import { clusterKeyOf, isPaused, type Relations } from '../../pkg/resolve/relations.ts';
@@ -14,6 +15,7 @@ import { notReadyFrom, observe } from '../runtime/observe.ts';
 import { settleMs } from './clone-tracker.ts';
 import type { CloningDependencies } from './cloning.ts';
 import { Deletion, type DeletionDependencies } from './deletion.ts';
+import { unseen, withoutStaleDrift } from './drift.ts';
 import { orAbandon } from './holds.ts';
 import { Memo } from './memo.ts';
 import { link } from './record.ts';
@@ -33,6 +35,7 @@ export interface VmDependencies extends CloningDependencies, DeletionDependencie
 /** A run does not wait for vCenter. Whatever needs it runs as an operation, whose end brings the next run. */
 export class VmReconciler implements Reconciler<VSphereVM> {
   readonly finalizer = finalizers.vm;
+  readonly whilePaused: (object: VSphereVM) => WantedCondition[] = unseen;
   readonly #with: VmDependencies;
   readonly #memos = new Map<string, Memo>();
   readonly #deletions = new WeakMap<Memo, Deletion>();
@@ -54,7 +57,8 @@ export class VmReconciler implements Reconciler<VSphereVM> {
   }
 
   async apply(object: VSphereVM, { log }: ReconcileContext): Promise<VmReport> {
-    const report = await this.#connected(object, log, (run) => provision(this.#with, run));
+    const found = await this.#connected(object, log, (run) => provision(this.#with, run));
+    const report = withoutStaleDrift(object, found);
     const { conditions } = report;
     return conditions
       ? { ...report, conditions: [...conditions, ...this.#with.ipClaims.conditionsOf(object)] }
@@ -62,6 +66,11 @@ export class VmReconciler implements Reconciler<VSphereVM> {
   }
 
   async cleanup(object: VSphereVM, { log }: ReconcileContext): Promise<VmReport | 'done'> {
+    const report = await this.#remove(object, log);
+    return report === 'done' ? report : withoutStaleDrift(object, report);
+  }
+
+  async #remove(object: VSphereVM, log: Logger): Promise<VmReport | 'done'> {
     const { ipClaims, relations, events } = this.#with;
     const memo = this.#memoOf(object, log);
     const deletion = this.#deletions.get(memo) ?? new Deletion();

@@ -3,6 +3,7 @@ import { conditionTypes } from '../../api/names.ts';
 import type { VSphereVMStatus } from '../../api/v1beta2/vsphere-vm.ts';
 import { clock } from '../../pkg/common/clock.ts';
 import type { Cause } from '../../pkg/common/errors.ts';
+import type { EventRecorder } from '../../pkg/kube/runtime/events.ts';
 import { addressReportOf, lacksAddresses } from '../../pkg/vm/addresses.ts';
 import { cloneRemarks, cloneStatusOf } from '../../pkg/vm/clone-outcome.ts';
 import { nextStep, type ProvisioningStep, takesMetadata } from '../../pkg/vm/next-step.ts';
@@ -86,7 +87,15 @@ function dueStep({ memo }: Run, vm: Vm, step: ProvisioningStep): ProvisioningSte
   return memo.newClone?.configured === JSON.stringify([vm.changeVersion, step]) ? { kind: 'powerOn' } : step;
 }
 
-function start(run: Run, vm: Vm, cachedStep: ProvisioningStep): VmReport {
+/** The message has the time, since an event that repeats an earlier one is dropped. */
+function announceRestart(events: EventRecorder, { object, memo, hasNode }: Run, vm: Vm): void {
+  if (!object.status?.ready && !hasNode && memo.bootingSince === undefined) return;
+  const state = vm.powerState === 'suspended' ? 'suspended' : 'stopped';
+  const message = `The VM was found ${state}, and was powered on at ${clock.date().toISOString()}. To keep a VM off, pause its cluster`;
+  events.record(object, { type: 'Warning', reason: 'PoweredOn', message });
+}
+
+function start(events: EventRecorder, run: Run, vm: Vm, cachedStep: ProvisioningStep): VmReport {
   const { memo, log } = run;
   const stage = startingStage(run);
   const step = dueStep(run, vm, cachedStep);
@@ -102,6 +111,7 @@ function start(run: Run, vm: Vm, cachedStep: ProvisioningStep): VmReport {
       memo.newClone = undefined;
       log.info('starting the VM', { step: step.kind, vm: vm.ref.value });
       await perform(run, vm, step);
+      if (step.kind === 'powerOn') announceRestart(events, run, vm);
       if (!newClone || step.kind === 'powerOn') return;
       const configured = step.kind === 'configure' ? JSON.stringify([vm.changeVersion, step]) : undefined;
       memo.newClone = { at: clock.monotonicMs(), configured };
@@ -159,7 +169,11 @@ function describe(run: Run, vm: Vm): VmReport {
   };
 }
 
-export async function keepRunning(ipClaims: IpClaims, run: Run, vm: Vm): Promise<VmReport> {
+export async function keepRunning(
+  { ipClaims, events }: { ipClaims: IpClaims; events: EventRecorder },
+  run: Run,
+  vm: Vm,
+): Promise<VmReport> {
   await ipClaims.adopt(run.object);
   const leftToHa = run.memo.haRestart.hold(run.view, vm, run.object.status?.ready === true);
   if (leftToHa) return { ...waiting(leftToHa), requeueAfterMs: leftToHa.remainingMs };
@@ -180,7 +194,7 @@ export async function keepRunning(ipClaims: IpClaims, run: Run, vm: Vm): Promise
     },
   };
   const report = step
-    ? combined(start(run, vm, step), tag(run, vm), applyAttributes(run, vm))
+    ? combined(start(events, run, vm, step), tag(run, vm), applyAttributes(run, vm))
     : combined(describe(run, vm), tag(run, vm), applyAttributes(run, vm), keepUp(run, vm));
   // The short steps after a clone are no news: what they found is written with the next stage.
   const isSameStage = isCloning(status?.conditions) && isCloning(report.conditions) && !report.warning;

@@ -6,6 +6,7 @@ import { combined } from '../runtime/lifecycle.ts';
 import { remainingMs } from '../runtime/operations.ts';
 import { clone, type CloningDependencies } from './cloning.ts';
 import { finishDeploy } from './deploying.ts';
+import { withDrift } from './drift.ts';
 import { holdOf } from './holds.ts';
 import { cachedCandidates, fingerprintOf, search, searchAgainMs } from './locate.ts';
 import { type RecordDependencies, recordIdentity, recordRelocation, withProof } from './record.ts';
@@ -28,6 +29,9 @@ type State =
   | { kind: 'Refused'; ownership: Refusal }
   /** The object has had a VM, which the cache does not show. */
   | { kind: 'Missing' };
+
+/** What a status no longer says once vCenter has no such VM. Its address may be another's by now. */
+const withoutVm = { virtualMachine: undefined, host: undefined, addresses: undefined, network: undefined };
 
 /** This reads only caches. */
 function stateOf(run: Run): State {
@@ -80,9 +84,11 @@ function reportMissing(dependencies: RecordDependencies, run: Run): VmReport {
   });
   if (operation.failure) return awaiting(operation, stages.restarting);
   const presence = operation.result;
+  const requeueAfterMs = remainingMs(operation);
   // A VM that the search has found is about to show in the cache.
-  const report = presence && presence.kind !== 'owned' ? blocked(holdOf(run, presence)) : {};
-  return { ...report, requeueAfterMs: remainingMs(operation) };
+  if (!presence || presence.kind === 'owned') return { requeueAfterMs };
+  const isGone = presence.kind === 'gone' || presence.kind === 'restored';
+  return { ...blocked(holdOf(run, presence)), status: isGone ? withoutVm : undefined, requeueAfterMs };
 }
 
 /** A node that an earlier manager had in service stays Ready while it runs, so that an upgrade replaces no machine. */
@@ -111,7 +117,7 @@ export async function provision(
       return finishDeploy(dependencies, run, state.vm);
     case 'Owned': {
       await recordIdentity(dependencies, run, state.vm);
-      const report = await keepRunning(dependencies.ipClaims, run, state.vm);
+      const report = withDrift(run, state.vm, await keepRunning(dependencies, run, state.vm));
       return { ...report, without: [...(report.without ?? []), conditionTypes.ownership] };
     }
     case 'Refused':

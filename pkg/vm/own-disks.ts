@@ -118,6 +118,16 @@ function isOwn(vm: Vm, disk: Disk): boolean {
   return recorded.has(slotOf(disk)) && (id === undefined || idsOf(disk.backing).includes(id));
 }
 
+/**
+ * Gives the disks that the VM was made with: the template's, and then the data disks. One that is gone leaves a gap.
+ * Of a VM that someone else made, only the boot disk is known.
+ */
+export function originalDisks(vm: Vm): (Disk | undefined)[] {
+  const own = disksOf(vm.devices).filter((disk) => isOwn(vm, disk));
+  const record = vm.settings[marks.disks];
+  return record ? Array.from(parse(record).keys(), (slot) => own.find((disk) => slotOf(disk) === slot)) : own;
+}
+
 /** Go CAPV puts data disks on the units after the boot disk. If one differs, someone has changed them, and none counts. */
 function dataDisksOf(vm: Vm, disks: readonly Disk[], wanted: DataDisks): Disk[] {
   const boot = disks.find((disk) => isBootDisk(vm, disk));

@@ -48,6 +48,20 @@ export class InventoryView implements Tree, Reader {
     return this.#stream.store.get(id);
   }
 
+  /** The tree as far as it is cached. Reading it starts no watch, and no change of it wakes the reader. */
+  get asCached(): Tree {
+    const { store } = this.#stream;
+    return {
+      get: (id) => store.get(id),
+      all: (kind) => store.all(kind),
+      vmsNamed: (name) => store.vmsNamed(name),
+      withUuid: (uuid) => store.withUuid(uuid),
+      require(): void {},
+      computeResource: (ref) => store.get(ref.value) ?? { ref, properties: {} },
+      vm: (ref) => vmOf(store.get(ref.value) ?? { ref, properties: {} }),
+    };
+  }
+
   /** The reader is not woken by a new object unless it also calls `followTree`. */
   all<K extends Kind>(kind: K): Managed<K>[] {
     return this.#stream.store.all(kind);

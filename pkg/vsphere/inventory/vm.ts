@@ -42,6 +42,10 @@ export interface Vm extends Hardware {
   /** While there is one, the VM stands still and cannot be started or stopped. */
   question?: VirtualMachineQuestionInfo;
   host?: Ref;
+  /** A VM in a vApp has none. */
+  folder?: Ref;
+  /** A template has none. */
+  resourcePool?: Ref;
   datastores: Ref[];
   toolsRunning: boolean;
   primaryAddress?: string;
@@ -56,6 +60,7 @@ export const watchedVmPaths: readonly PropertyPath<'VirtualMachine'>[] = [
   'parent',
   'snapshot',
   'datastore',
+  'resourcePool',
   'config.instanceUuid',
   'config.uuid',
   'config.template',
@@ -168,6 +173,8 @@ export function vmOf({ ref, properties }: Managed<'VirtualMachine'>): Vm {
     powerState: properties['runtime.powerState'],
     question: properties['runtime.question'],
     host: properties['runtime.host'],
+    folder: properties.parent,
+    resourcePool: properties.resourcePool,
     datastores: properties.datastore ?? [],
     toolsRunning: properties['guest.toolsRunningStatus'] === 'guestToolsRunning',
     primaryAddress: properties['guest.ipAddress'],

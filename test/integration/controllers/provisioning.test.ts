@@ -13,6 +13,7 @@ import {
   provideBootstrapData,
 } from '../../../hack/sandbox/fixtures.ts';
 import { waitFor } from '../../../hack/sandbox/processes.ts';
+import { driftTests } from './drift.ts';
 import { conditionOf, decoded, metadataOf, useWorld } from './world.ts';
 
 describe('provisioning a machine', function () {
@@ -278,6 +279,12 @@ describe('provisioning a machine', function () {
     );
     await world.ready(machine);
     assert.deepEqual(await world.mutationsOf(machine), ['PowerOnVM_Task']);
+    const poweredOn = async () =>
+      (await world.eventsOf(machine)).filter(({ reason }) => reason === 'PoweredOn');
+    await waitFor('the event', async () => (await poweredOn()).length > 0);
+    // The first power-on gave none.
+    assert.equal((await poweredOn()).length, 1);
+    assert.match((await poweredOn())[0]!.message, /^The VM was found stopped, and was powered on at 2/);
   });
 
   it('does nothing for a paused cluster, not even delete, and goes on afterwards', async () => {
@@ -310,4 +317,6 @@ describe('provisioning a machine', function () {
       /spec.pciDevices\[0\].*both deviceId and vendorId/,
     );
   });
+
+  describe('drift', () => driftTests(world));
 });
