@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { additions } from '../../api/conversion/additions.ts';
 import { convertibleKinds } from '../../api/conversion/kinds.ts';
 import { labels } from '../../api/names.ts';
 import type { KubeObject, Resource } from '../../api/objects.ts';
@@ -60,7 +61,7 @@ export const providerLabels = { [labels.provider]: 'infrastructure-vsphere' };
 
 const column = (name: string, jsonPath: string, type = 'string'): Column => ({ name, type, jsonPath });
 /** A column that only `kubectl get -o wide` shows. */
-const wide = (name: string, jsonPath: string): Column => ({ ...column(name, jsonPath), priority: 1 });
+const wide = (...parts: Parameters<typeof column>): Column => ({ ...column(...parts), priority: 1 });
 const condition = (type: string, field: string): string =>
   `.status.conditions[?(@.type=="${type}")].${field}`;
 
@@ -72,6 +73,19 @@ const summary = (type: string): Column[] => [
 const details = (type: string): Column[] => [
   wide('Paused', condition('Paused', 'status')),
   wide('Message', condition(type, 'message')),
+];
+
+const vmSummary = [
+  column('Ready', condition('Ready', 'status')),
+  // Ready follows this condition alone, and its own reason says no more than its status.
+  column('Reason', condition('VirtualMachineProvisioned', 'reason')),
+];
+/** These come from the status, since the spec says neither what a zone has supplied nor what has become of the VM. */
+const vmAsSeen = [
+  wide('Template', '.status.virtualMachine.template'),
+  wide('CPUs', '.status.virtualMachine.numCPUs', 'integer'),
+  wide('MemoryMiB', '.status.virtualMachine.memoryMiB', 'integer'),
+  wide('Drift', condition('VirtualMachineUnchanged', 'reason')),
 ];
 
 /** Without this label, `clusterctl move` would leave behind a kind that no Cluster owns. */
@@ -131,12 +145,10 @@ const kinds: Kind[] = [
     schema: vsphereMachineSchema,
     columns: [
       cluster,
-      column('Ready', condition('Ready', 'status')),
-      // Ready follows this condition alone, and its own reason says no more than its status.
-      column('Reason', condition('VirtualMachineProvisioned', 'reason')),
+      ...vmSummary,
       column('Address', '.status.addresses[0].address'),
       wide('Zone', '.status.failureDomain'),
-      wide('Template', '.spec.template'),
+      ...vmAsSeen,
       wide('ProviderID', '.spec.providerID'),
       ...details('Ready'),
     ],
@@ -160,10 +172,11 @@ const kinds: Kind[] = [
     schema: vsphereVMSchema,
     columns: [
       cluster,
-      ...summary('Ready'),
+      ...vmSummary,
       column('Address', '.status.addresses[0]'),
       column('Host', '.status.host'),
-      wide('BiosUUID', '.spec.biosUUID'),
+      ...vmAsSeen,
+      wide('BiosUUID', '.status.virtualMachine.biosUUID'),
       ...details('Ready'),
     ],
   },
@@ -225,7 +238,10 @@ function definitionOf({ resource, schema, columns, crdLabels }: Kind): object {
                 storage: false,
                 deprecated: true,
                 ...('status' in v1beta1.shape && { subresources: { status: {} } }),
-                additionalPrinterColumns: [...columns.map(inV1beta1), age],
+                additionalPrinterColumns: [
+                  ...columns.filter((each) => !showsAddition(kind, each)).map(inV1beta1),
+                  age,
+                ],
                 schema: { openAPIV3Schema: describedLike(structuralSchemaOf(v1beta1), structure) },
               },
             ]
@@ -233,6 +249,11 @@ function definitionOf({ resource, schema, columns, crdLabels }: Kind): object {
       ],
     },
   };
+}
+
+/** v1beta1 lacks our additions, so such a column would be empty there whatever the object has. */
+function showsAddition(kind: string, { jsonPath }: Column): boolean {
+  return (additions[kind] ?? []).some(({ path }) => `${jsonPath}.`.startsWith(`.${path}.`));
 }
 
 function inV1beta1({ jsonPath, ...rest }: Column): Column {

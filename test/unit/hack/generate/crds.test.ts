@@ -77,6 +77,39 @@ describe('CRDs', () => {
     }
   });
 
+  const columns = definitions.flatMap(({ spec }) =>
+    spec.versions.flatMap(({ name, schema, additionalPrinterColumns }: any) =>
+      additionalPrinterColumns.map((column: any) => ({
+        ...column,
+        kind: spec.names.kind,
+        label: `${spec.names.kind} ${name} ${column.name}`,
+        root: schema.openAPIV3Schema,
+      })),
+    ),
+  );
+
+  it('have only columns that their version can fill', () => {
+    const unfilled = columns.filter(({ jsonPath, root, type }) => {
+      const steps: string[] = jsonPath
+        .replaceAll(/\[.*?\]/g, '[]')
+        .split('.')
+        .slice(1);
+      const below = (parent: any, step: string) =>
+        step.endsWith('[]') ? parent?.properties[step.slice(0, -2)]?.items : parent?.properties[step];
+      return steps[0] !== 'metadata' && steps.reduce(below, root)?.type !== type;
+    });
+    assert.deepEqual(
+      unfilled.map(({ label }) => label),
+      [],
+    );
+  });
+
+  it("show nothing of a machine's spec as if it were the VM, but the providerID that names its Node", () => {
+    const ofMachines = columns.filter(({ kind }) => ['VSphereMachine', 'VSphereVM'].includes(kind));
+    const fromSpec = ofMachines.map(({ jsonPath }) => jsonPath).filter((path) => path.startsWith('.spec'));
+    assert.deepEqual([...new Set(fromSpec)], ['.spec.providerID']);
+  });
+
   if (!existsSync(reference)) {
     it.skip("match Go CAPV's (skipped: ../shared/schemas/capv is absent)");
     return;
