@@ -57,6 +57,19 @@ spec:
             summary: Webhooks take over a second. When they time out, the API server refuses changes to machines.
             runbook: Raise the pod's CPU request, or add a second replica.
 
+        - alert: CapvMachineStuck
+          # The metric is the age of one machine's wait, so a long rollout of quick machines does not count.
+          expr: >-
+            max by (exported_namespace, cluster, state)
+            (capv_machine_longest_wait_seconds{job="capv-ts"}) > 30 * 60
+          for: 5m
+          labels: { severity: warning }
+          annotations:
+            summary: >-
+              A machine of {{ $labels.exported_namespace }}/{{ $labels.cluster }}
+              has been {{ $labels.state }} for more than 30 minutes.
+            runbook: Run kubectl get vspheremachines -o wide in that namespace. It gives each machine's reason and fix.
+
         - alert: CapvOrphans
           # The manager searches once an hour, so two searches must agree.
           expr: max by (server, kind) (capv_orphans{job="capv-ts"}) > 0

@@ -12,6 +12,26 @@ export function gauge(registry: Registry, name: string, help: string, labelNames
   return known instanceof Gauge ? known : new Gauge({ name, help, labelNames, registers: [registry] });
 }
 
+/** A gauge that `fill` sets anew for each scrape, so that no series outlives what it counts. */
+export function scrapedGauge(
+  registry: Registry,
+  name: string,
+  help: string,
+  labelNames: string[],
+  fill: (metric: Gauge) => void,
+): void {
+  const metric: Gauge = new Gauge({
+    name,
+    help,
+    labelNames,
+    registers: [registry],
+    collect() {
+      metric.reset();
+      fill(metric);
+    },
+  });
+}
+
 const buckets = [0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60];
 
 export function secondsHistogram(

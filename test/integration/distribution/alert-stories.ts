@@ -9,6 +9,7 @@ interface Story {
 }
 
 const latency = 'controller_runtime_webhook_latency_seconds_bucket';
+const wait = 'capv_machine_longest_wait_seconds';
 
 export const stories: Record<string, Story> = {
   CapvNoLeader: {
@@ -69,6 +70,18 @@ export const stories: Record<string, Story> = {
     quietAt: ['30m', '44m'],
     firesAt: '55m',
     labels: { severity: 'warning' },
+  },
+  CapvMachineStuck: {
+    series: {
+      [`${wait}{job="capv-ts",exported_namespace="a",cluster="rolls",state="provisioning"}`]:
+        '0+60x19 0+60x19 0+60x19',
+      [`${wait}{job="capv-ts",exported_namespace="a",cluster="slow",state="provisioning"}`]: '0+60x32 stale',
+      [`${wait}{job="capv-ts",exported_namespace="a",cluster="prod",state="deleting"}`]: '0+60x45 stale',
+    },
+    quietAt: ['30m', '35m', '47m'],
+    firesAt: '37m',
+    labels: { severity: 'warning', exported_namespace: 'a', cluster: 'prod', state: 'deleting' },
+    summary: 'A machine of a/prod has been deleting for more than 30 minutes.',
   },
   CapvOrphans: {
     series: {

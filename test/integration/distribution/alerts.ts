@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { parseAllDocuments, stringify } from 'yaml';
-import { createCluster } from '../../../hack/sandbox/fixtures.ts';
+import { createCluster, createMachine } from '../../../hack/sandbox/fixtures.ts';
 import { run, waitFor } from '../../../hack/sandbox/processes.ts';
 import { executables } from '../../../hack/sandbox/tools.ts';
 import { renderOpenShiftMonitoring } from '../../../pkg/components/openshift.ts';
@@ -71,7 +71,9 @@ export function alertTests(world: World) {
     await manager.restart({
       flags: ['--insecure-diagnostics=false', '--leader-elect=true', '--orphan-scan-period=1s'],
     });
-    await world.provision(await createCluster(world), { controlPlane: true });
+    const cluster = await createCluster(world);
+    await world.provision(cluster, { controlPlane: true });
+    await createMachine(world, cluster, { bootstrap: false });
 
     const scrape = (token: string) =>
       send(manager.metricsUrl.replace('http:', 'https:'), {

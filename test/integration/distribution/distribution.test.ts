@@ -1,5 +1,6 @@
 import { useWorld } from '../controllers/world.ts';
 import { alertTests } from './alerts.ts';
+import { dashboardTests } from './dashboard.ts';
 import { imageTests } from './image.ts';
 import { packageTests } from './package.ts';
 
@@ -7,6 +8,7 @@ describe('what users install', function () {
   const world = useWorld(this);
   this.timeout(600_000);
   describe('the monitoring', () => alertTests(world));
+  describe('the dashboard', () => dashboardTests(world));
   describe('away from the checkout', () => {
     before(() => world.manager.stop());
     describe('the image', () => imageTests(world));
