@@ -89,6 +89,7 @@ describe('taking over what Go CAPV left', function () {
           assert.deepEqual(status![field], atHandover.object.status[field], field);
         }
         assert.equal(conditionOf(await world.ready(left.running), 'VirtualMachineProvisioned').message, '');
+        await world.reports(left.running, 'NoDrift', 'VirtualMachineUnchanged');
       });
 
       it('finishes a VM that was only cloned, and does not clone again', async () => {
