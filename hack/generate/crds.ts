@@ -253,7 +253,9 @@ function definitionOf({ resource, schema, columns, crdLabels }: Kind): object {
 
 /** v1beta1 lacks our additions, so such a column would be empty there whatever the object has. */
 function showsAddition(kind: string, { jsonPath }: Column): boolean {
-  return (additions[kind] ?? []).some(({ path }) => `${jsonPath}.`.startsWith(`.${path}.`));
+  return (additions[kind] ?? []).some(
+    ({ path, isMadeOptional }) => !isMadeOptional && `${jsonPath}.`.startsWith(`.${path}.`),
+  );
 }
 
 function inV1beta1({ jsonPath, ...rest }: Column): Column {
