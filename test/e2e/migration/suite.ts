@@ -33,6 +33,7 @@ import { journalOf } from '../../../pkg/openshift/migrate/journal.ts';
 import { policyKinds } from '../../../pkg/openshift/migrate/policy.ts';
 import { deployments, providerLabels } from '../../../pkg/openshift/migrate/providers.ts';
 import { capiHealthChecks } from '../../../pkg/openshift/migrate/snapshot.ts';
+import { conditionOf } from '../../integration/controllers/world.ts';
 import { runCommand } from '../../integration/doctor/support.ts';
 import { assertSurvived, withManagersAside } from '../faults.ts';
 import { skipAfterFailure, unclaimedVms } from '../support.ts';
@@ -291,6 +292,16 @@ export function migrationSuite(suite: Mocha.Suite, featureSet: FeatureSet) {
     assert.doesNotMatch(journals, /"kind":"Secret"/);
     for (const form of ['utf8', 'base64'] as const)
       assert.ok(!journals.includes(`"${Buffer.from(sandbox.simulator.password).toString(form)}"`));
+    for (const { metadata } of await listed(sandbox, vsphereVMs)) {
+      const { reason, message } = await waitFor(`a verdict on ${metadata.name}`, async () => {
+        const verdict = conditionOf(
+          await sandbox.client.get(vsphereVMs, metadata),
+          'VirtualMachineUnchanged',
+        );
+        return verdict?.status !== 'Unknown' && verdict;
+      });
+      assert.equal(reason, 'NoDrift', message);
+    }
   });
 
   it('scales up, and drains when it scales down', async () => {

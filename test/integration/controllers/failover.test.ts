@@ -100,7 +100,7 @@ describe('two replicas', function () {
     const metrics = await (await fetch(standby.metricsUrl)).text();
     assert.match(metrics, /^leader_election_master_status\{.*\} 0$/m);
     assert.match(metrics, /^controller_runtime_webhook_requests_total\{.*\} [1-9]/m);
-    assert.doesNotMatch(metrics, /^capv_vcenter_requests_total/m);
+    assert.doesNotMatch(metrics, /^capv_(vcenter_requests_total|machine|zone)/m);
   });
 
   it('hands over without a wait after SIGTERM, in the middle of a clone', async () => {
