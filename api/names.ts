@@ -77,6 +77,7 @@ export const conditionTypes = {
   tags: 'TagsAttached',
   attributes: 'CustomAttributesSet',
   ownership: 'OwnershipProven',
+  unchanged: 'VirtualMachineUnchanged',
 } as const;
 
 export const zoneMarks = {

@@ -132,7 +132,11 @@ export const additions: Readonly<Record<string, readonly Addition[]>> = {
     { path: 'spec.scores' },
   ],
   VSphereFailureDomain: [{ path: 'spec.region.autoConfigure' }, { path: 'spec.zone.autoConfigure' }],
-  VSphereMachine: [...machineSpec('spec'), { path: 'status.failureDomain' }],
+  VSphereMachine: [
+    ...machineSpec('spec'),
+    { path: 'status.failureDomain' },
+    { path: 'status.virtualMachine' },
+  ],
   VSphereMachineTemplate: [
     ...machineSpec('spec.template.spec'),
     lost(
@@ -145,5 +149,6 @@ export const additions: Readonly<Record<string, readonly Addition[]>> = {
     ...cloneAdditions('spec'),
     blocking('spec.identityName', "it logs in with the VSphereCluster's account everywhere", oneAccount),
     ...['failureDomain', 'vmGroup', 'hostGroup'].map((field) => ({ path: `spec.${field}` })),
+    { path: 'status.virtualMachine' },
   ],
 };

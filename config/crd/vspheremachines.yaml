@@ -54,7 +54,19 @@ spec:
           priority: 1
         - name: Template
           type: string
-          jsonPath: .spec.template
+          jsonPath: .status.virtualMachine.template
+          priority: 1
+        - name: CPUs
+          type: integer
+          jsonPath: .status.virtualMachine.numCPUs
+          priority: 1
+        - name: MemoryMiB
+          type: integer
+          jsonPath: .status.virtualMachine.memoryMiB
+          priority: 1
+        - name: Drift
+          type: string
+          jsonPath: .status.conditions[?(@.type=="VirtualMachineUnchanged")].reason
           priority: 1
         - name: ProviderID
           type: string
@@ -846,6 +858,27 @@ spec:
                     required:
                       - macAddr
                   x-kubernetes-list-type: atomic
+                virtualMachine:
+                  description: The VM as vCenter last showed it. Absent until the VM is first ready, and once it is gone.
+                  type: object
+                  properties:
+                    name:
+                      description: Name of the VM in vCenter.
+                      type: string
+                    template:
+                      description: VM template or library item that the VM was made from.
+                      type: string
+                    numCPUs:
+                      description: Number of virtual CPUs that the VM has.
+                      type: integer
+                      format: int32
+                    memoryMiB:
+                      description: Memory that the VM has, in MiB.
+                      type: integer
+                      format: int64
+                    biosUUID:
+                      description: BIOS UUID that the VM has.
+                      type: string
                 failureDomain:
                   description: The VSphereDeploymentZone that the VM is in.
                   type: string
@@ -925,14 +958,10 @@ spec:
         - name: Address
           type: string
           jsonPath: .status.addresses[0].address
-        - name: Zone
+        - name: Drift
           type: string
           priority: 1
-          jsonPath: .status.failureDomain
-        - name: Template
-          type: string
-          priority: 1
-          jsonPath: .spec.template
+          jsonPath: .status.v1beta2.conditions[?(@.type=="VirtualMachineUnchanged")].reason
         - name: ProviderID
           type: string
           priority: 1

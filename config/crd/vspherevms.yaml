@@ -44,16 +44,32 @@ spec:
           jsonPath: .status.conditions[?(@.type=="Ready")].status
         - name: Reason
           type: string
-          jsonPath: .status.conditions[?(@.type=="Ready")].reason
+          jsonPath: .status.conditions[?(@.type=="VirtualMachineProvisioned")].reason
         - name: Address
           type: string
           jsonPath: .status.addresses[0]
         - name: Host
           type: string
           jsonPath: .status.host
+        - name: Template
+          type: string
+          jsonPath: .status.virtualMachine.template
+          priority: 1
+        - name: CPUs
+          type: integer
+          jsonPath: .status.virtualMachine.numCPUs
+          priority: 1
+        - name: MemoryMiB
+          type: integer
+          jsonPath: .status.virtualMachine.memoryMiB
+          priority: 1
+        - name: Drift
+          type: string
+          jsonPath: .status.conditions[?(@.type=="VirtualMachineUnchanged")].reason
+          priority: 1
         - name: BiosUUID
           type: string
-          jsonPath: .spec.biosUUID
+          jsonPath: .status.virtualMachine.biosUUID
           priority: 1
         - name: Paused
           type: string
@@ -792,6 +808,27 @@ spec:
                     required:
                       - macAddr
                   x-kubernetes-list-type: atomic
+                virtualMachine:
+                  description: The VM as vCenter last showed it. Absent until the VM is first ready, and once it is gone.
+                  type: object
+                  properties:
+                    name:
+                      description: Name of the VM in vCenter.
+                      type: string
+                    template:
+                      description: VM template or library item that the VM was made from.
+                      type: string
+                    numCPUs:
+                      description: Number of virtual CPUs that the VM has.
+                      type: integer
+                      format: int32
+                    memoryMiB:
+                      description: Memory that the VM has, in MiB.
+                      type: integer
+                      format: int64
+                    biosUUID:
+                      description: BIOS UUID that the VM has.
+                      type: string
                 host:
                   description: ESXi host that runs the VM.
                   type: string
@@ -896,17 +933,17 @@ spec:
           jsonPath: .status.v1beta2.conditions[?(@.type=="Ready")].status
         - name: Reason
           type: string
-          jsonPath: .status.v1beta2.conditions[?(@.type=="Ready")].reason
+          jsonPath: .status.v1beta2.conditions[?(@.type=="VirtualMachineProvisioned")].reason
         - name: Address
           type: string
           jsonPath: .status.addresses[0]
         - name: Host
           type: string
           jsonPath: .status.host
-        - name: BiosUUID
+        - name: Drift
           type: string
           priority: 1
-          jsonPath: .spec.biosUUID
+          jsonPath: .status.v1beta2.conditions[?(@.type=="VirtualMachineUnchanged")].reason
         - name: Paused
           type: string
           priority: 1

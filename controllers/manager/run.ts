@@ -19,6 +19,7 @@ import { SecretKeeper } from '../runtime/secret-keeper.ts';
 import { type ControllersOptions, share, type Shared } from '../runtime/shared.ts';
 import { vmFeature } from '../vm/controller.ts';
 import { zonesFeature } from '../zones/controller.ts';
+import { registerObjectMetrics } from './metrics.ts';
 import type { Readiness } from './readiness.ts';
 import { addSharedTriggers } from './triggers.ts';
 
@@ -85,6 +86,7 @@ export async function runControllers(options: ControllersOptions, readiness: Rea
   const shared = share(options, caches, events, trust);
   const { controllers } = shared;
   addControllers(shared);
+  registerObjectMetrics(shared);
   const controlPlanes = controlPlaneFeature(shared);
   readiness.follow(controlPlanes.cache);
   nodesFeature(shared, controlPlanes);

@@ -80,6 +80,7 @@ const wanted = {
       'parent',
       'snapshot',
       'datastore',
+      'resourcePool',
       'config.annotation',
       'config.instanceUuid',
       'config.uuid',

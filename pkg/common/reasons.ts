@@ -36,6 +36,9 @@ export const managerReasons = [
   'NotFoundByBIOSUUID', 'VMInaccessible', 'VMNotVisible', 'VMRestored', 'VMUnregistered', 'VMIsTemplate',
   'OwnershipUnproven', 'OwnershipConflict', 'VMAdopted', 'LinkRefused',
 
+  // Drift: what others have done to a VM.
+  'NoDrift', 'NotCompared', 'BIOSUUIDChanged', 'Resized', 'Moved', 'Renamed', 'Snapshotted', 'PoweredOn',
+
   // Deleting a VM.
   'SnapshotHoldsVolume', 'SnapshotRemoved', 'GuestToolsNotRunning', 'DisksKept', 'VMAbandoned', 'QuestionAnswered',
 
