@@ -322,12 +322,6 @@ spec:
         - name: Reason
           type: string
           jsonPath: .status.v1beta2.conditions[?(@.type=="Ready")].reason
-        - name: Cordoned
-          type: boolean
-          jsonPath: .spec.cordoned
-        - name: Remaining
-          type: integer
-          jsonPath: .status.remainingMachines
         - name: Domain
           type: string
           jsonPath: .spec.failureDomain

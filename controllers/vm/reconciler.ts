@@ -3,6 +3,7 @@ import { keyOf } from '../../api/objects.ts';
 import type { VSphereVM } from '../../api/v1beta2/vsphere-vm.ts';
 import { type Cause, providerErrorOf } from '../../pkg/common/errors.ts';
 import type { Logger } from '../../pkg/common/log.ts';
+import type { WantedCondition } from '../../pkg/kube/conditions.ts';
 import type { ReconcileContext } from '../../pkg/kube/runtime/controller.ts';
 import { type Access, vmTargetOf } from '../../pkg/resolve/credentials/access.ts';
 import { clusterKeyOf, isPaused, type Relations } from '../../pkg/resolve/relations.ts';
@@ -14,6 +15,7 @@ import { notReadyFrom, observe } from '../runtime/observe.ts';
 import { settleMs } from './clone-tracker.ts';
 import type { CloningDependencies } from './cloning.ts';
 import { Deletion, type DeletionDependencies } from './deletion.ts';
+import { unseen, withoutStaleDrift } from './drift.ts';
 import { orAbandon } from './holds.ts';
 import { Memo } from './memo.ts';
 import { link } from './record.ts';
@@ -33,6 +35,7 @@ export interface VmDependencies extends CloningDependencies, DeletionDependencie
 /** A run does not wait for vCenter. Whatever needs it runs as an operation, whose end brings the next run. */
 export class VmReconciler implements Reconciler<VSphereVM> {
   readonly finalizer = finalizers.vm;
+  readonly whilePaused: (object: VSphereVM) => WantedCondition[] = unseen;
   readonly #with: VmDependencies;
   readonly #memos = new Map<string, Memo>();
   readonly #deletions = new WeakMap<Memo, Deletion>();
@@ -54,7 +57,8 @@ export class VmReconciler implements Reconciler<VSphereVM> {
   }
 
   async apply(object: VSphereVM, { log }: ReconcileContext): Promise<VmReport> {
-    const report = await this.#connected(object, log, (run) => provision(this.#with, run));
+    const found = await this.#connected(object, log, (run) => provision(this.#with, run));
+    const report = withoutStaleDrift(object, found);
     const { conditions, without = [] } = report;
     return conditions
       ? {
@@ -66,6 +70,11 @@ export class VmReconciler implements Reconciler<VSphereVM> {
   }
 
   async cleanup(object: VSphereVM, { log }: ReconcileContext): Promise<VmReport | 'done'> {
+    const report = await this.#remove(object, log);
+    return report === 'done' ? report : withoutStaleDrift(object, report);
+  }
+
+  async #remove(object: VSphereVM, log: Logger): Promise<VmReport | 'done'> {
     const { ipClaims, relations, events } = this.#with;
     const memo = this.#memoOf(object, log);
     const deletion = this.#deletions.get(memo) ?? new Deletion();
@@ -85,10 +94,7 @@ export class VmReconciler implements Reconciler<VSphereVM> {
   }
 
   rest(key: string): void {
-    const memo = this.#memos.get(key);
-    memo?.operations.cancel();
-    memo?.tagging.cancel();
-    memo?.attributes.cancel();
+    this.#memos.get(key)?.cancel();
     if (!this.#with.caches.vms.get(key)) this.#memos.delete(key);
     this.#with.pool.release(`VSphereVM/${key}`);
   }
@@ -98,7 +104,7 @@ export class VmReconciler implements Reconciler<VSphereVM> {
     const { uid } = object.metadata;
     const known = this.#memos.get(key);
     if (known && known.uid === uid) return known;
-    known?.operations.cancel();
+    known?.cancel();
     // A status on first sight is another manager's work, as after a change of --watch-filter label.
     const hasPast = this.#inherited.delete(uid) || object.status !== undefined;
     const memo = new Memo({
@@ -139,8 +145,8 @@ export class VmReconciler implements Reconciler<VSphereVM> {
     );
     if (seen.kind !== 'ready') {
       // What was decided from a cache that has since been lost is decided again.
-      memo.operations.cancel();
-      if ('reason' in target) for (const each of [memo.tagging, memo.attributes]) each.cancel();
+      if ('reason' in target) memo.cancel();
+      else memo.operations.cancel();
       if (seen.kind === 'pending') return {};
       await this.#noteNeverCloned(object, memo);
       return withoutVCenter(object, withWaysOn(seen.cause));
@@ -167,7 +173,7 @@ export class VmReconciler implements Reconciler<VSphereVM> {
     try {
       if (await link(this.#with, run)) {
         // What was known of the original says nothing about its copy.
-        memo.operations.cancel();
+        memo.cancel();
         this.#memos.delete(key);
         return {
           conditions: [],

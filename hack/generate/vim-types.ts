@@ -97,6 +97,7 @@ const wanted = {
       'parent',
       'snapshot',
       'datastore',
+      'resourcePool',
       'config.annotation',
       'config.instanceUuid',
       'config.uuid',
