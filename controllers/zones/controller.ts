@@ -7,7 +7,7 @@ import { ownerKey } from '../../pkg/resolve/relations.ts';
 import { onEither } from '../runtime/cache-changes.ts';
 import type { Shared } from '../runtime/shared.ts';
 import { ZoneChecker } from './checker.ts';
-import { Cordons, isKeptOut } from './cordons.ts';
+import { Cordons, hidesItsHost, isKeptOut } from './cordons.ts';
 import { ZoneDirectory } from './directory.ts';
 import { ZoneReconciler } from './reconciler.ts';
 import { keepSetConditions } from './set-conditions.ts';
@@ -32,7 +32,7 @@ function machineInputsOf(zone: VSphereDeploymentZone | undefined): unknown {
 
 /** What decides the zone in which a VSphereVM is counted. */
 function whereaboutsOf(vm: VSphereVM | undefined): unknown {
-  return vm && [vm.spec.server, vm.spec.failureDomain, vm.status?.host, isKeptOut(vm)];
+  return vm && [vm.spec.server, vm.spec.failureDomain, vm.status?.host, hidesItsHost(vm), isKeptOut(vm)];
 }
 
 /** The status is left out, or managers that share a zone would wake each other for ever. */

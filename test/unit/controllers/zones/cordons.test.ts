@@ -62,6 +62,40 @@ describe('the machines that remain in a cordoned zone', () => {
     assert.deepEqual(drainOf([unread], { vms: [vm('a', 'h1')] }), ['Unknown', undefined]);
     assert.deepEqual(drainOf([unread], { vms: [vm('a', 'h1', { failureDomain: 'b' })] }), ['True', 0]);
     assert.deepEqual(drainOf([shut], { namespace: 'n' }), ['Unknown', undefined]);
+    for (const status of [undefined, { ready: true }])
+      assert.deepEqual(drainOf([shut], { vms: [vm('a', undefined, { biosUUID: 'u' }, { status })] }), [
+        'Unknown',
+        undefined,
+      ]);
+    assert.deepEqual(drainOf([shut], { vms: [vm('booting', undefined, { biosUUID: 'u' })] }), ['True', 0]);
+  });
+
+  it('are not said to be none while one on its hosts may be in it', () => {
+    const vms = [vm('a', 'h1')];
+    assert.deepEqual(drainOf([shut, zone('open', 'h1 h2')], { vms }), ['Unknown', undefined]);
+    assert.deepEqual(drainOf([shut, zone('also', 'h1 h2', { cordoned: true })], { vms }), ['False', 1]);
+    assert.deepEqual(drainOf([shut, zone('smaller', 'h1')], { vms }), ['True', 0]);
+  });
+});
+
+describe('a machine without a zone on the host of a cordoned one', () => {
+  const object = vm('a', 'h1');
+
+  it('is matched to no zone while an open zone of its cluster may have that host too', () => {
+    const cordons = cordonsOf([shut, zone('unread', undefined)], { vms: [object] });
+    assert.equal(cordons.matcher()(object), undefined);
+    const { vms, doubt } = cordons.remainingIn(shut);
+    assert.deepEqual(vms, ['n/a']);
+    assert.match(doubt!, /until the hosts of unread are known/);
+  });
+
+  it('is matched whatever the state of other zones', () => {
+    const zones = [
+      shut,
+      zone('foreign', undefined),
+      zone('closed', undefined, { cordoned: true }, { tenant: 'one' }),
+    ];
+    assert.equal(cordonsOf(zones, { selector: { tenant: 'one' } }).matcher()(object)?.name, 'shut');
   });
 });
 
@@ -96,6 +130,13 @@ describe('the hosts of a clone', () => {
       'h1',
     ],
     ['are the open ones for a VM without a zone', [shut], vm('a'), 'h1 h3', 'h3 by name'],
+    [
+      'are the open ones beside an unread zone',
+      [shut, zone('unread', undefined)],
+      vm('a'),
+      'h1 h3',
+      'h3 by name',
+    ],
     ['are none if all are cordoned', [shut], vm('a'), 'h1 h2', 'ZoneCordoned'],
     [
       'are not known until a cordoned zone is checked',
