@@ -92,7 +92,9 @@ const misplacedMachine = z.object({
   zone: text(253).describe('The zone that it is in.'),
   reason: z.enum(['ZoneCordoned', 'ZoneExcluded', 'ZoneNotChosen', 'Skew']).describe('Why it is misplaced.'),
   message: text(2048).describe('Why, and what keeps it from being replaced.'),
-  since: timestamp().describe('Since when it has been misplaced without a break.'),
+  since: timestamp().describe(
+    'Since when it has been misplaced without a break, or since its zone was cordoned.',
+  ),
 });
 
 export const zoneSelectionStatusFields = {

@@ -513,7 +513,7 @@ spec:
                       since:
                         type: string
                         format: date-time
-                        description: Since when it has been misplaced without a break.
+                        description: Since when it has been misplaced without a break, or since its zone was cordoned.
                     required:
                       - name
                       - zone

@@ -88,11 +88,14 @@ export function planRebalance(
       : ['no better zone has room for its replacement', ...closest].join('; ').slice(0, maxObstacleLength);
   };
 
-  const known = new Map(status.misplacedMachines?.map(({ name, since }) => [name, since]));
+  const known = new Map(status.misplacedMachines?.map((each) => [each.name, each]));
   const misplacements = findMisplaced(planner, placement);
   const misplacedMachines = misplacements.slice(0, maxListedMisplaced).map((misplacement) => {
     const { member, ...facts } = misplacement;
-    const entry = { name: member.name, ...facts, since: known.get(member.name) ?? toTimestamp(snapshot.now) };
+    const before = known.get(member.name);
+    // A machine without a zone may have been reported for months. A cordon by mistake must not delete it at once.
+    const isNew = !before || (facts.reason === 'ZoneCordoned' && before.reason !== 'ZoneCordoned');
+    const entry = { name: member.name, ...facts, since: isNew ? toTimestamp(snapshot.now) : before.since };
     if (mode !== 'Replace') return entry;
     const obstacle = tryToReplace(misplacement, entry.since);
     if (obstacle === undefined) replace.push(entry);

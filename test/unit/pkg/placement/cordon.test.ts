@@ -34,6 +34,16 @@ describe('a placement with a cordoned zone', () => {
     assert.deepEqual(plan(full, eager, { members }).replace, []);
   });
 
+  it('counts the delay from the cordon, however long a machine has been reported', () => {
+    const replacedAfter = (reason: 'ZoneExcluded' | 'ZoneCordoned') => {
+      const since = new Date(cordoned.now - 3_600_000).toISOString();
+      const status = { misplacedMachines: [{ name: 'worker', zone: 'a', reason, message: '', since }] };
+      const members = [member('worker', 'a')];
+      return plan(cordoned, { rebalance: { mode: 'Replace' } }, { members, status }).replace.length;
+    };
+    assert.deepEqual([replacedAfter('ZoneExcluded'), replacedAfter('ZoneCordoned')], [0, 1]);
+  });
+
   for (const [zones, back] of [
     ['a a a', 'a'],
     ['a a b', 'a'],
