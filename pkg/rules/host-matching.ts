@@ -13,13 +13,15 @@ export function awaitsMove(group: ClusterGroup): boolean {
   );
 }
 
-/** The usable hosts that the "must" VM-host rules leave to a VM. */
-function allowedHosts(group: ClusterGroup, vm: string): string[] {
+/** The usable hosts that the "must" VM-host rules leave to a VM, or else the "should" rules as well. */
+export function allowedHosts(group: ClusterGroup, vm: string, { heedsShould = false } = {}): string[] {
   const { groups, rules } = group.cluster.config;
   const has = (groupName: string, id: string): boolean =>
     groups.some(({ name, members }) => name === groupName && members.some(({ value }) => value === id));
   const binding = rules.flatMap((rule) =>
-    rule.kind === 'vmHost' && rule.enabled && rule.mandatory && has(rule.vmGroup, vm) ? [rule] : [],
+    rule.kind === 'vmHost' && rule.enabled && (rule.mandatory || heedsShould) && has(rule.vmGroup, vm)
+      ? [rule]
+      : [],
   );
   return usableHosts(group).filter((host) =>
     binding.every(
