@@ -4,7 +4,7 @@ import { annotations, conditionTypes, finalizers, labels, noInstanceUuid } from 
 import { keyOf } from '../../api/objects.ts';
 import type { VSphereCluster } from '../../api/v1beta2/vsphere-cluster.ts';
 import { type VSphereMachine, vsphereMachines } from '../../api/v1beta2/vsphere-machine.ts';
-import type { VSphereVM, VSphereVMSpec } from '../../api/v1beta2/vsphere-vm.ts';
+import { type VSphereVM, vsphereVMs, type VSphereVMSpec } from '../../api/v1beta2/vsphere-vm.ts';
 import { type Cause, Problem, providerErrorOf } from '../../pkg/common/errors.ts';
 import type { KubeClient } from '../../pkg/kube/client/client.ts';
 import { findCondition } from '../../pkg/kube/conditions.ts';
@@ -44,7 +44,6 @@ import type { Reconciler, Report } from '../runtime/lifecycle.ts';
 import type { Controllers } from '../runtime/shared.ts';
 import { readUnpaused } from '../runtime/unpaused.ts';
 import type { Zones } from '../zones/controller.ts';
-import { isKeptOut } from '../zones/cordons.ts';
 import { beingChecked } from '../zones/directory.ts';
 import { deleting, hostLabelOf, mirror, notProvisioned } from './status.ts';
 import { TemplateAddresses } from './template-addresses.ts';
@@ -282,22 +281,21 @@ export class MachineReconciler implements Reconciler<VSphereMachine> {
    * The next VSphereVM is made only when this one has gone, and this one goes only on vCenter's word that it has
    * no VM. So a machine never has two.
    */
-  async #leaveFullZone({ vsphereMachine, machine }: Parties, vm: VSphereVM): Promise<boolean> {
+  async #leaveZone({ vsphereMachine, machine }: Parties, vm: VSphereVM): Promise<boolean> {
+    const { client, signal, placer } = this.#with;
     const zone = decisionRecordOf(vm)?.zone;
-    const words = lackOfRoom(vm);
-    if (zone === undefined || (words === undefined && !isKeptOut(vm)) || machine.spec.failureDomain)
-      return false;
-    if (words !== undefined) this.#with.placer.refuse(vsphereMachine, zone, words);
-    if (!vm.metadata.deletionTimestamp) await this.#with.writers.vms.delete(vm);
+    if (zone === undefined || vm.spec.biosUUID) return false;
+    const refusal = machine.spec.failureDomain ? undefined : lackOfRoom(vm);
+    if (refusal !== undefined) placer.refuse(vsphereMachine, zone, refusal);
+    else if (!displacementIn(vm.status?.conditions)) return false;
+    // A newer version may have a VM after all.
+    const { uid, resourceVersion, deletionTimestamp } = vm.metadata;
+    if (!deletionTimestamp) await client.delete(vsphereVMs, vm.metadata, { uid, resourceVersion, signal });
     return true;
   }
 
   async #follow(parties: Parties, vm: VSphereVM): Promise<Report<VSphereMachine>> {
-    if (!vm.spec.biosUUID && displacementIn(vm.status?.conditions)) {
-      if (!vm.metadata.deletionTimestamp) await this.#with.writers.vms.delete(vm);
-      return mirror(vm);
-    }
-    if (await this.#leaveFullZone(parties, vm)) return mirror(vm);
+    if (await this.#leaveZone(parties, vm)) return mirror(vm);
     const { vsphereMachine, machine, vsphereCluster } = parties;
     const { writers, zones } = this.#with;
     const name = machineZoneOf(machine, vm);

@@ -1,5 +1,5 @@
-// A machine without a VM leaves a zone that no longer fits in two steps. Only its VSphereVM's reconciler knows that no
-// clone exists or is running, so that one stops and reports this reason. The machine then deletes the VSphereVM.
+// A machine without a VM leaves a zone that is cordoned or no longer fits in two steps. Only its VSphereVM's reconciler
+// knows that no clone exists or is running, so that one stops and reports this reason. The machine then deletes it.
 import { conditionTypes } from '../../api/names.ts';
 import type { Cause } from '../../pkg/common/errors.ts';
 import { findCondition } from '../../pkg/kube/conditions.ts';
