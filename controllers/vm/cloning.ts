@@ -20,9 +20,9 @@ import { vmOf } from '../../pkg/vsphere/inventory/vm.ts';
 import { createChild, type NewChild } from '../../pkg/vsphere/operations/children.ts';
 import { runTask } from '../../pkg/vsphere/operations/tasks.ts';
 import type { Ref } from '../../pkg/vsphere/soap/schema.ts';
-import type { Cordons } from '../zones/cordons.ts';
 import { displacementIn } from '../placement/displaced.ts';
 import type { Placer } from '../placement/placer.ts';
+import type { Cordons } from '../zones/cordons.ts';
 import { readBootstrap } from './bootstrap-secret.ts';
 import { settleMs } from './clone-tracker.ts';
 import { type ClonePlan, onDatastore } from './datastore.ts';
@@ -128,7 +128,11 @@ export async function clone(
   const { object, memo, connection, view } = run;
   const displaced =
     displacementIn(memo.lastConditions ?? object.status?.conditions) ?? placer.objectionTo(object);
-  if (displaced) return blocked(displaced);
+  // A queued clone can get its turn at any await, and then the machine stays.
+  if (displaced && !memo.operations.isRunning) {
+    memo.operations.cancel();
+    return blocked(displaced);
+  }
   const { spec, metadata } = object;
   const [missing] = missingPlaces(view, spec);
   if (missing) return createPlace(run, missing);
