@@ -2,15 +2,16 @@
 import { best } from '../common/collections.ts';
 import { type ClusterGroup, type GroupMember, placesAtPowerOn, usableHosts } from './cluster-group.ts';
 
-/** Whether a member is yet to start, or has no host to itself while one is empty. */
+/** Whether a member is yet to start, or has no host to itself while the "must" rules leave one for it. */
 export function awaitsMove(group: ClusterGroup): boolean {
   const { members } = group;
   const usable = usableHosts(group);
   if (members.length < 2 || usable.length < 2) return false;
+  if (members.some(({ isRunning }) => !isRunning)) return true;
   const taken = usable.filter((id) => members.some(({ host }) => host === id));
-  return (
-    members.some(({ isRunning }) => !isRunning) || taken.length < Math.min(usable.length, members.length)
-  );
+  if (taken.length >= Math.min(usable.length, members.length)) return false;
+  const takeHost = hostMatching(group);
+  return taken.length < members.filter((member) => takeHost(member)).length;
 }
 
 /** The usable hosts that the "must" VM-host rules leave to a VM. */

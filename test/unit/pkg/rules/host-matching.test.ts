@@ -110,4 +110,12 @@ describe('a rule whose members do not fit everywhere', () => {
   for (const [members, hosts, isNeeded] of needs)
     it(`${isNeeded ? 'needs' : 'needs no'} figures for ${members} on ${hosts}`, () =>
       assert.equal(awaitsMove(clusterGroupOf(members, { hosts })), isNeeded));
+
+  it('needs no figures for an empty host that a must rule forbids', () => {
+    const needsWith = (isMust: boolean) =>
+      awaitsMove(
+        clusterGroupOf('a@h1 b@h2 c@h2', { hosts: 'h1 h2 h3', ...pinned('a b c', 'h1 h2', isMust) }),
+      );
+    assert.deepEqual([needsWith(true), needsWith(false)], [false, true]);
+  });
 });
