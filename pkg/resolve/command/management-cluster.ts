@@ -143,6 +143,10 @@ export function withEveryNamespace<T>(
 ): Promise<T> {
   return withClusterReader(flags, async (reader) => {
     const credentials = await managerCredentials(reader, flags);
-    return withManagement({ reader: withListedAccounts(reader), credentials }, flags, work);
+    return withManagement(
+      { reader: withListedAccounts(reader, flags.managerNamespace), credentials },
+      flags,
+      work,
+    );
   });
 }
