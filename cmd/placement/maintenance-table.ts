@@ -31,14 +31,18 @@ export function maintenanceTable(result: Maintenance, paint: Paint): string[] {
     paint('yellow', holds.map(({ reason, message }) => `${reason}: ${message}`).join('; ')),
   ];
   const { clusters, vms, unaccountedMemoryMiB: unaccounted, inMaintenance, canEnter } = result;
-  const note = `ESXi itself or VMs that the account cannot see use ${inGiB(unaccounted)}. Only their memory is judged.`;
+  // Known VMs that use less than their size can hide the memory of others, so a remainder of 0 proves nothing.
+  const note =
+    unaccounted > 0
+      ? `ESXi itself or VMs that the account cannot see use ${inGiB(unaccounted)}. Only their memory is judged.`
+      : 'A VM that the account cannot see could still hold the host.';
   return [
     ...section(
       ['CLUSTER', 'CONTROL PLANE', 'WORKERS', 'HELD', 'QUORUM WITHOUT THE HELD'],
       clusters.map(clusterRow),
     ),
     ...section(['HELD VM', 'CLUSTER', 'HELD BY'], vms.filter(({ holds }) => holds.length > 0).map(vmRow)),
-    ...(unaccounted > 0 && !inMaintenance ? [paint('dim', note)] : []),
+    ...(inMaintenance ? [] : [paint('dim', note)]),
     paint(canEnter ? 'green' : 'red', verdictOf(result)),
   ];
 }

@@ -66,7 +66,9 @@ function header(topology: ClusterTopology): Markup {
       <span class="key plane">${controlPlane} control plane</span>
       <span class="key">${counted(machines.length - controlPlane, 'worker')}</span>
       ${counted(hosts.length, 'host')}.
-      <strong class="${isAtRisk(quorum) ? 'bad' : 'good'}">${conclusionOf(quorum)}</strong>
+      <strong class="${isAtRisk(quorum) ? 'bad' : quorum.etcdMembers > 0 && 'good'}"
+        >${conclusionOf(quorum)}</strong
+      >
     </p>
   </header>`;
 }

@@ -45,7 +45,7 @@ export function whatIfTable(result: WhatIf, paint: Paint): string[] {
     ...(harmless > 0 ? [paint('dim', `Not shown: ${harmless} whose loss stops no machine.`)] : []),
     '',
     ...obstacleLines(costly, paint),
-    paint(isAtRisk(result) ? 'red' : 'green', conclusionOf(result)),
+    paint(isAtRisk(result) ? 'red' : etcdMembers === 0 ? 'reset' : 'green', conclusionOf(result)),
   ];
 }
 

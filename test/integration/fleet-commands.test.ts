@@ -1,4 +1,7 @@
 import assert from 'node:assert/strict';
+import { machines as capiMachines } from '../../api/external/cluster-api.ts';
+import { vsphereClusters } from '../../api/v1beta2/vsphere-cluster.ts';
+import { vsphereDeploymentZones } from '../../api/v1beta2/vsphere-deployment-zone.ts';
 import {
   addClusters,
   addRunningMachine,
@@ -88,6 +91,47 @@ describe('topology and what-if on a fleet', function () {
     assert.equal(more.kubernetes, few.kubernetes);
     // How a watch's updates are batched varies. One call for each cluster, in any of the commands, would add 24.
     assert.ok(more.vcenter < few.vcenter + 24, `${few.vcenter} calls grew to ${more.vcenter}`);
+  });
+
+  it('rebuilds a control plane in the zones that are left, and does not count an unhealthy member', async () => {
+    const { client, simulator } = stack;
+    const cluster = await createCluster(stack, { name: 'planes' });
+    const { namespace } = cluster;
+    await simulator.createCluster({ name: 'halves', hosts: ['east.lab', 'west.lab'] });
+    for (const name of ['east', 'west']) {
+      await createZone(stack, name, {
+        computeCluster: 'halves',
+        hosts: [`${name}.lab`],
+        spec: { createMissing: undefined },
+      });
+      await simulator.setGroup('halves', `${name}-hosts`, { hosts: [`${name}.lab`] });
+      await simulator.setGroup('halves', `${name}-vms`, { vms: [] });
+      const options = { controlPlane: true, failureDomain: name, spec: { resourcePool: undefined } };
+      await addRunningMachine(stack, cluster, options, { name: `planes-${name}`, host: `${name}.lab` });
+    }
+    await simulator.setCluster('halves', { ha: { enabled: false } });
+    const judge = async (...names: string[]) => {
+      const failureDomains = names.map((name) => ({ name, controlPlane: true }));
+      await client.patchStatus(vsphereClusters, cluster, { status: { failureDomains } });
+      return json<WhatIf>('what-if', 'planes', '-n', namespace);
+    };
+    const alone = await judge('east');
+    assert.deepEqual([alone.runningMembers, lossOf(alone, 'east').withoutRoom], [2, ['planes-east']]);
+
+    const condition = {
+      type: 'EtcdMemberHealthy',
+      status: 'False',
+      reason: 'NotHealthy',
+      message: '',
+      lastTransitionTime: '2030-01-01T00:00:00Z',
+    } as const;
+    await client.patchStatus(
+      capiMachines,
+      { namespace, name: 'planes-west' },
+      { status: { conditions: [condition] } },
+    );
+    const both = await judge('east', 'west');
+    assert.deepEqual([both.runningMembers, lossOf(both, 'east').withoutRoom], [1, []]);
   });
 
   describe('with two clusters that each have three VMs on one host', () => {
@@ -210,6 +254,25 @@ describe('topology and what-if on a fleet', function () {
       );
     });
 
+    it('shows a cordon, and rebuilds nothing in it, even for a machine that is only matched to the zone', async () => {
+      const cordon = (cordoned: boolean) =>
+        stack.client.patch(vsphereDeploymentZones, { name: 'tight' }, { spec: { cordoned } });
+      await cordon(true);
+      const [shown, { clusters }] = await Promise.all([
+        run('topology', 'blog', '-n', blog.namespace),
+        json<{ clusters: (WhatIf & { cluster: string })[] }>('what-if', '-A'),
+      ]);
+      await cordon(false);
+      assert.match(shown.stdout, /Zone tight \(cordoned\) [^]*blog-0 .* matched to tight\n/);
+      const causesIn = (name: string) =>
+        lossOf(
+          clusters.find(({ cluster }) => cluster === name)!,
+          'busy.lab',
+        ).obstacles.map(({ message }) => message);
+      assert.deepEqual(causesIn('shop'), Array(3).fill('in zone tight, the zone is cordoned'));
+      assert.deepEqual(causesIn('blog'), Array(3).fill('every host that could run it is in a cordoned zone'));
+    });
+
     it('passes a host that vCenter then empties, but not under manual DRS', async () => {
       const { simulator } = stack;
       await simulator.setCluster('tight', { drs: 'manual' });
@@ -224,6 +287,27 @@ describe('topology and what-if on a fleet', function () {
       assert.equal(automated.code, 0);
       assert.match(automated.stdout, /busy.lab can enter maintenance: DRS has room for 7 running VMs/);
       assert.equal(await simulator.enterMaintenance('busy.lab'), true);
+    });
+
+    it("leaves out vCenter's agents by their mark, and no VM by its name", async () => {
+      const { simulator } = stack;
+      const client = new RawClient(simulator);
+      await client.login();
+      for (const [name, extensionKey, type] of [
+        ['external', 'com.vmware.vim.eam', 'cluster-agent'],
+        ['embedded', 'VirtualCenter', 'vcls-entity'],
+        ['vCLS-backup', 'com.example.backup', 'proxy'],
+      ] as const) {
+        const id = await simulator.createVm({ name, host: 'spare.lab', poweredOn: true });
+        const mark = `<managedBy><extensionKey>${extensionKey}</extensionKey><type>${type}</type></managedBy>`;
+        await client.run('ReconfigVM_Task', ref('VirtualMachine', id), `<spec>${mark}</spec>`);
+      }
+      await client.close();
+      const { vms } = await json<Maintenance>('what-if', '--host', 'spare.lab');
+      assert.deepEqual(
+        vms.flatMap(({ name, machine }) => (machine ? [] : name)),
+        ['database', 'vCLS-backup'],
+      );
     });
 
     it('shows a resized VM as it is, a destroyed one as gone, and a hidden one as unknown', async () => {

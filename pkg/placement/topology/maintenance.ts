@@ -5,19 +5,12 @@ import { closest } from '../../vsphere/inventory/near-matches.ts';
 import type { Objection } from '../decision.ts';
 import { quotasWithout } from '../quotas.ts';
 import { Evacuation } from './evacuation.ts';
-import {
-  clusterNameOf,
-  type Fleet,
-  groundOf,
-  isMachineRunning,
-  type TopologyHost,
-  type TopologyMachine,
-} from './model.ts';
-import { quorumOf } from './quorum.ts';
+import { clusterNameOf, type Fleet, groundOf, type TopologyHost, type TopologyMachine } from './model.ts';
+import { isMemberUp, quorumOf } from './quorum.ts';
 import type { RunningVm, Surroundings } from './surroundings.ts';
 
 export interface Hold {
-  reason: Objection['filter'] | 'DRS' | 'Device' | 'Host';
+  reason: Objection['filter'] | 'DRS' | 'Device' | 'State' | 'Host';
   message: string;
 }
 
@@ -80,8 +73,9 @@ export function findHost(fleet: Fleet, name: string): TopologyHost {
 
 const levels = { off: 'off', manual: 'manual', partiallyAutomated: 'only partially automated' };
 
-function ownHoldsOf({ drs, ties }: RunningVm): Hold[] {
+function ownHoldsOf({ drs, ties, stuck }: RunningVm): Hold[] {
   return [
+    ...(stuck ? [{ reason: 'State', message: `it ${stuck}` } as const] : []),
     ...ties.map((tie): Hold => ({ reason: 'Device', message: `it has ${tie}` })),
     ...(drs === 'fullyAutomated'
       ? []
@@ -147,7 +141,7 @@ export function maintenanceOf(fleet: Fleet, surroundings: Surroundings, host: To
     const among = (some: HostedVm[]): TopologyMachine[] =>
       members.filter((member) => some.some(({ machine }) => machine === member.name));
     const { etcdMembers, runningMembers, quorum } = quorumOf(topology);
-    const stopped = among(held).filter(isMachineRunning).length;
+    const stopped = among(held).filter(isMemberUp).length;
     const controlPlane = among(own).length;
     const keepsQuorum = etcdMembers === 0 ? null : runningMembers - stopped >= quorum;
     return [{ name, controlPlane, workers: own.length - controlPlane, held: held.length, keepsQuorum }];

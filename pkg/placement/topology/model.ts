@@ -21,6 +21,7 @@ interface TopologySite {
 export interface TopologyZone {
   name: string;
   hosts: string[];
+  cordoned?: boolean;
 }
 
 export interface TopologyHost extends PlacementHost {
@@ -31,6 +32,10 @@ export interface TopologyMachine {
   name: string;
   controlPlane: boolean;
   zone?: string;
+  /** For a machine without a zone, the zone that it is matched to by its host. */
+  runsIn?: string;
+  /** Set if Cluster API reports that the machine's etcd member is not healthy. */
+  etcdUnhealthy?: boolean;
   /** Gone means that vCenter says that the VM no longer exists. Unknown means that it does not show it, or cannot reach it. */
   state: 'Running' | 'Stopped' | 'Gone' | 'Unknown' | 'Pending';
   /** The VM's id. Without one, the sizes below are only what the spec asks for. */

@@ -1,5 +1,5 @@
 import { byName } from '../../common/collections.ts';
-import { type ClusterTopology, isMachineRunning } from './model.ts';
+import { type ClusterTopology, isMachineRunning, type TopologyMachine } from './model.ts';
 
 export interface Quorum {
   /** Control plane machines that have had a VM, running or not: each is an etcd member. */
@@ -10,9 +10,14 @@ export interface Quorum {
   criticalHosts: string[];
 }
 
+/** A VM can be powered on while its etcd member is dead. */
+export function isMemberUp(machine: TopologyMachine): boolean {
+  return machine.controlPlane && isMachineRunning(machine) && !machine.etcdUnhealthy;
+}
+
 export function quorumOf({ machines, hosts }: ClusterTopology): Quorum {
   const members = machines.filter(({ controlPlane, state }) => controlPlane && state !== 'Pending');
-  const running = members.filter(isMachineRunning);
+  const running = members.filter(isMemberUp);
   const quorum = members.length === 0 ? 0 : Math.floor(members.length / 2) + 1;
   return {
     etcdMembers: members.length,

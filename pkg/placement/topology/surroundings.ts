@@ -13,6 +13,8 @@ export interface RunningVm extends Size, Mobility, Pick<Demand, 'networks' | 'po
   mounts: readonly string[];
   /** The devices that tie it to its host. They are read only for machines, and for a host that is asked about. */
   ties: readonly string[];
+  /** Why it cannot be migrated in its present state, such as "is inaccessible". */
+  stuck?: string;
 }
 
 interface Facts extends Pick<Ground, 'hosts' | 'datastores'> {

@@ -7,7 +7,7 @@ export interface MachineNode {
   machine: TopologyMachine;
   /** Positions in `violations`, from 1. */
   violations: number[];
-  /** What the tree's shape does not say: a state other than Running, or a zone other than its area's. */
+  /** What the tree's shape does not say: a state other than Running, or a zone that is not simply its area's. */
   remarks: string[];
 }
 
@@ -46,6 +46,8 @@ export function treeOf(topology: ClusterTopology, { emptyHosts = true } = {}): T
     ),
     remarks: [
       ...(machine.state === 'Running' ? [] : [machine.state.toLowerCase()]),
+      ...(machine.etcdUnhealthy ? ['etcd unhealthy'] : []),
+      ...(machine.runsIn === undefined ? [] : [`matched to ${machine.runsIn}`]),
       ...(machine.zone === undefined || machine.zone === zones.join() ? [] : [`zone ${machine.zone}`]),
     ],
   });
@@ -67,16 +69,18 @@ export function sitesOf(
 ): TopologyTree['sites'] {
   const zonesOf = ({ id }: TopologyHost): string[] =>
     ground.zones.filter(({ hosts }) => hosts.includes(id)).map(({ name }) => name);
+  const labelOf = (zone: string): string =>
+    ground.zones.some(({ name, cordoned }) => name === zone && cordoned) ? `${zone} (cordoned)` : zone;
   const areasOf = (hosts: TopologyHost[]): AreaNode[] =>
     ground.computeClusters
       .flatMap(({ id, name }) =>
-        groupBy(hosts, (host) => (host.computeCluster === id ? zonesOf(host).join(', ') : undefined)).map(
-          ([zones, members]) => ({
-            title: zones ? `${zones.includes(',') ? 'Zones' : 'Zone'} ${zones}` : noZone,
-            computeCluster: name,
-            hosts: members.map((host) => ({ host, machines: machinesOn(host, zonesOf(host)) })),
-          }),
-        ),
+        groupBy(hosts, (host) =>
+          host.computeCluster === id ? zonesOf(host).map(labelOf).join(', ') : undefined,
+        ).map(([zones, members]) => ({
+          title: zones ? `${zones.includes(',') ? 'Zones' : 'Zone'} ${zones}` : noZone,
+          computeCluster: name,
+          hosts: members.map((host) => ({ host, machines: machinesOn(host, zonesOf(host)) })),
+        })),
       )
       .sort((a, b) => Number(a.title === noZone) - Number(b.title === noZone) || naturally(a.title, b.title));
 

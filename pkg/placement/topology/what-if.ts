@@ -1,7 +1,7 @@
 // What each single failure would cost. With the cluster's name, this is the JSON of `capv-ts what-if`.
 import { byName, compareText } from '../../common/collections.ts';
 import { type ClusterTopology, isMachineRunning, type TopologyMachine } from './model.ts';
-import { type Quorum, quorumOf } from './quorum.ts';
+import { isMemberUp, type Quorum, quorumOf } from './quorum.ts';
 import { type Failure, type Obstacle, obstaclesTo, type Replacement } from './rebuilds.ts';
 import { HighAvailability, type Restarts } from './restarts.ts';
 import type { Surroundings } from './surroundings.ts';
@@ -68,7 +68,7 @@ export function whatIfIn(
         failure.hosts.includes(host) || datastores.some((id) => id === failure.datastore);
       const lost = running.filter(isHit);
       const left = running.filter((machine) => !isHit(machine));
-      const controlPlaneLeft = left.filter(({ controlPlane }) => controlPlane).length;
+      const controlPlaneLeft = left.filter(isMemberUp).length;
       // HA acts within minutes and Cluster API later, so restarts get the room first.
       const own = lost.flatMap(({ vm }) => vm ?? []);
       const restarts = own.length > 0 ? highAvailability.after(failure.hosts, own) : noRestarts;
@@ -83,7 +83,7 @@ export function whatIfIn(
         lost: namesOf(lost),
         keepsQuorum: etcd.etcdMembers === 0 ? null : controlPlaneLeft >= etcd.quorum,
         controlPlaneLeft,
-        workersLeft: left.length - controlPlaneLeft,
+        workersLeft: left.filter(({ controlPlane }) => !controlPlane).length,
         restarted: namesOf(lost.filter(isRestarted)),
         withoutRoom: obstacles.map(({ machine }) => machine),
         obstacles,

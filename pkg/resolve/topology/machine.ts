@@ -3,6 +3,7 @@ import type { VSphereMachine } from '../../../api/v1beta2/vsphere-machine.ts';
 import type { VSphereVM } from '../../../api/v1beta2/vsphere-vm.ts';
 import { groupBy } from '../../common/collections.ts';
 import { ProviderError } from '../../common/errors.ts';
+import { findCondition } from '../../kube/conditions.ts';
 import type { TopologyMachine } from '../../placement/topology/model.ts';
 import { demandOf } from '../../vm/datastore-choice.ts';
 import { disksOf } from '../../vm/devices.ts';
@@ -37,7 +38,10 @@ export function machineFromObjects(
   return {
     name: metadata.name,
     controlPlane: isControlPlane({ metadata }),
-    zone: object?.spec.failureDomain ?? machine?.spec.failureDomain,
+    zone: object?.spec.failureDomain ?? (machine?.spec.failureDomain || undefined),
+    ...(findCondition(machine?.status?.conditions, 'EtcdMemberHealthy')?.status === 'False' && {
+      etcdUnhealthy: true,
+    }),
     state: vsphereMachine.status?.initialization?.provisioned ? 'Unknown' : 'Pending',
     datastores: [],
     ...sizeOf(object?.spec ?? vsphereMachine.spec),

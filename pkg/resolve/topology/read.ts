@@ -1,21 +1,24 @@
 // Gathers the topology of clusters. What cannot be read becomes a warning, and the rest is still shown.
-import { uniqBy } from 'es-toolkit/array';
+import { compact, uniqBy } from 'es-toolkit/array';
 import { keyOf } from '../../../api/objects.ts';
 import type { GroupStatus } from '../../../api/v1beta2/anti-affinity.ts';
 import type { VSphereCluster } from '../../../api/v1beta2/vsphere-cluster.ts';
 import { clock } from '../../common/clock.ts';
 import { byName } from '../../common/collections.ts';
-import { providerErrorOf } from '../../common/errors.ts';
+import { ProviderError, providerErrorOf } from '../../common/errors.ts';
 import type { ClusterTopology, Fleet, TopologyZone } from '../../placement/topology/model.ts';
 import { rulesOf } from '../../placement/topology/rules.ts';
 import type { Ref } from '../../vsphere/soap/schema.ts';
+import { isSameServer } from '../../vsphere/transport/address.ts';
 import { lookUp } from '../command/look-up.ts';
 import type { Management } from '../command/management-cluster.ts';
 import type { VCenter } from '../command/vcenters.ts';
 import { idIn } from '../placement/targets.ts';
 import { isPaused as isObjectPaused } from '../relations.ts';
+import { zonesFor } from '../zones/allowed.ts';
 import { exactNamesOf } from '../zones/exact-names.ts';
 import { resolveZone } from '../zones/inventory.ts';
+import { zoneOfHost } from '../zones/matching.ts';
 import type { UsableZone } from '../zones/pools.ts';
 import { type ComputeClusterReading, groupsIn, readComputeCluster } from './compute-cluster.ts';
 import { machineFromObjects, type MachineReading, markGone, readMachine } from './machine.ts';
@@ -38,6 +41,8 @@ export interface ClusterReading {
   machines: MachineReading[];
   zones: ZoneReading[];
   computeClusters: ComputeClusterReading[];
+  /** Gives the zone to which a machine without one is matched on this host. */
+  matchOf(host: string): TopologyZone | undefined;
 }
 
 interface Reads {
@@ -110,13 +115,24 @@ async function readCluster(reads: Reads, located: Located): Promise<ClusterReadi
   const { key, vsphereCluster, connect, machines, warnings } = located;
   const { relations } = reads.management;
   const placements = relations.placementsOfCluster(key);
+  const allowed = zonesFor(reads.management, vsphereCluster);
   const zoneNames = new Set([
     ...machines.flatMap(({ machine, found }) => (found && machine.zone) || []),
     ...placements.flatMap(({ status }) => status?.chosenZones ?? []),
     ...(vsphereCluster.status?.failureDomains ?? []).map((domain) => domain.name),
+    // A cordon takes a zone out of both of those lists.
+    ...allowed.filter(({ spec, status }) => spec.cordoned && status?.ready).map(keyOf),
   ]);
   const zones = await gather([...zoneNames], (zone) =>
     readZone(reads, connect, zone).catch((error: unknown) => warn(warnings, `zone ${zone}`, error)),
+  );
+
+  const matchOf = await matcherOf(reads, machines, allowed.map(keyOf));
+  const matches = new Map(
+    machines.map(({ machine: { name, zone, host } }) => [
+      name,
+      zone === undefined && host !== undefined ? matchOf(host) : undefined,
+    ]),
   );
 
   const locations = [
@@ -156,14 +172,21 @@ async function readCluster(reads: Reads, located: Located): Promise<ClusterReadi
     time: reads.time,
     computeClusters: parts.flatMap((part) => part.computeClusters).sort(byName),
     sites: parts.flatMap((part) => part.sites).sort(byName),
-    zones: zones.map(({ zone }) => zone).sort(byName),
+    zones: uniqBy(
+      [...zones.map(({ zone }) => zone), ...compact([...matches.values()])],
+      ({ name }) => name,
+    ).sort(byName),
     hosts: parts.flatMap((part) => part.hosts).sort(byName),
     datastores: uniqBy(
       parts.flatMap((part) => part.datastores),
       ({ id }) => id,
     ).sort(byName),
     machines: machines
-      .map(({ machine }) => ({ ...machine, misplaced: misplaced.get(machine.name) }))
+      .map(({ machine }) => ({
+        ...machine,
+        runsIn: matches.get(machine.name)?.name,
+        misplaced: misplaced.get(machine.name),
+      }))
       .sort(byName),
     rules: rules.sort(byName),
     warnings: [...warnings].sort(),
@@ -171,7 +194,39 @@ async function readCluster(reads: Reads, located: Located): Promise<ClusterReadi
   const isPaused = [vsphereCluster, ...placements].some((each) =>
     isObjectPaused(each, relations.cluster(key)),
   );
-  return { topology, vsphereCluster, isPaused, groups, machines, zones, computeClusters: parts };
+  return { topology, vsphereCluster, isPaused, groups, machines, zones, computeClusters: parts, matchOf };
+}
+
+/**
+ * As in the manager, the cluster's own zones come first, and a zone that cannot be resolved has no hosts. The zones may
+ * be other tenants', so they are read with the account of the machines.
+ */
+async function matcherOf(
+  reads: Reads,
+  machines: MachineReading[],
+  own: string[],
+): Promise<ClusterReading['matchOf']> {
+  const vcenters = uniqBy(
+    machines.flatMap(({ machine, found }) => (found && machine.zone === undefined ? found.vcenter : [])),
+    ({ connection }) => connection.origin,
+  );
+  const candidates = vcenters.flatMap((vcenter) =>
+    reads.management.caches.zones
+      .list()
+      .filter(({ spec }) => isSameServer(spec.server, vcenter.connection.origin))
+      .map((zone) => ({ vcenter, name: keyOf(zone) })),
+  );
+  const readings = await gather(candidates, ({ vcenter, name }) =>
+    readZone(reads, () => Promise.resolve(vcenter), name).catch((error: unknown) => {
+      if (error instanceof ProviderError) return undefined;
+      throw error;
+    }),
+  );
+  return (host) => {
+    const all = readings.map(({ zone }) => zone).filter(({ hosts }) => hosts.includes(host));
+    const ofCluster = all.filter(({ name }) => own.includes(name));
+    return zoneOfHost(host, ofCluster.length > 0 ? ofCluster : all);
+  };
 }
 
 /** Gives undefined for a zone that has been deleted while its VMs stay. */
@@ -186,7 +241,11 @@ async function readZone(reads: Reads, connect: Connect, name: string): Promise<Z
     const { resourcePool } = zone.spec.placementConstraint ?? {};
     const exact = exactNamesOf(view, inventory, { topology, resourcePool });
     return {
-      zone: { name, hosts: inventory.hosts.map(({ ref }) => idIn(vcenter.connection, ref)) },
+      zone: {
+        name,
+        hosts: inventory.hosts.map(({ ref }) => idIn(vcenter.connection, ref)),
+        cordoned: zone.spec.cordoned,
+      },
       vcenter,
       usable: { zone, topology, ...exact, pools: inventory.pools },
       pool: inventory.pool?.ref,

@@ -11,6 +11,7 @@ import type { Management } from '../command/management-cluster.ts';
 import type { VCenter } from '../command/vcenters.ts';
 import { choosesFor } from '../placement/selection.ts';
 import { Targets } from '../placement/targets.ts';
+import { oldestFirst } from '../relations.ts';
 import { desiredSpec } from '../vm/desired.ts';
 import type { MachineReading } from './machine.ts';
 import type { ClusterReading } from './read.ts';
@@ -25,6 +26,30 @@ function apartOf(groups: readonly GroupStatus[], machine: string): Replacement['
   // A group is listed once for each compute cluster.
   const members = groups.filter(({ name }) => name === own?.name).flatMap((group) => group.members ?? []);
   return own && { name: own.name, machines: members.map(({ name }) => name) };
+}
+
+interface Choice {
+  home: string | undefined;
+  /** Its Machine names the failure domain. */
+  isPinned: boolean;
+  /** For a control plane machine, the cluster's failure domains that take one. */
+  domains: readonly string[];
+  /** The zones of the placement that selects it. */
+  chosen: readonly string[] | undefined;
+}
+
+/** Gives undefined if the replacement would have no zone. The old machine's zone comes first, if it is still on offer. */
+export function zonesToTry({ home, isPinned, domains, chosen }: Choice): string[] | undefined {
+  const offered = domains.length > 0 ? domains : isPinned ? undefined : chosen;
+  if (offered) return offered.toSorted((a, b) => Number(b === home) - Number(a === home));
+  return home === undefined ? undefined : [home];
+}
+
+/** A machine without a zone is never cloned onto a host that is matched to a cordoned one. */
+function outsideCordons(target: Target, cluster: ClusterReading): Target {
+  if (typeof target === 'string' || !target.hosts?.length) return target;
+  const hosts = target.hosts.filter((id) => !cluster.matchOf(id)?.cordoned);
+  return hosts.length > 0 ? { ...target, hosts } : 'every host that could run it is in a cordoned zone';
 }
 
 export class Replacements {
@@ -58,15 +83,21 @@ export class Replacements {
     const machine = this.#relations.machineOf(vsphereMachine);
     const [object] = this.#relations.vmsOfMachine(keyOf(vsphereMachine));
     if (!found || !object) return [];
-    if (!machine || home === undefined) return [{ target: await this.#resolve(found.vcenter, object.spec) }];
-
-    // A control plane takes any of its failure domains, and a worker that names one gets that again.
     const domains = cluster.vsphereCluster.status?.failureDomains ?? [];
-    const others = machine.spec.failureDomain
-      ? domains.flatMap((domain) => (controlPlane && domain.controlPlane ? domain.name : []))
-      : this.#relations
-          .placementsOfCluster(clusterNameOf(cluster.topology))
-          .flatMap((each) => (choosesFor(each, machine.metadata.labels) && each.status?.chosenZones) || []);
+    const [placement] = this.#relations
+      .placementsOfCluster(clusterNameOf(cluster.topology))
+      .filter((each) => choosesFor(each, machine?.metadata.labels))
+      .sort(oldestFirst);
+    const zones = zonesToTry({
+      home,
+      isPinned: Boolean(machine?.spec.failureDomain),
+      domains: controlPlane ? domains.filter((each) => each.controlPlane).map(({ name }) => name) : [],
+      chosen: placement?.status?.chosenZones,
+    });
+    if (!machine || !zones)
+      return [{ target: outsideCordons(await this.#resolve(found.vcenter, object.spec), cluster) }];
+    if (zones.length === 0) return [{ target: 'its placement has chosen no zone' }];
+
     const targetIn = async (name: string): Promise<Target> => {
       const { vcenter, usable, pool } = cluster.zones.find(({ zone }) => zone.name === name) ?? {};
       if (!vcenter || !usable || usable.zone.metadata.deletionTimestamp) return 'the zone is deleted';
@@ -79,7 +110,7 @@ export class Replacements {
       );
     };
     return Promise.all(
-      [...new Set([home, ...others])].map(async (zone) => ({
+      zones.map(async (zone) => ({
         zone,
         target: await targetIn(zone).catch((error: unknown) => providerErrorOf(error).message),
       })),

@@ -5,7 +5,7 @@ import { groundOf, type TopologyHost, type TopologyRule } from '../../placement/
 import { rulesOf } from '../../placement/topology/rules.ts';
 import { type RunningVm, Surroundings } from '../../placement/topology/surroundings.ts';
 import { hostTiesOf, mobilityIn } from '../../vsphere/clusters/mobility.ts';
-import { readDevices, readResidents } from '../../vsphere/clusters/residents.ts';
+import { readDevices, readResidents, whyStuck } from '../../vsphere/clusters/residents.ts';
 import type { Connection } from '../../vsphere/connection/connection.ts';
 import { displayName } from '../../vsphere/inventory/vm.ts';
 import type { Ref } from '../../vsphere/soap/schema.ts';
@@ -111,6 +111,7 @@ async function readVms(
             ids: [id(each)],
           })),
           ties: hostTiesOf(known.get(id(ref)) ?? devices.get(ref.value) ?? []),
+          stuck: whyStuck({ properties }),
           ...mobilityOf(ref),
         },
       ];

@@ -13,13 +13,22 @@ import type { Login } from '../transport/session.ts';
 
 export type Resident = Managed<'VirtualMachine'>;
 
-/** vCenter itself stops or moves its agents, such as the vCLS VMs, when their host enters maintenance. */
+/**
+ * vCenter itself stops or moves its agents when their host enters maintenance. The ESX Agent Manager runs them, except
+ * for the embedded vCLS VMs of 8.0 U3 and later. Broadcom's article 370219 gives both marks, and warns against names.
+ */
 function isAgent({ properties }: Resident): boolean {
-  const manager = properties['config.managedBy'];
+  const { extensionKey, type } = properties['config.managedBy'] ?? {};
   return (
-    manager?.extensionKey === 'com.vmware.vim.eam' ||
-    (manager !== undefined && /^vCLS\b/.test(properties.name ?? ''))
+    extensionKey === 'com.vmware.vim.eam' || (extensionKey === 'VirtualCenter' && type === 'vcls-entity')
   );
+}
+
+/** Says, as the predicate of "it", why vMotion cannot start. */
+export function whyStuck({ properties }: Pick<Resident, 'properties'>): string | undefined {
+  const state = properties['runtime.connectionState'];
+  if (state === 'inaccessible' || state === 'invalid') return `is ${state}`;
+  return properties['runtime.question'] ? 'waits for the answer to a question' : undefined;
 }
 
 /** This is one call, with a further one for each page. It leaves out what the account may not see. */
@@ -33,6 +42,8 @@ export async function readResidents(login: Login, computeClusters: readonly Ref[
         'resourcePool',
         'runtime.host',
         'runtime.powerState',
+        'runtime.connectionState',
+        'runtime.question',
         'config.managedBy',
         'config.hardware.numCPU',
         'config.hardware.memoryMB',

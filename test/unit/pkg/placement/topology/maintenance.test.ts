@@ -34,6 +34,7 @@ describe('whether a host can enter maintenance', () => {
     ['a must rule', (t) => t.rules.push(rule('RunOn', 'w1', 'a', required)), {}, 'w1 Rule'],
     ['a should rule and a disabled one', (t) => t.rules.push(rule('RunOn', 'w1', 'a'), rule('RunOn', 'cp1', 'a', { ...required, enabled: false })), {}, ''],
     ['DRS off or not fully automated', none, { vms: { cp1: { drs: 'off' }, w1: { drs: 'partiallyAutomated' } } }, 'cp1 DRS, w1 DRS'],
+    ['a VM that cannot be migrated now', none, { vms: { w1: { stuck: 'is inaccessible' } } }, 'w1 State'],
     ['a passthrough device', none, { vms: { w1: { ties: ['a vGPU'] } } }, 'w1 Device'],
     ['a local disk, even if DRS is manual too', none, { vms: { w1: { mounts: ['ds', 'local'], drs: 'manual' } } }, 'w1 Datastore, w1 DRS'],
     ['a network that no other host has', (t) => (t.hosts[1]!.networks = []), {}, 'cp1 Network, w1 Network'],

@@ -21,6 +21,7 @@ describe('what a failure would cost', () => {
     ['a stopped member', { a: 'cp1', b: 'cp2', c: 'cp3' }, ['b', 'c'], (t) => (t.machines[0]!.state = 'Stopped')],
     ['a member that cannot be seen', { a: 'cp1', b: 'cp2', c: 'cp3' }, ['b', 'c'], (t) => (t.machines[0]!.state = 'Unknown')],
     ['a member whose VM is gone', { a: 'cp1', b: 'cp2', c: 'cp3' }, ['b', 'c'], (t) => (t.machines[0]!.state = 'Gone')],
+    ['a member that runs but is not healthy', { a: 'cp1', b: 'cp2', c: 'cp3' }, ['b', 'c'], (t) => (t.machines[0]!.etcdUnhealthy = true)],
     ['a fourth member that is not built yet', { a: 'cp0 cp1', b: 'cp2', c: 'cp3' }, [], (t) => (t.machines[0]!.state = 'Pending')],
     ['no control plane machine', { a: 'w1' }, []],
   ];
@@ -29,6 +30,15 @@ describe('what a failure would cost', () => {
       assert.deepEqual(whatIf(topologyOf(layout, change)).criticalHosts, critical);
     });
   }
+
+  it('leaves an unhealthy member out of what a loss leaves', () => {
+    const topology = topologyOf(
+      { a: 'cp1 w1', b: 'cp2', c: 'cp3' },
+      (t) => (t.machines[0]!.etcdUnhealthy = true),
+    );
+    const { keepsQuorum, controlPlaneLeft, workersLeft } = lossOf(topology, 'Host b');
+    assert.deepEqual([keepsQuorum, controlPlaneLeft, workersLeft], [false, 1, 1]);
+  });
 
   it('covers every host, datastore, zone and site', () => {
     const topology = topologyOf({ a: 'cp1 w1', b: 'cp2', c: 'cp3 w2 w3' }, (t) => {
@@ -146,6 +156,21 @@ describe('what a failure would cost', () => {
       if (why) assert.match(loss.obstacles[0]!.message, why);
     });
   }
+
+  it('rebuilds in another zone as far as its room goes, and names what each zone lacks', () => {
+    const topology = tight(2, (t) => (t.computeClusters[0]!.highAvailability = false));
+    const target = { datastores: ['ds'], diskBytes: 0, networks: [] };
+    const options = [
+      { zone: 'home', target: 'the zone is cordoned' },
+      { zone: 'away', target: { ...target, hosts: ['b'] } },
+    ];
+    const replacements = new Map(topology.machines.map(({ name }) => [name, { options }]));
+    const message =
+      'in zone home, the zone is cordoned; in zone away, no suitable host has 4096 MiB of memory free';
+    assert.deepEqual(whatIfIn(surroundingsOf(topology))(topology, replacements).losses[0]!.obstacles, [
+      { machine: 'w3', message },
+    ]);
+  });
 
   it('rebuilds nothing from a template on the lost datastore', () => {
     const topology = tight(4, (t) => {

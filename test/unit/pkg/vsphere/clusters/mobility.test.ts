@@ -1,5 +1,6 @@
 import assert from 'node:assert/strict';
 import { hostTiesOf, mobilityIn } from '../../../../../pkg/vsphere/clusters/mobility.ts';
+import { whyStuck } from '../../../../../pkg/vsphere/clusters/residents.ts';
 
 const key = { type: 'VirtualMachine', value: 'vm-1' };
 const on = { _type: 'ClusterConfigInfoEx', drsConfig: { enabled: true }, dasConfig: { enabled: true } };
@@ -23,6 +24,18 @@ describe('what DRS and HA may do with a VM', () => {
   ];
   for (const [title, info, drs, restartPriority] of settings)
     it(`follows ${title}`, () => assert.deepEqual(mobilityIn(info as any)(key), { drs, restartPriority }));
+
+  it('is not migrated while it is inaccessible or asks a question', () => {
+    const states: any[] = [
+      { 'runtime.connectionState': 'connected' },
+      { 'runtime.connectionState': 'inaccessible' },
+      { 'runtime.connectionState': 'connected', 'runtime.question': { id: '1' } },
+    ];
+    assert.deepEqual(
+      states.map((properties) => whyStuck({ properties })),
+      [undefined, 'is inaccessible', 'waits for the answer to a question'],
+    );
+  });
 
   const drive = (backing: string, connected: boolean) => ({
     _type: 'VirtualCdrom',
