@@ -97,7 +97,6 @@ const wanted = {
       'parent',
       'snapshot',
       'datastore',
-      'resourcePool',
       'config.annotation',
       'config.instanceUuid',
       'config.uuid',
