@@ -84,7 +84,12 @@ export class Guests {
     const guest = this.#guests.get(value);
     if (!guest || guest.isAwaited === isAwaited) return;
     guest.isAwaited = isAwaited;
-    if (!isAwaited) return this.#progress.unfollow(guest.ref);
+    if (!isAwaited) {
+      // The watch has brought what a read that is still waiting for its turn was to fetch.
+      const isKnown = guest.nics && [undefined, guest.primaryAddress].includes(guest.cachedAddress);
+      if (isKnown) this.#due.delete(guest);
+      return this.#progress.unfollow(guest.ref);
+    }
     const endIfUnwanted = (): void => {
       if (!this.#subscribers.followed().has(guest.topic)) this.setAwaited(guest.ref, false);
     };

@@ -23,6 +23,23 @@ describe('provisioning a machine', function () {
     cluster = await createCluster(world);
   });
 
+  // This comes first, because machines that later tests leave waiting make calls of their own.
+  it('reports drift without a call to vCenter', async () => {
+    const { simulator } = world;
+    const type = 'VirtualMachineUnchanged';
+    await simulator.createFolder('/DC0/vm', 'elsewhere');
+    const machine = await world.provision(cluster);
+    await simulator.resetStats();
+    await simulator.takeSnapshot(machine.name, 'by hand');
+    await world.reports(machine, 'Snapshotted', type);
+    await simulator.rename(machine.name, 'renamed');
+    await world.reports(machine, 'Renamed', type);
+    await simulator.move('renamed', '/DC0/vm/elsewhere');
+    await world.reports(machine, 'Moved', type);
+    assert.deepEqual(Object.keys((await simulator.stats()).calls), ['WaitForUpdatesEx']);
+    await deleteMachine(world, machine);
+  });
+
   it('makes a linked clone with three calls, and reports it as Cluster API expects', async () => {
     const machine = await world.provision(cluster, { controlPlane: true });
     const { vm, ready, object, name, namespace } = machine;
