@@ -38,15 +38,11 @@ export function mirror(vm: VSphereVM, remarks: readonly string[] = []): Report<V
   if (!ready) return report;
   const types = vm.spec.addressTypes ?? [vm.spec.guestProfile === 'RHCOS' ? 'InternalIP' : 'ExternalIP'];
   const typed = addresses.flatMap((address) => [...new Set(types)].map((type) => ({ type, address })));
-  // A VSphereVM that has been ready loses its addresses only with its VM.
-  const isGone = provisioned.status !== 'True' && addresses.length === 0;
   return {
     ...report,
     status: {
       initialization: { provisioned: true },
-      addresses: isGone
-        ? undefined
-        : [...typed.slice(0, 127), { type: 'InternalDNS', address: vm.metadata.name }],
+      addresses: [...typed.slice(0, 127), { type: 'InternalDNS', address: vm.metadata.name }],
       network,
       virtualMachine,
     },

@@ -30,8 +30,11 @@ type State =
   /** The object has had a VM, which the cache does not show. */
   | { kind: 'Missing' };
 
-/** What a status no longer says once vCenter has no such VM. Its address may be another's by now. */
-const withoutVm = { virtualMachine: undefined, host: undefined, addresses: undefined, network: undefined };
+/**
+ * What a status no longer says once vCenter has no such VM. The addresses stay: a VM that was unregistered, restored or
+ * migrated to another vCenter may still run, and its kubelet's certificates are approved by them.
+ */
+const withoutVm = { virtualMachine: undefined, host: undefined };
 
 /** This reads only caches. */
 function stateOf(run: Run): State {

@@ -167,7 +167,8 @@ export function driftTests(world: ReturnType<typeof useWorld>) {
 
     await world.simulator.destroy(machine.name);
     await world.reports(machine, 'NotFoundByBIOSUUID');
-    await assertShown(['', '', '', '', 'NotCompared', 'NotFoundByBIOSUUID']);
+    // This looks just like a VM that was unregistered and runs on, so the address stays.
+    await assertShown([address, '', '', '', 'NotCompared', 'NotFoundByBIOSUUID']);
     assert.deepEqual(await wide('vspherevm', machine, ['HOST', 'BIOSUUID']), ['', '']);
     await metricsAre([
       'capv_machines{state="unready",reason="NotFoundByBIOSUUID"} 1',
