@@ -2,7 +2,7 @@
 import { conditionTypes } from '../../api/names.ts';
 import { findCondition, type WantedCondition } from '../../pkg/kube/conditions.ts';
 import { movesOf } from '../../pkg/resolve/vm/moves.ts';
-import { type Difference, differencesOf, driftKinds, expectedOf } from '../../pkg/vm/drift.ts';
+import { type Difference, differencesOf, driftKinds, expectedOf, graceMsOf } from '../../pkg/vm/drift.ts';
 import type { Vm } from '../../pkg/vsphere/inventory/vm.ts';
 import { fails, holds, type OwnCondition } from '../runtime/conditions.ts';
 import { combined, type Reconciled } from '../runtime/lifecycle.ts';
@@ -32,7 +32,8 @@ export function withDrift({ object, view }: Run, vm: Vm, report: VmReport): VmRe
     biosUUID: vm.biosUuid,
   };
   const conditions = [conditionOf([...differencesOf(expected, vm), ...moves])];
-  return combined(report, { conditions, status: { virtualMachine } });
+  const graces = vm.snapshots.map((each) => ({ requeueAfterMs: graceMsOf(each) }));
+  return combined(report, { conditions, status: { virtualMachine } }, ...graces);
 }
 
 /** Takes back the verdict on a VM that is out of sight, if the object has one. */

@@ -4,7 +4,8 @@ import { omitBy } from 'es-toolkit/object';
 import { listOf } from '../../api/list-of.ts';
 import { keyOf } from '../../api/objects.ts';
 import type { VSphereVM } from '../../api/v1beta2/vsphere-vm.ts';
-import type { Vm } from '../vsphere/inventory/vm.ts';
+import { clock } from '../common/clock.ts';
+import type { Vm, VmSnapshot } from '../vsphere/inventory/vm.ts';
 import { cloneStatusOf } from './clone-outcome.ts';
 import type { Disk } from './devices.ts';
 import { gibOf, isPlaced, wantedSizes } from './disk-changes.ts';
@@ -14,7 +15,7 @@ import { originalDisks } from './own-disks.ts';
 import { statedSizeOf } from './size.ts';
 import { fieldsEditedSinceClone } from './spec-record.ts';
 
-/** The gravest comes first. Backup programs take snapshots all the time, so a snapshot hides no other kind. */
+/** The gravest comes first. A snapshot may be a backup program's, so it hides no other kind. */
 export const driftKinds = ['BIOSUUIDChanged', 'Resized', 'Moved', 'Renamed', 'Snapshotted'] as const;
 
 export interface Difference {
@@ -95,6 +96,16 @@ export function expectedOf(object: VSphereVM, vm: Vm): Expected {
   };
 }
 
+/** Backup programs give these names to the snapshot that they hold while they read a VM. */
+const backupName = /^(veeam|__gx_backup__|nbu_snapshot|avamar|rubrik|cohesity|nakivo|_vcb-backup_)/i;
+const longestBackupMs = 24 * 3_600_000;
+
+/** Gives the time until a backup's snapshot counts as left behind, and nothing for one that counts already. */
+export function graceMsOf({ name, createdAt }: VmSnapshot): number | undefined {
+  const leftMs = backupName.test(name) ? createdAt.getTime() + longestBackupMs - clock.epochMs() : 0;
+  return leftMs > 0 ? Math.min(leftMs, longestBackupMs) : undefined;
+}
+
 /** Gives every difference but those of place, which need the inventory. */
 export function differencesOf(expected: Expected, vm: Vm): Difference[] {
   const compare = <T>(
@@ -106,7 +117,7 @@ export function differencesOf(expected: Expected, vm: Vm): Difference[] {
     wanted === undefined || found === undefined || wanted === found
       ? []
       : [{ kind, subject, expected: shown(wanted), actual: shown(found) }];
-  const snapshots = vm.snapshots.map(({ name }) => JSON.stringify(name));
+  const snapshots = vm.snapshots.filter((each) => !graceMsOf(each)).map(({ name }) => JSON.stringify(name));
   return [
     ...compare('BIOSUUIDChanged', 'BIOS UUID', [expected.biosUuid, vm.biosUuid]),
     ...compare('Resized', 'CPUs', [expected.cpus, vm.hardware?.cpus]),

@@ -16,6 +16,7 @@ export interface VmSnapshot {
   /** The names from the root snapshot down, joined by slashes. */
   path: string;
   current: boolean;
+  createdAt: Date;
 }
 
 export interface Vm extends Hardware {
@@ -138,6 +139,7 @@ function snapshotsOf(
       name,
       path: above + name,
       current: tree.snapshot.value === current?.value,
+      createdAt: tree.createTime,
     };
     return [snapshot, ...snapshotsOf(tree.childSnapshotList ?? [], `${snapshot.path}/`, current)];
   });

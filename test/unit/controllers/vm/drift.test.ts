@@ -37,6 +37,20 @@ describe('the report on drift', () => {
     assert.deepEqual(report.conditions!.slice(0, -1), provisioned([]).conditions);
   });
 
+  for (const [name, hoursOld, verdict, hoursLeft] of [
+    ['VEEAM BACKUP TEMPORARY SNAPSHOT', 1, 'NoDrift', 23],
+    ['__GX_BACKUP__', 20, 'NoDrift', 4],
+    ['NBU_SNAPSHOT node', 0, 'NoDrift', 24],
+    ['VEEAM BACKUP TEMPORARY SNAPSHOT', 25, 'Snapshotted'],
+    ['before the veeam upgrade', 0, 'Snapshotted'],
+  ] as const)
+    it(`says ${verdict} of the snapshot "${name}" after ${hoursOld} hours`, () => {
+      const snapshots = [{ name, createdAt: new Date(Date.now() - hoursOld * 3_600_000) }];
+      const report = withDrift(runWith({ ready: true }), vmWith({ snapshots }), provisioned([]));
+      assert.equal(verdictOf(report), verdict);
+      assert.equal(report.requeueAfterMs && Math.round(report.requeueAfterMs / 3_600_000), hoursLeft);
+    });
+
   it('adds nothing for a VM that has never been ready', () => {
     const report = waiting(stages.booting);
     assert.equal(withDrift(runWith({}), vmWith(), report), report);
