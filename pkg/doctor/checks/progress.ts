@@ -102,11 +102,11 @@ export function waitFinding(
   return { severity: overdue, object, reason, message: late };
 }
 
-/** Conditions that were written before the object's last edit, or its deletion, are left out. */
+/** Conditions that were written before the object's last edit, or its deletion, are left out, as is one that a pause writes. */
 function currentConditions({ metadata, status }: WithConditions): Condition[] {
   return (status?.conditions ?? []).filter(
-    ({ type, observedGeneration = metadata.generation }) =>
-      observedGeneration === metadata.generation && !leftOut.includes(type),
+    ({ type, reason, observedGeneration = metadata.generation }) =>
+      observedGeneration === metadata.generation && !leftOut.includes(type) && reason !== 'NotCompared',
   );
 }
 
@@ -190,6 +190,10 @@ export function progressOf(object: WithConditions, circumstances: Circumstances)
   return unmetAmong(conditions).map(({ type, status, reason, message, lastTransitionTime: since }) => {
     if (isWait(reason))
       return waitFinding(object, { reason, message }, { since: stageSince ?? since, nowMs });
+    if (type === conditionTypes.unchanged) {
+      const drift = `the VM was changed in vCenter (${message}): undo that, or replace the Machine`;
+      return { severity: 'warning', object, reason, message: drift };
+    }
     if (isUp && status === 'Unknown') return { severity: 'note', object, reason, message };
     const isBeside = isUp || (provisioned && provisioned.reason !== reason && !summaries.includes(type));
     const isMinor = shortfalls.includes(reason) || (isBeside && type !== conditionTypes.vCenter);

@@ -63,6 +63,10 @@ describe("doctor, on an object's status", () => {
     ['Ready FailureDomainsReady=ZoneCordoned', 0, 'warning ZoneCordoned'],
     ['Ready VirtualMachineProvisioned IPAddressClaimsFulfilled?NothingRequested', 0, 'note NothingRequested'],
     ['Ready Drained=MachinesRemain', 999, 'warning MachinesRemain'],
+    ['Ready VirtualMachineProvisioned VirtualMachineUnchanged=Resized', 999, 'warning Resized'],
+    [`${building('PoweringOn')} VirtualMachineUnchanged=Moved`, 0, 'note PoweringOn, warning Moved'],
+    [`${building('VMNotVisible')} VirtualMachineUnchanged?NotCompared`, 0, 'failure VMNotVisible'],
+    ['Paused VirtualMachineUnchanged?NotCompared', 0, 'note NotExamined'],
     ['Ready Drained?NotChecked', 0, 'note NotChecked'],
     [
       'Ready=NotReady Drained=MachinesRemain VCenterAvailable=VCenterUnreachable FailureDomainValidated?VCenterUnreachable',
