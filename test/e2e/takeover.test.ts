@@ -148,6 +148,13 @@ describe('replacing a running Go CAPV', function () {
       conditions.filter(({ message }) => message),
       [],
     );
+    await waitFor('a verdict on drift', async () => {
+      for (const { status } of await list(sandbox, 'vspheremachines,vspherevms')) {
+        const verdict = status.conditions.find(({ type }: any) => type === 'VirtualMachineUnchanged');
+        assert.equal(verdict?.reason, 'NoDrift', verdict?.message);
+      }
+      return true;
+    });
   });
 
   it('leaves every object stored as v1beta2', async () => {
