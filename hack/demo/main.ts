@@ -1,7 +1,7 @@
 // npm run demo [-- --keep --openshift --real-nodes]
 import { once } from 'node:events';
-import { mkdir, writeFile } from 'node:fs/promises';
-import { join } from 'node:path';
+import { writeFile } from 'node:fs/promises';
+import { dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { Command, Option } from 'commander';
 import { buildProvider } from '../sandbox/build.ts';
@@ -13,8 +13,10 @@ import { nodeImages, rootFileSystem } from '../sandbox/nodes/disk.ts';
 import { requireNodeHost, runOnNodeHost } from '../sandbox/nodes/host.ts';
 import { startNodeSandbox } from '../sandbox/nodes/sandbox.ts';
 import { startStockOpenShift } from '../sandbox/openshift/stock.ts';
+import { writeOva } from '../sandbox/ova.ts';
 import { joinRelay, openRelay, type Relay } from '../sandbox/relay.ts';
 import { startSandbox } from '../sandbox/sandbox.ts';
+import { openUploads } from '../sandbox/simulator/imports.ts';
 import { installTools, TOOLS_FOR, unbuilt } from '../sandbox/tools.ts';
 import { Workspace } from '../sandbox/workspace.ts';
 import { bringUp, replaceNode, tearDown } from './cluster.ts';
@@ -22,6 +24,9 @@ import { forecast } from './forecast.ts';
 import { step } from './narration.ts';
 import { showMigration } from './openshift.ts';
 import { handOver, runPod } from './real-nodes.ts';
+import { quote, writeCommand, writeVCenterCommand } from './shell.ts';
+
+type Variables = Readonly<Record<string, string>>;
 
 const RELAY_VARIABLE = 'CAPV_TS_RELAY';
 const PID_VARIABLE = 'CAPV_TS_DEMO_PID';
@@ -55,13 +60,13 @@ async function prepare(): Promise<number> {
   const args = ['--import=tsx', fileURLToPath(import.meta.url), ...process.argv.slice(2)];
   process.env[PID_VARIABLE] = String(process.pid);
   const bridge = async (): Promise<NodeJS.ProcessEnv> =>
-    keep ? { [RELAY_VARIABLE]: JSON.stringify(await openRelay(new Workspace().directory, 3)) } : {};
+    keep ? { [RELAY_VARIABLE]: JSON.stringify(await openRelay(new Workspace().directory, 4)) } : {};
   return realNodes ? runOnNodeHost(args, await bridge()) : runIsolated(args, bridge);
 }
 
 async function demonstrate(): Promise<number> {
   exitOnSignals();
-  const [management, workload, vcenter] = await relayedPorts();
+  const [management, workload, vcenter, uploads] = await relayedPorts();
   const options = {
     manager: { built: true },
     ports: { management, workload },
@@ -103,7 +108,10 @@ async function demonstrate(): Promise<number> {
   const commands = [`clusterctl describe cluster ${name}`, `capv-ts topology ${name}`, 'capv-ts doctor'];
   try {
     await replaceNode(sandbox, await bringUp(sandbox));
-    await (keep ? stayUp(sandbox, commands, 'docs/guide/getting-started.md') : tearDown(sandbox));
+    if (keep) {
+      const variables = await equipForDay2(sandbox, uploads);
+      await stayUp(sandbox, [...commands, 'vcenter --help'], 'docs/guide/getting-started.md', variables);
+    } else await tearDown(sandbox);
   } finally {
     await sandbox.stop();
   }
@@ -118,12 +126,24 @@ async function relayedPorts(): Promise<readonly number[]> {
   return relay.ports;
 }
 
+/** Adds what docs/guide/day-2.md uses, and returns the variables that it reads. */
+async function equipForDay2(
+  { directory, simulator }: ManagementCluster,
+  uploadPort?: number,
+): Promise<Variables> {
+  await writeVCenterCommand(directory, simulator);
+  if (uploadPort) await openUploads(simulator, uploadPort);
+  const ova = join(directory, 'ubuntu-2404-patched.ova');
+  await writeOva(ova);
+  return { DEMO_OVA: ova };
+}
+
 /** Returns the path of a script that points a shell at the sandbox. */
-async function writeEnvironment({ controlPlane, simulator, directory }: ManagementCluster): Promise<string> {
-  const bin = join(directory, 'bin');
-  const command = [process.execPath, join(PROJECT_ROOT, 'dist/cmd/main.js')].map(quote).join(' ');
-  await mkdir(bin);
-  await writeFile(join(bin, 'capv-ts'), `#!/bin/sh\nexec ${command} "$@"\n`, { mode: 0o755 });
+async function writeEnvironment(
+  { controlPlane, simulator, directory }: ManagementCluster,
+  more: Variables,
+): Promise<string> {
+  const bin = dirname(await writeCommand(directory, 'capv-ts', [join(PROJECT_ROOT, 'dist/cmd/main.js')]));
   const variables = {
     KUBECONFIG: controlPlane.kubeconfigPath,
     CLUSTERCTL_DISABLE_VERSIONCHECK: 'true',
@@ -131,6 +151,7 @@ async function writeEnvironment({ controlPlane, simulator, directory }: Manageme
     VSPHERE_TLS_THUMBPRINT: simulator.thumbprint,
     VSPHERE_USERNAME: simulator.username,
     VSPHERE_PASSWORD: simulator.password,
+    ...more,
   };
   const lines = [
     `export PATH=${quote(bin)}:${quote(await installTools(tools))}:"$PATH"\n`,
@@ -141,17 +162,18 @@ async function writeEnvironment({ controlPlane, simulator, directory }: Manageme
   return path;
 }
 
-async function stayUp(sandbox: ManagementCluster, commands: readonly string[], page: string): Promise<void> {
+async function stayUp(
+  sandbox: ManagementCluster,
+  commands: readonly string[],
+  page: string,
+  variables: Variables = {},
+): Promise<void> {
   step('The sandbox stays up. In another shell:');
   console.log(`
-  . ${quote(await writeEnvironment(sandbox))}
+  . ${quote(await writeEnvironment(sandbox, variables))}
   ${commands.join('\n  ')}
 
 ${page} has more to try. Logs are in ${sandbox.directory}.
 To stop it and remove its files, press Ctrl-C here or run: kill ${process.env[PID_VARIABLE]}`);
   await once(process, 'SIGINT');
-}
-
-function quote(word: string): string {
-  return /^[\w./-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`;
 }

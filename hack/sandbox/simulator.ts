@@ -122,6 +122,8 @@ export interface Simulator extends Certificate, DrsCalls, InventoryCalls, Outage
   readonly password: string;
   readonly inventory: Inventory;
   readonly pid: number;
+  /** Where it takes control calls, on 127.0.0.1. */
+  readonly controlPort: number;
 
   /** Templates and foreign VMs too, oldest first. */
   vms(): Promise<SimulatedVm[]>;
@@ -227,6 +229,7 @@ export async function startSimulator(options: SimulatorOptions): Promise<Simulat
   return {
     ...announced,
     pid: Number(child.pid),
+    controlPort: Number(control.split(':')[1]),
     ...inventoryCalls(call),
     ...drsCalls(call),
     ...outageCalls(call),

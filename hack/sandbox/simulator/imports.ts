@@ -12,6 +12,11 @@ export function leases({ call }: Simulator): Promise<SimulatedLease[]> {
   return call('leases');
 }
 
+/** Makes the hosts take uploads on this port, instead of any free one. Call it before the first import. */
+export function openUploads({ call }: Simulator, port: number): Promise<void> {
+  return call('openUploads', { port });
+}
+
 /** A held upload ends when the mode changes. With `otherCertificate`, leases give a thumbprint that the host lacks. */
 export function setUploads(
   { call }: Simulator,

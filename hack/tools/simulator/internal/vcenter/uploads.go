@@ -3,8 +3,10 @@ package vcenter
 import (
 	"crypto/sha256"
 	"encoding/hex"
+	"errors"
 	"fmt"
 	"io"
+	"net"
 	"net/http"
 	"net/http/httptest"
 	"slices"
@@ -36,9 +38,22 @@ func init() {
 		u.mode, u.released = a.Mode, make(chan struct{})
 		return nil
 	})
+	onCommand("openUploads", func(v *VCenter, a struct{ Port uint16 }) error {
+		u := stateOf[uploads](v)
+		if u.server != nil {
+			return errors.New("the port for uploads is open already")
+		}
+		listener, err := net.Listen("tcp", fmt.Sprintf("127.0.0.1:%d", a.Port))
+		if err != nil {
+			return err
+		}
+		u.server = &httptest.Server{Listener: listener, Config: &http.Server{Handler: http.HandlerFunc(v.serveUpload)}}
+		u.server.StartTLS()
+		return nil
+	})
 }
 
-// uploadEndpoint opens the port, on loopback, at the first import.
+// uploadEndpoint opens the port, on loopback, at the first import, unless openUploads has.
 func (v *VCenter) uploadEndpoint() (origin, thumbprint string) {
 	u := stateOf[uploads](v)
 	if u.server == nil {
