@@ -1,13 +1,13 @@
 import type { ToolName } from '../sandbox/tools.ts';
 
-/** Measured on two cores with an empty Go cache. Programs that share most of their code with these add little. */
+/** Roughly, on two cores with an empty Go cache. The other programs share most of their code with these. */
 const BUILD_MINUTES: Partial<Record<ToolName, number>> = {
   etcd: 1,
   simulator: 0.5,
-  clusterctl: 3,
-  'cluster-api-manager': 1,
+  clusterctl: 1.5,
+  'cluster-api-manager': 0.5,
   'machine-api-vsphere': 4,
-  'cloud-provider': 4,
+  'cloud-provider': 3,
 };
 const OTHER_BUILD_MINUTES = 0.25;
 
