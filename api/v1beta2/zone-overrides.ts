@@ -1,4 +1,5 @@
 // What a zone and its failure domain make of a machine's spec. The zone wins for what it defines.
+import { posix } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import { listOf } from '../list-of.ts';
 import type { CloneSpec } from './clone-spec.ts';
@@ -48,9 +49,26 @@ export function withZone<T extends Spec>(spec: T, zone: VSphereDeploymentZoneSpe
   };
 }
 
-function changes(before: object, after: object): string[] {
+const inventoryNames = ['datacenter', 'datastore', 'folder', 'resourcePool', 'template', 'networkName'];
+
+/** A name means the same as a path that ends in it, unless the machine's path leads into another datacenter. */
+function isSameName(own: string, zones: string, datacenter: string): boolean {
+  const endsIn = (path: string, name: string): boolean => `/${path}`.endsWith(`/${name}`);
+  return endsIn(zones, own) || (endsIn(own, zones) && `/${own}/`.includes(`/${posix.basename(datacenter)}/`));
+}
+
+function hostOf(server: string): string {
+  return URL.parse(server.includes('://') ? server : `https://${server}`)?.host ?? server;
+}
+
+function changes(before: object, after: object, { datacenter }: Topology): string[] {
   return Object.entries(before)
-    .filter(([key, value]) => !isDeepStrictEqual(value, (after as Record<string, unknown>)[key]))
+    .filter(([key, own]) => {
+      const zones = (after as Record<string, unknown>)[key];
+      if (typeof own !== 'string' || typeof zones !== 'string') return !isDeepStrictEqual(own, zones);
+      if (key === 'server') return hostOf(own) !== hostOf(zones);
+      return inventoryNames.includes(key) ? !isSameName(own, zones, datacenter) : own !== zones;
+    })
     .map(([key]) => key);
 }
 
@@ -60,9 +78,11 @@ export function overriddenFields(spec: Spec, zone: VSphereDeploymentZoneSpec, to
   const result = withZone(spec, zone, topology);
   return [
     // "*" is the default, not a choice.
-    ...changes(datacenter === '*' ? others : stated({ datacenter, ...others }), result),
+    ...changes(datacenter === '*' ? others : stated({ datacenter, ...others }), result, topology),
     ...(network?.devices ?? []).flatMap((device, index) =>
-      changes(device, result.network?.devices[index] ?? {}).map((key) => `network.devices[${index}].${key}`),
+      changes(device, result.network?.devices[index] ?? {}, topology).map(
+        (key) => `network.devices[${index}].${key}`,
+      ),
     ),
   ];
 }
@@ -73,6 +93,6 @@ export function unknownZoneMessage(name: string, known: readonly string[]): stri
   return `there is no VSphereDeploymentZone ${JSON.stringify(name)}: ${advice}`;
 }
 
-export function cordonMessage(name: string): string {
-  return `VSphereDeploymentZone ${name} is cordoned: remove its spec.cordoned, or replace the machine with one in another zone`;
+export function cordonMessage(name: string, wayOut = 'name another failureDomain'): string {
+  return `VSphereDeploymentZone ${name} is cordoned: remove its spec.cordoned, or ${wayOut}`;
 }

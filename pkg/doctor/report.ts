@@ -1,5 +1,7 @@
 import { uniqBy } from 'es-toolkit/array';
-import type { KubeObject } from '../../api/objects.ts';
+import { listOf } from '../../api/list-of.ts';
+import { keyOf, type KubeObject } from '../../api/objects.ts';
+import { groupBy } from '../common/collections.ts';
 import type { FilePlace } from '../manifest/manifest.ts';
 import { type CheckOutcome, type Finding, notExaminedReason, type Severity } from './checks/check.ts';
 
@@ -39,6 +41,21 @@ function findingsOf({ outcomes }: CheckResult): Finding[] {
   return outcomes.filter((outcome) => outcome !== 'skipped').flat();
 }
 
+/** A template is examined once for each zone that its machines can go to, and mostly has the same faults in all. */
+function acrossZones(findings: readonly Finding[]): Finding[] {
+  const likenessOf = ({ object, zone, severity, reason, field, message, caveat }: Finding): string =>
+    JSON.stringify([object?.kind, object && keyOf(object), !zone, severity, reason, field, message, caveat]);
+  return groupBy(findings, likenessOf).flatMap(([, alike]) => {
+    const zones = [...new Set(alike.flatMap(({ zone }) => zone ?? []))];
+    const where = zones.length > 0 && `in ${zones.length > 1 ? 'zones' : 'zone'} ${listOf(zones)}`;
+    const asides = [where, alike[0]?.caveat].filter(Boolean).join('; ');
+    // Namesakes in two files are two objects.
+    return uniqBy(alike, ({ object }) => object).map((finding) =>
+      asides ? { ...finding, message: `${finding.message} (${asides})` } : finding,
+    );
+  });
+}
+
 function summaryOf(result: CheckResult): CheckSummary {
   const { name, outcomes } = result;
   const skipped = outcomes.filter(
@@ -53,7 +70,7 @@ function summaryOf(result: CheckResult): CheckSummary {
 /** The report takes only an object's kind and name, because the object may be a Secret. */
 export function buildReport(results: readonly CheckResult[], locate?: Locate): DoctorReport {
   const all = results.flatMap((result) =>
-    findingsOf(result).map(({ severity, reason, message, object, field }): ReportedFinding => ({
+    acrossZones(findingsOf(result)).map(({ severity, reason, message, object, field }): ReportedFinding => ({
       check: result.name,
       severity,
       reason,

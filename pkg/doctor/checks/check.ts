@@ -12,6 +12,9 @@ export interface Finding {
   severity: Severity;
   object?: KubeObject;
   field?: string;
+  /** The report adds these two to the message, and merges findings that differ only in their zone. */
+  zone?: string;
+  caveat?: string;
 }
 
 /** An item is skipped when a fault that another check reports keeps it from being examined. */
@@ -61,13 +64,14 @@ export function fieldIn({ kind }: KubeObject, field: string | undefined): string
 
 /** Checks name the fields of a VSphereVM. This restates their findings for the object that holds the spec. */
 export function inTermsOf({ object, caveat, zoneName }: PlannedVm, findings: readonly Finding[]): Finding[] {
-  const asides = [zoneName && `in zone ${zoneName}`, caveat].filter(Boolean).join('; ');
   return findings.map(({ severity, field, message, reason }) => ({
     severity: caveat && severity === 'failure' ? 'warning' : severity,
     object,
     field: fieldIn(object, field),
     reason,
-    message: asides ? `${message} (${asides})` : message,
+    message,
+    zone: zoneName,
+    caveat,
   }));
 }
 

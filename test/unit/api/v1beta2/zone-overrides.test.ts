@@ -84,6 +84,28 @@ describe('a zone', () => {
     });
   }
 
+  it('overrides nothing by naming the same object in another way', () => {
+    // prettier-ignore
+    const pairs: [machine: object, topology: object, overridden: string[]][] = [
+      [{ server: 'https://VC:443/sdk' }, {}, []],
+      [{ server: 'vc:8443' }, {}, ['server']],
+      [{ datacenter: 'dc' }, { datacenter: '/dc' }, []],
+      [{ datacenter: '/europe/dc' }, {}, []],
+      [{ datacenter: '/europe/dc' }, { datacenter: '/asia/dc' }, ['datacenter']],
+      [{ datacenter: '/dc' }, { datacenter: '/asia/dc' }, ['datacenter']],
+      [{ datacenter: 'dc' }, { datacenter: '/old-dc' }, ['datacenter']],
+      [{ datastore: '/dc/datastore/d' }, { datastore: 'd' }, []],
+      [{ datastore: '/far/datastore/d' }, { datastore: 'd' }, ['datastore']],
+      [devices({ networkName: 'x' }), { networks: ['/dc/network/x'] }, []],
+    ];
+    for (const [machine, topology, overridden] of pairs)
+      assert.deepEqual(
+        overriddenFields(machine, { failureDomain: 'd', server: 'vc' }, { datacenter: 'dc', ...topology }),
+        overridden,
+        JSON.stringify([machine, topology]),
+      );
+  });
+
   it('that is unknown is named with the known ones, up to a limit', () => {
     assert.match(unknownZoneMessage('c', []), /"c": create it; there are none yet$/);
     assert.match(unknownZoneMessage('c', ['b', 'a']), /one of a, b$/);
