@@ -247,7 +247,9 @@ export class MachineReconciler implements Reconciler<VSphereMachine> {
       return why ? notProvisioned(why) : this.#recreate(parties);
     const name = machineZoneOf(machine, undefined);
     const named =
-      name === undefined ? undefined : zones.directory.resolveForNew(name, machine.metadata.namespace);
+      name === undefined
+        ? undefined
+        : zones.directory.resolveForNew(name, machine.metadata.namespace, machine);
     if (named && 'reason' in named) return waitForZone(named);
     if (why) return notProvisioned(why);
     const clash = this.#templateAddresses.reserve(vsphereMachine);

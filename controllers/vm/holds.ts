@@ -15,7 +15,8 @@ function annotate({ metadata }: VSphereVM, key: string, value: string): string {
 
 export function holdOf({ object, claim, view }: Run, presence: Unowned): Cause {
   const uuids = `BIOS UUID ${claim.biosUuid}${claim.instanceUuid ? ` and instance UUID ${claim.instanceUuid}` : ''}`;
-  const orLink = `If it was restored from backup, give the copy's instance UUID in the annotation ${annotations.linkTo}`;
+  const restored = `was restored from backup, give the copy's instance UUID in the annotation ${annotations.linkTo}`;
+  const orLink = `If it ${restored}`;
   const nameOf = ({ value }: Ref): string | undefined => {
     const name = view.get<'HostSystem' | 'Datastore'>(value)?.properties.name;
     return name && displayName(name);
@@ -27,8 +28,9 @@ export function holdOf({ object, claim, view }: Run, presence: Unowned): Cause {
     case 'unproven':
       return { reason: 'OwnershipUnproven', message: presence.message };
     case 'inaccessible': {
-      const { reason, message } = inaccessible(presence.vm, nameOf);
-      return { reason, message: `${message}. ${orLink}` };
+      const remedy = 'if its host has just failed, wait for vSphere HA to restart it. Otherwise restore';
+      const { reason, message } = inaccessible(presence.vm, nameOf, remedy);
+      return { reason, message: `${message}. Only if it is lost for good and ${restored}` };
     }
     case 'hidden': {
       const host = object.status?.host ? `, last on host ${object.status.host},` : '';

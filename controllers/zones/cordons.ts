@@ -17,6 +17,7 @@ import { isSameServer } from '../../pkg/vsphere/transport/address.ts';
 import type { Shared } from '../runtime/shared.ts';
 import type { ZoneChecker } from './checker.ts';
 import { beingChecked } from './directory.ts';
+import { wayOutOfCordon } from './way-out.ts';
 
 /** Gives the zone of the host that runs a VM. */
 export type Matcher = (vm: VSphereVM) => ZoneHosts | undefined;
@@ -108,9 +109,10 @@ export class Cordons {
   admit(vm: VSphereVM, view: Tree, destination: Destination): Destination {
     const cordoned = this.zones;
     const named = this.#namedBy(vm);
+    const wayOut = (): string => wayOutOfCordon(this.#shared.relations.machineOfVm(vm), named);
     if (named !== undefined) {
       if (cordoned.some((zone) => keyOf(zone) === named))
-        throw new Problem('ZoneCordoned', cordonMessage(named));
+        throw new Problem('ZoneCordoned', cordonMessage(named, wayOut()));
       return destination;
     }
     const here = cordoned.filter(({ spec }) => isSameServer(spec.server, vm.spec.server));
@@ -132,7 +134,7 @@ export class Cordons {
     if (hosts.length > 0) return { ...destination, hosts, needsHost: true };
     throw new Problem(
       'ZoneCordoned',
-      `every host that could run the VM is in a cordoned VSphereDeploymentZone, such as ${closed.name}: remove its spec.cordoned, or replace the machine with one in another zone or resource pool`,
+      `every host that could run the VM is in a cordoned VSphereDeploymentZone, such as ${closed.name}: remove its spec.cordoned, or ${wayOut()}`,
     );
   }
 

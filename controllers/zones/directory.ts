@@ -1,4 +1,5 @@
 // Answers which zones a cluster has, and whether a machine may go to one.
+import type { Machine } from '../../api/external/cluster-api.ts';
 import { listOf } from '../../api/list-of.ts';
 import { conditionTypes } from '../../api/names.ts';
 import type { VSphereCluster, VSphereClusterStatus } from '../../api/v1beta2/vsphere-cluster.ts';
@@ -11,6 +12,7 @@ import type { UsableZone } from '../../pkg/resolve/zones/pools.ts';
 import { fails, holds } from '../runtime/conditions.ts';
 import type { Shared } from '../runtime/shared.ts';
 import { failureOf, type ZoneChecker } from './checker.ts';
+import { wayOutOfCordon } from './way-out.ts';
 
 export interface ClusterZones {
   failureDomains: VSphereClusterStatus['failureDomains'];
@@ -70,9 +72,9 @@ export class ZoneDirectory {
   }
 
   /** Like `resolve`, but a cordon counts. It must not for a machine that has its VM already. */
-  resolveForNew(name: string, namespace: string | undefined): UsableZone | Cause {
+  resolveForNew(name: string, namespace: string | undefined, machine?: Machine): UsableZone | Cause {
     return this.#shared.caches.zones.get(name)?.spec.cordoned
-      ? { reason: 'ZoneCordoned', message: cordonMessage(name) }
+      ? { reason: 'ZoneCordoned', message: cordonMessage(name, machine && wayOutOfCordon(machine, name)) }
       : this.resolve(name, namespace);
   }
 

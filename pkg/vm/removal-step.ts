@@ -32,10 +32,11 @@ export type RemovalPolicy = Pick<
 
 const defaultSoftTimeoutSeconds = 300;
 
-/** `nameOf` gives the name of a host or a datastore, if that is known. */
+/** `nameOf` gives the name of a host or a datastore, if that is known. `remedy` is followed by those names. */
 export function inaccessible(
   { name, host, datastores }: Vm,
   nameOf: (ref: Ref) => string | undefined = () => undefined,
+  remedy = 'restore',
 ): { reason: Reason; message: string } {
   const places = [
     ...(host ? [`host ${nameOf(host) ?? host.value}`] : []),
@@ -43,7 +44,7 @@ export function inaccessible(
   ];
   return {
     reason: 'VMInaccessible',
-    message: `vCenter cannot reach VM ${JSON.stringify(name)}: restore ${places.join(' or ') || 'its host or its datastore'}`,
+    message: `vCenter cannot reach VM ${JSON.stringify(name)}: ${remedy} ${places.join(' or ') || 'its host or its datastore'}`,
   };
 }
 

@@ -149,3 +149,28 @@ describe('the hosts of a clone', () => {
   for (const [title, zones, object, hosts, expected] of cases)
     it(title, () => assert.equal(admitted(zones, object, hosts), expected));
 });
+
+describe('the way out for a machine that waits for a cordon', () => {
+  const view: any = { get: (name: string) => ({ properties: { name } }) };
+  const destination: any = { hosts: [{ ref: { value: 'h1' } }] };
+  const plane = { 'cluster.x-k8s.io/control-plane': '' };
+  const machine = (labels: object, failureDomain?: string) => ({
+    metadata: { name: 'm', labels },
+    spec: { failureDomain },
+  });
+  const selectAndDelete = /failureDomainSelector select an open zone, .* then delete Machine m$/;
+  // prettier-ignore
+  const cases: [title: string, machine: object | undefined, zone: string | undefined, expected: RegExp][] = [
+    ['a control plane machine without a zone', machine(plane), undefined, selectAndDelete],
+    ['a control plane machine with the zone', machine(plane, 'shut'), 'shut', selectAndDelete],
+    ['a worker that names the zone', machine({}, 'shut'), 'shut', /name another failureDomain in the MachineDeployment/],
+    ['a worker that was placed there', machine({}), 'shut', /wait for its VSpherePlacement/],
+    ['a worker without a zone', machine({}), undefined, /an open zone, .* then delete Machine m$/],
+    ['a VSphereVM without a Machine', undefined, undefined, /replace the VSphereVM/],
+  ];
+  for (const [title, owner, failureDomain, expected] of cases)
+    it(`is given for ${title}`, () => {
+      const object = vm('a', undefined, { failureDomain }, { machine: owner });
+      assert.throws(() => cordonsOf([shut]).admit(object, view, destination), { message: expected });
+    });
+});

@@ -43,5 +43,7 @@ describe("a cluster's failure domains", () => {
     const directory = directoryOf('a!');
     assert.ok('zone' in directory.resolve('a', 'n'));
     assert.equal((directory.resolveForNew('a', 'n') as any).reason, 'ZoneCordoned');
+    const plane: any = { metadata: { name: 'm', labels: { 'cluster.x-k8s.io/control-plane': '' } } };
+    assert.match((directory.resolveForNew('a', 'n', plane) as any).message, /then delete Machine m$/);
   });
 });
