@@ -70,8 +70,11 @@ export function withMachines({ spec }: VSpherePlacement, parts: WantedCondition[
 
 /** There is no condition while no machine is in a zone of the cluster. */
 function inPlaceCondition({ status, members, zones }: RoundResult): WantedCondition[] {
-  if (status.misplacedCount > 0) {
-    const message = `status.misplacedMachines says why for each: ${listOf(status.misplacedMachines.map(({ name }) => name))}`;
+  const [first] = status.misplacedMachines;
+  if (first) {
+    const others = status.misplacedCount - 1;
+    const more = others > 0 ? `. See status.misplacedMachines for ${others} more` : '';
+    const message = `Machine ${first.name} is misplaced: ${first.message}${more}`;
     return [fails(inPlaceType, { reason: 'Misplaced', message })];
   }
   const [checked, unchecked] = partition(

@@ -77,15 +77,15 @@ export function planRebalance(
     if (unavailable + replace.length >= maxUnavailable) return 'it waits for spec.rebalance.maxUnavailable';
     let closest: string[] = [];
     const fits = planner.replace(zone, need, (decision) => {
-      const better = decision.verdicts.filter(
-        (each) => each.zone !== zone && decision.chosenZones.includes(each.zone),
+      const better = decision.verdicts.filter((each) =>
+        isBetter(each.zone, misplacement, planner, placement),
       );
       closest = objectionsOf(better).slice(0, 1);
       return isImprovement(misplacement, decision, planner, placement);
     });
     return fits
       ? undefined
-      : ['no better zone has room for its replacement', ...closest].join('; ').slice(0, maxObstacleLength);
+      : ['no better zone can take its replacement', ...closest].join('; ').slice(0, maxObstacleLength);
   };
 
   const known = new Map(status.misplacedMachines?.map((each) => [each.name, each]));
@@ -108,6 +108,20 @@ export function planRebalance(
     warnings,
     recheckAt,
   };
+}
+
+/** Whether the machine would move to `other` if it fitted there. Only the objection of such a zone explains its stay. */
+function isBetter(
+  other: string,
+  { reason, zone }: Misplacement,
+  planner: Planner,
+  { spec }: Placement,
+): boolean {
+  if (other === zone) return false;
+  if (reason === 'ZoneExcluded' || reason === 'ZoneCordoned') return true;
+  if (!planner.selection.chosen.includes(other)) return false;
+  if (reason === 'ZoneNotChosen') return true;
+  return planner.machinesIn(zone) - planner.machinesIn(other) >= (spec.spread?.maxSkew ?? Infinity);
 }
 
 /** Each replacement must leave things strictly better, which is why replacing comes to an end. */

@@ -152,7 +152,7 @@ export function rebalanceSteps(get: () => FullSandbox) {
         assert.equal(held?.name, last!.metadata.name);
         assert.match(
           held.message,
-          /no better zone has room for its replacement; narrow: anti-affinity "workers"/,
+          /no better zone can take its replacement; narrow: anti-affinity "workers"/,
         );
         return true;
       });

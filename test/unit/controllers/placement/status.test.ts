@@ -20,6 +20,15 @@ describe('the condition MachinesInPlace', () => {
     assert.equal(inPlace(member('lost', undefined), member('far', 'deleted')), undefined);
   });
 
+  it('gives the first reason, and counts the other misplaced machines', () => {
+    const misplacedMachines = [{ name: 'w', message: 'zone a is excluded' }];
+    const messageOf = (misplacedCount: number) =>
+      conditionOf('MachinesInPlace', { status: { chosenZones: ['a'], misplacedCount, misplacedMachines } })
+        ?.message;
+    assert.equal(messageOf(1), 'Machine w is misplaced: zone a is excluded');
+    assert.equal(messageOf(3), `${messageOf(1)}. See status.misplacedMachines for 2 more`);
+  });
+
   it('names the machines that it says nothing of', () => {
     const found = inPlace(member('taken', undefined, { runsIn: 'a' }), member('lost', undefined));
     assert.equal(found?.status, 'True');

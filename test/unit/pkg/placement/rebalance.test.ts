@@ -61,6 +61,19 @@ describe('rebalancing', () => {
     );
   });
 
+  it('gives the objection of the zone that the machine would move to', () => {
+    const lacking = (name: string) =>
+      need({ targetIn: (zone) => (zone === name ? 'no resource pool "p"' : need().targetIn(zone)) });
+    const why = (snapshot: PlacementSnapshot, spec: ZoneSelection, zones: string, needed = lacking('c')) =>
+      planRebalance(snapshot, placement({ ...replacing(), ...spec }, { members: workers(zones) }), {
+        ...successors,
+        needOf: () => needed,
+      }).status.misplacedMachines[0]!.message;
+    const expected = /; no better zone can take its replacement; c: no resource pool "p"$/;
+    assert.match(why(world({ a: good, b: good, c: good }), { spread: { maxSkew: 1 } }, 'a a b b'), expected);
+    assert.match(why(world({ a: { ...good, cordoned: true }, b: bad, c: good }), {}, 'a'), expected);
+  });
+
   const other = (state: PlacementMember['state']) => [member('other', 'edge', { state })];
   // prettier-ignore
   const holds: [string, { own?: Partial<PlacementMember>; others?: PlacementMember[]; snapshot?: PlacementSnapshot; next?: Partial<Replacements> }][] = [
@@ -73,7 +86,7 @@ describe('rebalancing', () => {
     ['it waits for workers that are being created or deleted', { others: other('Waiting') }],
     ['it waits for workers that are being created or deleted', { next: { missing: 1 } }],
     ['it waits for spec.rebalance.maxUnavailable', { others: other('Unavailable') }],
-    ['no better zone has room for its replacement', { next: { needOf: () => need({ cpus: 99 }) } }],
+    ['no better zone can take its replacement', { next: { needOf: () => need({ cpus: 99 }) } }],
   ];
   for (const [why, { own, others = [], snapshot = turned, next }] of holds) {
     it(`keeps a misplaced machine and says that ${why}`, () => {
