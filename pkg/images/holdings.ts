@@ -1,6 +1,7 @@
 // Reads the disk chains of every VM of a vCenter, whoever made it. What cannot be read is recorded, and never left out.
 import { chunk } from 'es-toolkit/array';
 import { type Disk, disksOf } from '../vm/devices.ts';
+import { inaccessible } from '../vm/removal-step.ts';
 import type { Connection } from '../vsphere/connection/connection.ts';
 import { asVSphereError } from '../vsphere/errors.ts';
 import {
@@ -43,6 +44,8 @@ export interface HeldVm {
   isTemplate: boolean;
   /** False if some of its disks or snapshots may be missing from `disks`. */
   isWhole: boolean;
+  /** What to restore, if vCenter cannot reach it. */
+  outage?: string;
   host?: string;
   biosUuid?: string;
   instanceUuid?: string;
@@ -106,7 +109,12 @@ export function chainsOf(devices: readonly AnyVirtualDevice[], stores: readonly 
   return disksOf(devices).flatMap(({ backing }) => chainOf(backing));
 }
 
-async function readStorage(connection: Connection): Promise<Pick<Holdings, 'stores' | 'mounts'>> {
+interface Storage extends Pick<Holdings, 'stores' | 'mounts'> {
+  /** The names of hosts and datastores, by id. */
+  names: Map<string, string>;
+}
+
+async function readStorage(connection: Connection): Promise<Storage> {
   const stores = new Map<string, Store>();
   const paths = ['name', 'summary.url', 'summary.type'] as const;
   const datastores = await listAll(connection, 'Datastore');
@@ -115,15 +123,20 @@ async function readStorage(connection: Connection): Promise<Pick<Holdings, 'stor
     stores.set(ref.value, { id: ref.value, name: displayName(name), url: url || undefined, type });
   }
   const mounts = new Map<string, Store[]>();
+  const names = new Map([...stores].map(([id, { name }]) => [id, name]));
   const hosts = await listAll(connection, 'HostSystem');
-  for await (const { ref, properties, isWhole } of readAll(connection, 'HostSystem', hosts, ['datastore'])) {
+  for await (const { ref, properties, isWhole } of readAll(connection, 'HostSystem', hosts, [
+    'name',
+    'datastore',
+  ])) {
+    names.set(ref.value, displayName(properties.name ?? ref.value));
     const ids = isWhole ? (properties.datastore ?? []).map(({ value }) => value) : [`those of ${ref.value}`];
     mounts.set(
       ref.value,
       ids.map((id) => stores.get(id) ?? { id, name: id }),
     );
   }
-  return { stores: [...stores.values()], mounts };
+  return { stores: [...stores.values()], mounts, names };
 }
 
 const vmPaths = [
@@ -140,7 +153,7 @@ const vmPaths = [
   'runtime.host',
 ] as const;
 
-async function readHeldVms(connection: Connection, stores: readonly Store[]): Promise<HeldVm[]> {
+async function readHeldVms(connection: Connection, { stores, names }: Storage): Promise<HeldVm[]> {
   const vms: HeldVm[] = [];
   const unread = new Map<string, HeldVm>();
   const refs = await listAll(connection, 'VirtualMachine');
@@ -154,6 +167,7 @@ async function readHeldVms(connection: Connection, stores: readonly Store[]): Pr
       name: vm.name,
       isTemplate: vm.template,
       isWhole: object.isWhole && vm.readable,
+      outage: vm.readable ? undefined : inaccessible(vm, ({ value }) => names.get(value)).message,
       host: vm.host?.value,
       biosUuid: vm.biosUuid,
       instanceUuid: vm.instanceUuid,
@@ -195,10 +209,11 @@ export async function readHoldings(connection: Connection): Promise<Holdings> {
       : [],
   );
   const storage = await readStorage(connection);
-  const vms = await readHeldVms(connection, storage.stores);
+  const vms = await readHeldVms(connection, storage);
   const items = await listVmItems(connection.rest).catch((error: unknown) => {
     doubts.push(`the content libraries of ${server} cannot be read: ${asVSphereError(error).message}`);
     return [];
   });
-  return { server, vms, ...storage, items, cloning: new Set(cloning), doubts };
+  const { stores, mounts } = storage;
+  return { server, vms, stores, mounts, items, cloning: new Set(cloning), doubts };
 }

@@ -128,7 +128,7 @@ function doubtsAbout(
   const published = item?.library.isPublished ? ['its library is published, and subscribers may use it'] : [];
   if (item?.kind === 'ovf') return published;
   if (!vm?.isWhole || vm.disks.length === 0 || vm.disks.some(({ url }) => url === undefined))
-    return [...published, 'its own disks cannot be read'];
+    return [...published, `its own disks cannot be read${vm?.outage ? `, since ${vm.outage}` : ''}`];
   const sharing = surveys.filter(
     (other) => other === survey || other.stores.some(({ url }) => url !== undefined && urls.includes(url)),
   );

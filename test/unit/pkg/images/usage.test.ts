@@ -54,6 +54,13 @@ describe('the verdict on an image', () => {
       assert.equal(verdictOf([survey([{ ...image, ...changes }])]), 'Unknown');
   });
 
+  it('names the outage that hides its own disks', () => {
+    const surveys = [survey([{ ...image, isWhole: false, outage: 'its host is down' }])];
+    assert.deepEqual(judge(surveys, { references: [], doubts: [] })[0]!.image.doubts, [
+      'its own disks cannot be read, since its host is down',
+    ]);
+  });
+
   it('takes on the doubts of another vCenter only if that mounts its datastore', () => {
     const other = (stores: Store[]) => survey([], { server: 'two', stores, doubts: ['half hidden'] });
     assert.equal(verdictOf([survey([image]), other([gold])]), 'Unknown');
