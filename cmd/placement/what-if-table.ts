@@ -11,6 +11,12 @@ export type JudgedCluster = WhatIf & { namespace: string; cluster: string };
 
 const titleOf = ({ kind, name }: Loss): string => `${kind.toLowerCase()} ${name}`;
 
+function roomCell(losses: Loss[], paint: Paint): string {
+  const short = losses.flatMap(({ withoutRoom }) => withoutRoom).length;
+  if (short > 0) return paint('yellow', `not for ${short}`);
+  return losses.some(({ lost, restarted }) => restarted.length < lost.length) ? 'yes' : 'not needed';
+}
+
 /** Gives a line for each cause, with the losses in which it stops a rebuild. */
 function obstacleLines(losses: Loss[], paint: Paint): string[] {
   const causes = losses.flatMap((loss) =>
@@ -24,7 +30,7 @@ function obstacleLines(losses: Loss[], paint: Paint): string[] {
 export function whatIfTable(result: WhatIf, paint: Paint): string[] {
   const { etcdMembers, workers, losses } = result;
   const row = (loss: Loss): string[] => {
-    const { lost, keepsQuorum, controlPlaneLeft, workersLeft, restarted, withoutRoom } = loss;
+    const { lost, keepsQuorum, controlPlaneLeft, workersLeft, restarted } = loss;
     const members = `${controlPlaneLeft} of ${etcdMembers}`;
     const quorum = keepsQuorum ? `kept, ${members}` : paint('red', `LOST, ${members}`);
     return [
@@ -32,7 +38,7 @@ export function whatIfTable(result: WhatIf, paint: Paint): string[] {
       keepsQuorum === null ? '-' : quorum,
       `${workersLeft} of ${workers}`,
       `${restarted.length} of ${lost.length}`,
-      withoutRoom.length === 0 ? 'yes' : paint('yellow', `not for ${withoutRoom.length}`),
+      roomCell([loss], paint),
     ];
   };
   const costly = losses.filter(({ lost }) => lost.length > 0);
@@ -56,15 +62,14 @@ export function fleetWhatIfTable(clusters: JudgedCluster[], paint: Paint): strin
     (a, b) => kinds.indexOf(a.kind) - kinds.indexOf(b.kind) || naturally(a.name, b.name),
   );
   const rows = groupBy(ordered, titleOf).map(([title, hit]) => {
-    const total = (list: 'lost' | 'restarted' | 'withoutRoom'): number =>
-      hit.flatMap((loss) => loss[list]).length;
+    const total = (list: 'lost' | 'restarted'): number => hit.flatMap((loss) => loss[list]).length;
     const broken = hit.filter(({ keepsQuorum }) => keepsQuorum === false).length;
     return [
       paint('reset', title),
       `${hit.length}`,
       broken === 0 ? 'none' : paint('red', counted(broken, 'cluster')),
       `${total('restarted')} of ${total('lost')}`,
-      total('withoutRoom') === 0 ? 'yes' : paint('yellow', `not for ${total('withoutRoom')}`),
+      roomCell(hit, paint),
     ];
   });
   const atRisk = clusters.filter(isAtRisk);
@@ -79,6 +84,7 @@ export function fleetWhatIfTable(clusters: JudgedCluster[], paint: Paint): strin
       ...rows,
     ]),
     '',
+    ...obstacleLines(ordered, paint),
     ...(atRisk.length === 0
       ? [paint(withEtcd === 0 ? 'reset' : 'green', safe)]
       : atRisk.map((each) => paint('red', `${clusterNameOf(each)}: ${conclusionOf(each)}`))),

@@ -28,10 +28,16 @@ export function effectOf(
   { kind, required, enabled, machines, hosts }: TopologyRule,
   topology: ClusterTopology,
 ): string {
-  const named = someOf(topology.hosts.filter(({ id }) => hosts.includes(id)).map(({ name }) => name));
+  const own = topology.hosts.filter(({ id }) => hosts.includes(id));
+  const named = someOf(own.map(({ name }) => name));
+  const { computeClusters } = topology;
+  const home = computeClusters.find(({ id }) => id === own[0]?.computeCluster);
+  const where = home && computeClusters.length > 1 ? ` in ${home.name}` : '';
+  // The rest of a rule with one machine are VMs of others.
+  const isAlone = machines.length === 1;
   const effects = {
-    Separate: 'run on different hosts',
-    KeepTogether: 'share a host',
+    Separate: `run ${isAlone ? "apart from the rule's other VMs" : 'on different hosts'}${where}`,
+    KeepTogether: `share a host${isAlone ? " with the rule's other VMs" : ''}${where}`,
     RunOn: `run on ${named}`,
     Avoid: `stay off ${named}`,
   };

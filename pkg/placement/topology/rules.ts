@@ -43,7 +43,9 @@ export function rulesOf(
   const isGroups = (rule: DrsRule): boolean =>
     groups.some(({ mechanism, object }) => mechanism === 'DRSRule' && object === rule.name);
 
-  const ofGroups = groups.map(({ name, object, mechanism, mode, members = [] }): TopologyRule => ({
+  // A group of one has nobody to keep apart from.
+  const plural = groups.filter(({ members = [] }) => members.length > 1);
+  const ofGroups = plural.map(({ name, object, mechanism, mode, members = [] }): TopologyRule => ({
     name: (mechanism === 'ClusterModule' ? undefined : object) ?? name,
     kind: 'Separate',
     mechanism: mechanism ?? 'None',

@@ -116,15 +116,19 @@ async function readCluster(reads: Reads, located: Located): Promise<ClusterReadi
   const { relations } = reads.management;
   const placements = relations.placementsOfCluster(key);
   const allowed = zonesFor(reads.management, vsphereCluster);
+  const cordoned = allowed.filter(({ spec }) => spec.cordoned);
   const zoneNames = new Set([
     ...machines.flatMap(({ machine, found }) => (found && machine.zone) || []),
     ...placements.flatMap(({ status }) => status?.chosenZones ?? []),
     ...(vsphereCluster.status?.failureDomains ?? []).map((domain) => domain.name),
     // A cordon takes a zone out of both of those lists.
-    ...allowed.filter(({ spec, status }) => spec.cordoned && status?.ready).map(keyOf),
+    ...cordoned.filter(({ status }) => status?.ready).map(keyOf),
   ]);
-  const zones = await gather([...zoneNames], (zone) =>
-    readZone(reads, connect, zone).catch((error: unknown) => warn(warnings, `zone ${zone}`, error)),
+  // A drained zone is not ready once its hosts are in maintenance. It is shown if it can be read, and no fault if not.
+  const zones = await gather([...new Set([...zoneNames, ...cordoned.map(keyOf)])], (zone) =>
+    readZone(reads, connect, zone).catch((error: unknown) =>
+      warn(zoneNames.has(zone) ? warnings : new Set(), `zone ${zone}`, error),
+    ),
   );
 
   const matchOf = await matcherOf(reads, machines, allowed.map(keyOf));

@@ -5,7 +5,7 @@ import { decisionTable } from '../../../../cmd/placement/decision-table.ts';
 import { maintenanceTable } from '../../../../cmd/placement/maintenance-table.ts';
 import { fleetTree, topologyTree } from '../../../../cmd/placement/topology-tree.ts';
 import { fleetWhatIfTable, whatIfTable } from '../../../../cmd/placement/what-if-table.ts';
-import { conclusionOf } from '../../../../cmd/placement/wording.ts';
+import { conclusionOf, effectOf } from '../../../../cmd/placement/wording.ts';
 import { Planner } from '../../../../pkg/placement/planner.ts';
 import { maintenanceOf } from '../../../../pkg/placement/topology/maintenance.ts';
 import { byCapacity, need, placement, world } from '../../pkg/placement/support.ts';
@@ -68,8 +68,8 @@ describe('placement in a terminal', () => {
     const lines = whatIfTable(whatIf(topology), plain);
     assert.deepEqual(lines.slice(0, -1), [
       'LOSS OF       ETCD QUORUM   WORKERS LEFT  HA RESTARTS  ROOM',
-      'host h10      LOST, 1 of 3  0 of 1        3 of 3       yes',
-      'host h9       kept, 2 of 3  1 of 1        1 of 1       yes',
+      'host h10      LOST, 1 of 3  0 of 1        3 of 3       not needed',
+      'host h9       kept, 2 of 3  1 of 1        1 of 1       not needed',
       'datastore ds  LOST, 0 of 3  0 of 1        0 of 4       not for 4',
       'zone a        LOST, 0 of 3  0 of 1        0 of 4       not for 4',
       'site north    LOST, 0 of 3  0 of 1        0 of 4       not for 4',
@@ -81,6 +81,35 @@ describe('placement in a terminal', () => {
     const coloured = whatIfTable(whatIf(topology), painterFor({ isTTY: true }, {}));
     assert.notDeepEqual(coloured, lines);
     assert.deepEqual(coloured.map(stripVTControlCharacters), lines);
+  });
+
+  it('says that there is room only if a machine has to be rebuilt', () => {
+    const unprotected = topologyOf(
+      { a: 'w1', b: '' },
+      (t) => (t.computeClusters[0]!.highAvailability = false),
+    );
+    assert.match(whatIfTable(whatIf(unprotected), plain)[1]!, /^host a .* 0 of 1 +yes$/);
+  });
+
+  const twoRacks = topologyOf({ a: 'w1', b: 'w2', c: '' }, (t) => {
+    t.computeClusters.push({ ...t.computeClusters[0]!, id: 'd', name: 'annex' });
+    t.hosts[2]!.computeCluster = 'd';
+    t.zones = [{ name: 'old', hosts: ['c'], cordoned: true }];
+  });
+
+  it('marks a cordoned zone that is empty', () => {
+    for (const lines of [topologyTree(twoRacks, plain), fleetTree({ time: '', clusters: [twoRacks] }, plain)])
+      assert.equal(lines[1], '├─ Zone old (cordoned)  in annex');
+  });
+
+  it("names a rule's compute cluster if there are several, and the other side of a rule with one machine", () => {
+    assert.deepEqual(
+      [rule('Separate', 'w1 w2', 'a b'), rule('Separate', 'w1', 'c')].map((each) => effectOf(each, twoRacks)),
+      [
+        '2 machines should run on different hosts in rack',
+        "1 machine should run apart from the rule's other VMs in annex",
+      ],
+    );
   });
 
   const other = { ...topologyOf({ h9: 'x1 x2' }), cluster: 'lab' };
@@ -116,9 +145,10 @@ describe('placement in a terminal', () => {
     assert.deepEqual(lines.slice(0, 4), [
       'LOSS OF       CLUSTERS HIT  QUORUM LOST  HA RESTARTS  ROOM',
       'host h9       2             none         1 of 3       not for 2',
-      'host h10      1             1 cluster    3 of 3       yes',
+      'host h10      1             1 cluster    3 of 3       not needed',
       'datastore ds  2             1 cluster    0 of 6       not for 6',
     ]);
+    assert.ok(lines.includes('No room without datastore ds: datastore "ds" is lost'));
     assert.match(lines.at(-1)!, /^default\/prod: etcd loses quorum with the loss of h10/);
   });
 

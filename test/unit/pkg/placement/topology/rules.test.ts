@@ -35,6 +35,7 @@ describe('the rules of a topology', () => {
     ["count somebody else's VM-VM rule as hard", apart, [], ['r DRSRule must Separate m1,m2 h1,h2']],
     ['show ours once, with all its group and its mode', apart, [{ ...group, mechanism: 'DRSRule', object: 'r' }], ['r DRSRule should Separate m1,m2,m3 h1,h2']],
     ['name a module after its group', { kind: 'other' }, [{ ...group, mechanism: 'ClusterModule', object: 'uuid' }], ['g ClusterModule should Separate m1,m2,m3 h1,h2']],
+    ['leave out a group of one', { kind: 'other' }, [{ ...group, mechanism: 'DRSRule', members: group.members.slice(2) }], []],
     ['resolve the groups of a VM-host rule', { kind: 'vmHost', vmGroup: 'same', affineHostGroup: 'same' }, [], ['r DRSRule should RunOn m1 h2']],
     ['know a must-not rule', { kind: 'vmHost', vmGroup: 'same', antiAffineHostGroup: 'same', mandatory: true }, [], ['r DRSRule must Avoid m1 h2']],
     ['leave out one about strangers alone', { kind: 'affinity', vms: refs('stranger') }, [], []],
