@@ -25,6 +25,7 @@ import { namespaces } from '../../pkg/kube/core.ts';
 import { mapiNamespace as namespace } from '../../pkg/openshift/machine-api.ts';
 import { type RepairClient, repairIpam } from '../../pkg/openshift/repair-ipam/repair.ts';
 import { runCommand } from '../integration/doctor/support.ts';
+import { skipAfterFailure } from './support.ts';
 
 const [core] = CLUSTER_API_PROVIDERS;
 const kinds = [ipAddressClaims, ipAddresses].map((kind): any => ({
@@ -36,7 +37,7 @@ const crdNames = kinds.map(definitionNameOf);
 
 describe('an OpenShift cluster on which clusterctl init has run', function () {
   this.timeout(300_000);
-  this.bail(true);
+  beforeEach(skipAfterFailure);
   let sandbox: Sandbox;
   let openshift: OpenShift;
   let coreManager: RunningProcess;

@@ -69,15 +69,26 @@ async function reachConversionWebhook(client: RepairClient, broken: readonly Kin
   if (conversion?.webhook) for (const kind of broken) await editCrd(client, kind, () => ({ conversion }));
 }
 
-/** Once v1beta2 has gone, the garbage collector could not find an owner by it, and might take that owner for deleted. */
-async function renameOwners(client: RepairClient, kind: Kind): Promise<void> {
-  const { items } = await client.list(kind).catch((error: Error) => {
+/** A list can come from the API server's cache, so only reading each object shows that it can be converted now. */
+async function readConverted(client: RepairClient, kind: Kind): Promise<KubeObject[]> {
+  const objects: KubeObject[] = [];
+  try {
+    for (const { metadata } of (await client.list(kind)).items) {
+      const object = await client.get(kind, metadata);
+      if (object) objects.push(object);
+    }
+  } catch (error) {
     throw new Error(
-      `${error.message}. Core Cluster API's manager converts these objects: see that it is running, and run this again`,
+      `${(error as Error).message}. Core Cluster API's manager converts these objects: see that it is running, and run this again`,
       { cause: error },
     );
-  });
-  for (const object of items) {
+  }
+  return objects;
+}
+
+/** Once v1beta2 has gone, the garbage collector could not find an owner by it, and might take that owner for deleted. */
+async function renameOwners(client: RepairClient, kind: Kind): Promise<void> {
+  for (const object of await readConverted(client, kind)) {
     const ownerReferences = ownersInOpenShiftVersion(object);
     const { resourceVersion } = object.metadata;
     if (ownerReferences)

@@ -22,7 +22,7 @@ import { secrets } from '../../../pkg/kube/core.ts';
 import { installedKinds } from '../../../pkg/openshift/install/executor/apply.ts';
 import { runCommand } from '../../integration/doctor/support.ts';
 import { pointerIgnition } from '../../unit/pkg/openshift/install/executor/folder.ts';
-import { unclaimedVms } from '../support.ts';
+import { skipAfterFailure, unclaimedVms } from '../support.ts';
 import {
   BOOTSTRAP,
   COMPUTE_CLUSTER,
@@ -39,7 +39,7 @@ const MASTERS = [0, 1, 2].map((index) => `${ID}-master-${index}`);
 
 describe('installing OpenShift', function () {
   this.timeout(240_000);
-  this.bail(true);
+  beforeEach(skipAfterFailure);
   let sandbox: FullSandbox;
   let simulator: Simulator;
   let openShift: OpenShift;

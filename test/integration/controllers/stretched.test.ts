@@ -11,11 +11,12 @@ import { persistentVolumes, storageClasses } from '../../../pkg/resolve/stretche
 import { saveEnvironment } from '../../fixtures/environment.ts';
 import { flags, runCommand, summary } from '../doctor/support.ts';
 import { conditionOf, useWorld } from './world.ts';
+import { skipAfterFailure } from '../../e2e/support.ts';
 
 const type = 'StretchedClusterHealthy';
 
 describe('a vSAN stretched cluster', function () {
-  this.bail(true);
+  beforeEach(skipAfterFailure);
   const world = useWorld(this);
   const sites = { east: ['e1', 'e2'], west: ['w1', 'w2'] };
   let cluster: ClusterFixture;
