@@ -50,7 +50,8 @@ function vmLines({ extraConfig, ...vm }: SimulatedVm): string[] {
     const isBootstrapData = key === 'guestinfo.userdata' || key === 'guestinfo.ignition.config.data';
     return [key, isBootstrapData ? value !== '' : value];
   });
-  return linesOf(`VM ${vm.name} `, { ...vm, extraConfig: Object.fromEntries(readable) });
+  // A guest's id counts the power-ons of all VMs.
+  return linesOf(`VM ${vm.name} `, { ...vm, guest: undefined, extraConfig: Object.fromEntries(readable) });
 }
 
 /** `rename` takes out of a line what only the caller knows to be random. */
