@@ -25,7 +25,9 @@ async function isRunning(
 ): Promise<boolean | undefined> {
   const args =
     deployment?.spec.template.spec.containers.flatMap((container) => container.args ?? []).join(' ') ?? '';
-  const name = { namespace, name: /--leader-election-id[= ](\S+)/.exec(args)?.[1] ?? defaultElectionId };
+  // cluster-api-operator writes NAMESPACE/NAME.
+  const id = /--leader-election-id[= ](?:\S+\/)?(\S+)/.exec(args)?.[1];
+  const name = { namespace, name: id ?? defaultElectionId };
   const lease = args.includes('--leader-elect=false') ? undefined : await reader.get(leases, name);
   if (!deployment && !lease) return undefined;
   const { holderIdentity, renewTime = '', leaseDurationSeconds = 0 } = lease?.spec ?? {};

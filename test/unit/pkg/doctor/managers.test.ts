@@ -42,6 +42,16 @@ describe('doctor, on the manager', () => {
     });
   }
 
+  for (const id of ['other-lease', 'capv-system/other-lease']) {
+    it(`reads the Lease that --leader-election-id=${id} names`, async () => {
+      const reader = {
+        list: async () => ({ items: [deployment(['manager', `--leader-election-id=${id}`], 1)] }),
+        get: async (_: unknown, { name }: any) => (name === 'other-lease' ? { spec: held(past) } : undefined),
+      };
+      assert.equal(await findingsOf(reader), 'failure ManagerNotRunning');
+    });
+  }
+
   const [ours, go] = [['manager'], ['--leader-elect']];
   const places: [name: string, deployments: any[], leaseIn: string | undefined, expected: string][] = [
     ['runs in another namespace', [deployment(ours, 0, 'other')], 'other', 'warning ManagerElsewhere'],
