@@ -1,20 +1,16 @@
 // npm test [-- FILES or mocha flags]
 import { availableParallelism } from 'node:os';
 import { relative } from 'node:path';
-import { runtimeLayer } from './image/runtime.ts';
 import { reportTotals, runMocha } from './mocha.ts';
 import { buildProvider } from './sandbox/build.ts';
-import { clusterApiRelease } from './sandbox/cluster-api-release.ts';
 import { PROJECT_ROOT, runCommand } from './sandbox/command.ts';
-import { canHaveGuestPrograms, installGuestPrograms } from './sandbox/guest-programs.ts';
 import { runIsolated } from './sandbox/isolation.ts';
 import { BUILT_VARIABLE } from './sandbox/manager.ts';
 import { MAX_LANES } from './sandbox/processes.ts';
 import { readRequests, reportOn, REQUESTS_VARIABLE } from './sandbox/recorded-requests.ts';
-import { operatorDefinition } from './sandbox/operator-release.ts';
-import { installTools, TOOLS_FOR } from './sandbox/tools.ts';
-import { checkRequests, installVmwareSdk } from './sandbox/vmware-sdk.ts';
+import { checkRequests } from './sandbox/vmware-sdk.ts';
 import { Workspace } from './sandbox/workspace.ts';
+import { installTestTools } from './test-tools.ts';
 
 // The longest first, so that the lanes end together.
 const SUITES = ['test/e2e', 'test/integration', 'test/unit'];
@@ -22,12 +18,7 @@ const SUITES = ['test/e2e', 'test/integration', 'test/unit'];
 const LANES = Math.min(2 * availableParallelism(), MAX_LANES);
 
 await runCommand(async () => {
-  await installTools(TOOLS_FOR.tests);
-  await installVmwareSdk();
-  if (canHaveGuestPrograms()) await installGuestPrograms();
-  await clusterApiRelease();
-  await operatorDefinition();
-  await runtimeLayer();
+  await installTestTools();
   await buildProvider();
   process.env[BUILT_VARIABLE] = '1';
 

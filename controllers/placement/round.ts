@@ -4,7 +4,7 @@ import { keyBy } from 'es-toolkit/array';
 import type { Machine } from '../../api/external/cluster-api.ts';
 import { keyOf } from '../../api/objects.ts';
 import type { VSphereCluster } from '../../api/v1beta2/vsphere-cluster.ts';
-import type { VSphereMachine } from '../../api/v1beta2/vsphere-machine.ts';
+import type { VSphereMachine, VSphereMachineSpec } from '../../api/v1beta2/vsphere-machine.ts';
 import type { VSpherePlacement } from '../../api/v1beta2/vsphere-placement.ts';
 import type { VSphereVM } from '../../api/v1beta2/vsphere-vm.ts';
 import type { ZoneSelectionStatus } from '../../api/v1beta2/zone-selection.ts';
@@ -26,7 +26,7 @@ import { machineZoneOf } from '../../pkg/resolve/vm/desired.ts';
 import type { Matcher } from '../zones/cordons.ts';
 import { footprintOf, reservationsIn } from './footprints.ts';
 import type { MachineObjects, PlacementMachines } from './machines.ts';
-import { needOf } from './needs.ts';
+import { needOf, type SizedNeed } from './needs.ts';
 import type { Peers } from './peers.ts';
 import type { Requests } from './requests.ts';
 import type { Successors } from './successors.ts';
@@ -115,8 +115,7 @@ export class Round {
           const { machine, vm } = objects;
           const spec = successors.specAfter(objects, this.#placement);
           if (typeof spec === 'string') return spec;
-          const asked = { spec, machine, cluster: this.#cluster, group: peers.groupOf(machine) };
-          return needOf(asked, this.#readings, pastRefusalsOf(vm));
+          return this.#needOf(machine, spec, peers, pastRefusalsOf(vm));
         },
       },
     );
@@ -138,17 +137,8 @@ export class Round {
     for (const { machine, vsphereMachine } of this.#machines) {
       const request = vsphereMachine && requests.of(keyOf(vsphereMachine));
       if (!request || request.answer?.footprint) continue;
-      planner ??= new Planner(
-        this.#snapshot(this.#reservations()),
-        this.#engineForm(this.#placement, () => this.#machines),
-      );
-      const asked = {
-        spec: vsphereMachine.spec,
-        machine,
-        cluster: this.#cluster,
-        group: peers.groupOf(machine),
-      };
-      const need = needOf(asked, this.#readings, requests.refusalsOf(vsphereMachine));
+      planner ??= this.#planner(this.#reservations());
+      const need = this.#needOf(machine, vsphereMachine.spec, peers, requests.refusalsOf(vsphereMachine));
       const { decision, footprint } = planner.place(need);
       const target = decision.zone === undefined ? undefined : need.targetIn(decision.zone);
       const room =
@@ -182,20 +172,31 @@ export class Round {
       if (!vsphereMachine || !vm || vm.spec.biosUUID || machine.spec.failureDomain) continue;
       const zone = decisionRecordOf(vm)?.zone;
       if (zone === undefined) continue;
-      planner ??= new Planner(
-        this.#snapshot([]),
-        this.#engineForm(this.#placement, () => this.#machines),
-      );
-      const asked = {
-        spec: vsphereMachine.spec,
-        machine,
-        cluster: this.#cluster,
-        group: peers.groupOf(machine),
-      };
-      const objection = planner.objectionTo(zone, needOf(asked, this.#readings, undefined));
+      planner ??= this.#planner([]);
+      const objection = planner.objectionTo(zone, this.#needOf(machine, vsphereMachine.spec, peers));
       if (objection) displaced.set(vm.metadata.uid, { vm, message: `${zone}: ${objection.message}` });
     }
     return displaced;
+  }
+
+  #planner(reservations: Footprint[]): Planner {
+    return new Planner(
+      this.#snapshot(reservations),
+      this.#engineForm(this.#placement, () => this.#machines),
+    );
+  }
+
+  #needOf(
+    machine: Machine,
+    spec: VSphereMachineSpec,
+    peers: Peers,
+    refusals?: SizedNeed['refusals'],
+  ): SizedNeed {
+    return needOf(
+      { spec, machine, cluster: this.#cluster, group: peers.groupOf(machine) },
+      this.#readings,
+      refusals,
+    );
   }
 
   #peers(unbuilt?: Requests): Peers {

@@ -2,6 +2,7 @@
 import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { hardwarePaths } from '../../pkg/vsphere/inventory/hardware.ts';
+import { poolPaths } from '../../pkg/vsphere/services/capacity.ts';
 import type { Field, Method, Structure } from '../../pkg/vsphere/soap/schema.ts';
 import { CHEAP_BUILD, go, SIMULATOR_SOURCES } from '../sandbox/tools.ts';
 
@@ -46,15 +47,7 @@ const wanted = {
       'configurationEx',
       'summary',
     ],
-    ResourcePool: [
-      'name',
-      'parent',
-      'owner',
-      'runtime.cpu',
-      'runtime.memory',
-      'config.memoryAllocation.limit',
-      'summary.quickStats.hostMemoryUsage',
-    ],
+    ResourcePool: poolPaths,
     VirtualApp: ['parentFolder', 'vm'],
     HostSystem: [
       'name',

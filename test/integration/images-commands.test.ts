@@ -3,13 +3,12 @@ import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { clusters } from '../../api/external/cluster-api.ts';
-import { namespacedKind, type Resource } from '../../api/objects.ts';
+import { namespacedKind } from '../../api/objects.ts';
 import { vsphereDeploymentZones } from '../../api/v1beta2/vsphere-deployment-zone.ts';
 import { vsphereMachineTemplates } from '../../api/v1beta2/vsphere-machine-template.ts';
 import { type ClusterFixture, createCluster } from '../../hack/sandbox/fixtures.ts';
 import { ovaFiles, withManifest, writeOva } from '../../hack/sandbox/ova.ts';
 import { waitFor } from '../../hack/sandbox/processes.ts';
-import { crds } from '../../hack/sandbox/resources.ts';
 import { createDatastoreCluster } from '../../hack/sandbox/simulator/datastore-clusters.ts';
 import { leases, setUploads } from '../../hack/sandbox/simulator/imports.ts';
 import { createLibrary, createLibraryItem } from '../../hack/sandbox/simulator/library.ts';
@@ -17,9 +16,8 @@ import { createZone } from '../../hack/sandbox/zones.ts';
 import { roleFor } from '../../pkg/doctor/checks/privilege-table.ts';
 import { type ImportFlags, importImage } from '../../pkg/images/import.ts';
 import { type ListFlags, listImages } from '../../pkg/images/list.ts';
-import { definitionNameOf } from '../../pkg/kube/client/definitions.ts';
 import { mapiMachineSets } from '../../pkg/openshift/machine-api.ts';
-import { conditionOf, useWorld } from './controllers/world.ts';
+import { conditionOf, define, useWorld } from './controllers/world.ts';
 import { flags, runCommand } from './doctor/support.ts';
 
 /** Adds what Kubernetes' image-builder puts into a descriptor: notes, a licence and read-only properties. */
@@ -289,15 +287,6 @@ describe('the images commands', function () {
         spec: { template: { spec } },
       } as any);
 
-    async function define(resource: Resource<any>) {
-      const { group, version, kind, plural } = resource;
-      const schema = { openAPIV3Schema: { type: 'object', 'x-kubernetes-preserve-unknown-fields': true } };
-      const versions = [{ name: version, served: true, storage: true, schema }];
-      const spec = { group, names: { kind, plural }, scope: 'Namespaced', versions };
-      await world.client.create(crds, { metadata: { name: definitionNameOf(resource) }, spec } as any);
-      await waitFor('the CRD', () => world.client.list(resource));
-    }
-
     before(async () => {
       await world.simulator.createTemplate({ name: 'spare', snapshot: 'root' });
     });
@@ -375,7 +364,7 @@ describe('the images commands', function () {
       const names = ['of-class', 'of-mapi', 'of-variable', 'of-zone'];
       for (const name of names) await simulator.createTemplate({ name });
       const classes = namespacedKind<any>('cluster.x-k8s.io/v1beta2', 'ClusterClass');
-      await Promise.all([define(classes), define(mapiMachineSets)]);
+      await Promise.all([define(world, classes), define(world, mapiMachineSets)]);
       await machineTemplate('workers', { template: 'of-class' });
       await machineTemplate('everywhere', { template: 'partly' });
       const templateRef = { kind: 'VSphereMachineTemplate', name: 'workers' };

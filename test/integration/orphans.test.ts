@@ -19,9 +19,7 @@ import {
 } from '../../hack/sandbox/fixtures.ts';
 import { ADDRESS_POOL, startAddressPool } from '../../hack/sandbox/openshift/address-pool.ts';
 import { waitFor } from '../../hack/sandbox/processes.ts';
-import { crds } from '../../hack/sandbox/resources.ts';
 import { diagnose } from '../../pkg/doctor/diagnose.ts';
-import { definitionNameOf } from '../../pkg/kube/client/definitions.ts';
 import { namespaces, secrets } from '../../pkg/kube/core.ts';
 import { mapiLabels, mapiMachines, mapiNamespace } from '../../pkg/openshift/machine-api.ts';
 import { keptDisks } from '../../pkg/orphans/kept-disks.ts';
@@ -31,7 +29,7 @@ import { diskItemsOf, itemsOf, type OrphanItem } from '../../pkg/orphans/report.
 import { classify, readKeptDisks } from '../../pkg/orphans/scan.ts';
 import { withSearch } from '../../pkg/orphans/source.ts';
 import { marks } from '../../pkg/vm/marks.ts';
-import { useWorld } from './controllers/world.ts';
+import { define, useWorld } from './controllers/world.ts';
 import { flags, runCommand, summary } from './doctor/support.ts';
 
 /** Owners first. */
@@ -50,15 +48,6 @@ const pooled = { network: { devices: [{ networkName: 'DC0_DVPG0', addressesFromP
 
 describe('orphans', function () {
   const world = useWorld(this, { manager: { flags: ['--orphan-scan-period=2s'] } });
-
-  async function define(resource: Resource<KubeObject>) {
-    const { group, version, kind, plural } = resource;
-    const schema = { openAPIV3Schema: { type: 'object', 'x-kubernetes-preserve-unknown-fields': true } };
-    const versions = [{ name: version, served: true, storage: true, schema }];
-    const spec = { group, names: { kind, plural }, scope: 'Namespaced', versions };
-    await world.client.create(crds, { metadata: { name: definitionNameOf(resource) }, spec } as any);
-    await waitFor('the CRD', () => world.client.list(resource));
-  }
 
   const scope = (namespace?: string) => ({
     ...flags,
@@ -168,7 +157,7 @@ describe('orphans', function () {
     const { client, simulator } = world;
     const cluster = await createCluster(world, { name: 'prod' });
     const { namespace } = cluster;
-    await define(inClusterIPPools);
+    await define(world, inClusterIPPools);
     await client.create(inClusterIPPools, {
       metadata: { namespace, name: poolRef.name },
       spec: { addresses: ['192.0.2.10-192.0.2.99'] },
@@ -344,7 +333,7 @@ describe('orphans', function () {
       data: { value },
     });
     await client.create(namespaces, { metadata: { name: mapiNamespace } });
-    await define(mapiMachines);
+    await define(world, mapiMachines);
     const [master, worker] = ['master', 'worker'].map((name) => ({
       namespace: mapiNamespace,
       name,

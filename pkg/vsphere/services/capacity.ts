@@ -75,6 +75,16 @@ type Found = Managed<Kinds>;
 const maxAgeMs = 60_000;
 const bytesPerMiB = 2 ** 20;
 
+export const poolPaths = [
+  'name',
+  'parent',
+  'owner',
+  'runtime.cpu',
+  'runtime.memory',
+  'config.memoryAllocation.limit',
+  'summary.quickStats.hostMemoryUsage',
+] as const;
+
 function capacityFilter(clusters: readonly Ref[]): PropertyFilterSpec {
   const members = ['host', 'datastore'] as const;
   const pools: AnySelectionSpec = { _type: 'TraversalSpec', type: 'ResourcePool', path: 'resourcePool' };
@@ -90,15 +100,7 @@ function capacityFilter(clusters: readonly Ref[]): PropertyFilterSpec {
   return {
     propSet: [
       select('ComputeResource', [...members, 'summary']),
-      select('ResourcePool', [
-        'name',
-        'parent',
-        'owner',
-        'runtime.cpu',
-        'runtime.memory',
-        'config.memoryAllocation.limit',
-        'summary.quickStats.hostMemoryUsage',
-      ]),
+      select('ResourcePool', poolPaths),
       select('HostSystem', [
         'summary.hardware.cpuMhz',
         'summary.hardware.numCpuCores',

@@ -6,7 +6,9 @@ import { vsphereMachines } from '../../../api/v1beta2/vsphere-machine.ts';
 import { vsphereVMs } from '../../../api/v1beta2/vsphere-vm.ts';
 import { type ClusterFixture, createMachine, type MachineOptions } from '../../../hack/sandbox/fixtures.ts';
 import { lastLines, waitFor } from '../../../hack/sandbox/processes.ts';
+import { crds } from '../../../hack/sandbox/resources.ts';
 import { type Sandbox, type SandboxOptions, startSandbox } from '../../../hack/sandbox/sandbox.ts';
+import { definitionNameOf } from '../../../pkg/kube/client/definitions.ts';
 import { events } from '../../../pkg/kube/runtime/events.ts';
 import { marks } from '../../../pkg/vm/marks.ts';
 
@@ -14,6 +16,16 @@ const patienceMs = 40_000;
 
 export function conditionOf(object: any, type: string) {
   return object?.status?.conditions?.find((condition: any) => condition.type === type);
+}
+
+/** Installs a namespaced kind that takes any fields. */
+export async function define({ client }: Pick<Sandbox, 'client'>, resource: Resource<any>) {
+  const { group, version, kind, plural } = resource;
+  const schema = { openAPIV3Schema: { type: 'object', 'x-kubernetes-preserve-unknown-fields': true } };
+  const versions = [{ name: version, served: true, storage: true, schema }];
+  const spec = { group, names: { kind, plural }, scope: 'Namespaced', versions };
+  await client.create(crds, { metadata: { name: definitionNameOf(resource) }, spec } as any);
+  await waitFor('the CRD', () => client.list(resource));
 }
 
 export function decoded(text: string) {
