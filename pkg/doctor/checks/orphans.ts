@@ -2,7 +2,7 @@ import { groupBy } from '../../common/collections.ts';
 import { isMissingOrForbidden } from '../../kube/errors.ts';
 import { accountUsesOf } from '../../orphans/accounts.ts';
 import { failureLines, itemsOf, type OrphanItem, unreadableLines } from '../../orphans/report.ts';
-import { classify, type ScanSource, searchVCenters } from '../../orphans/scan.ts';
+import { classify, searchVCenters } from '../../orphans/scan.ts';
 import { scanSourceOf } from '../../orphans/source.ts';
 import type { Examination } from '../examination/examination.ts';
 import type { Check, CheckOutcome, Finding, Severity } from './check.ts';
@@ -35,10 +35,7 @@ function notSearched(message: string): Finding {
 }
 
 async function search(examination: Examination): Promise<CheckOutcome> {
-  const source: ScanSource = {
-    ...scanSourceOf(examination, examination),
-    connect: async (target) => (await examination.connect(target)).connection,
-  };
+  const source = scanSourceOf(examination, examination);
   const result = await searchVCenters(source);
   const findings = findingsOf(itemsOf(await classify(source, result)));
   const isHeldUp = result.failures.length > 0 && examination.logins.some(({ failure }) => failure);

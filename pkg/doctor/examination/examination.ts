@@ -12,8 +12,7 @@ import { claimOf, withBootstrapProof } from '../../resolve/vm/claim.ts';
 import { specInZone } from '../../resolve/vm/desired.ts';
 import { identify, type Ownership } from '../../vm/ownership.ts';
 import { findVms, readVms } from '../../vsphere/operations/fresh.ts';
-import { guardedAgainstLockout } from './lockout-guard.ts';
-import { type Connect, type LoginAttempt, Logins } from './logins.ts';
+import { type LoginAttempt, Logins } from './logins.ts';
 import { type Manager, readManagers } from './managers.ts';
 import {
   type ClusterState,
@@ -50,8 +49,6 @@ export interface ExistingVm {
 
 export interface Examination extends ClusterState {
   isReturning: boolean;
-  /** Use this and not `vcenters`, so that no account gets locked. */
-  connect: Connect;
   managers: () => Promise<Manager[]>;
   logins: LoginAttempt[];
   zones: ExaminedZone[];
@@ -134,8 +131,7 @@ async function existingVmOf({ state, logins }: Context, object: VSphereVM): Prom
 }
 
 export async function examine(state: ClusterState, isReturning: boolean): Promise<Examination> {
-  const connect = guardedAgainstLockout((target) => state.vcenters.connect(target));
-  const logins = new Logins(state, connect);
+  const logins = new Logins(state);
   const context = { state, logins, zones: new ZoneInspector(state, logins) };
   // Clusters log in first, so that a failed login is reported on the object that has the fields to correct.
   const clusters = ofKind<VSphereCluster>(state, 'VSphereCluster').map((cluster) =>
@@ -152,7 +148,6 @@ export async function examine(state: ClusterState, isReturning: boolean): Promis
   return {
     ...state,
     isReturning,
-    connect,
     managers: once(() => readManagers(state.reader, state.managerNamespace)),
     logins: await logins.all(),
     zones: await context.zones.all(),

@@ -15,19 +15,15 @@ export interface LoginAttempt {
   failure?: Cause;
 }
 
-export type Connect = (target: ConnectionTarget) => Promise<VCenter>;
-
 type Own = Pick<VSphereVMSpec, 'server' | 'thumbprint' | 'identityName'>;
 
 /** Tries each login once, so that a failure is reported once. */
 export class Logins {
   readonly #state: ClusterState;
-  readonly #connect: Connect;
   readonly #attempts = new Map<string, Promise<LoginAttempt>>();
 
-  constructor(state: ClusterState, connect: Connect) {
+  constructor(state: ClusterState) {
     this.#state = state;
-    this.#connect = connect;
   }
 
   all(): Promise<LoginAttempt[]> {
@@ -65,7 +61,7 @@ export class Logins {
     const attempt =
       this.#attempts.get(key) ??
       targetOf()
-        .then(async (target) => ({ object, target, vcenter: await this.#connect(target) }))
+        .then(async (target) => ({ object, target, vcenter: await this.#state.vcenters.connect(target) }))
         .catch((error: unknown) => ({ object, failure: providerErrorOf(error) }));
     this.#attempts.set(key, attempt);
     return attempt;

@@ -8,6 +8,7 @@ import type { InventoryView } from '../../vsphere/inventory/view.ts';
 import { originOf } from '../../vsphere/transport/address.ts';
 import type { Credentials } from '../../vsphere/transport/login-guard.ts';
 import { readCaFile, statedByFlags, trustsOf } from '../credentials/trust.ts';
+import { guardedAgainstLockout } from './lockout-guard.ts';
 
 export interface VCenterFlags {
   server: string;
@@ -62,11 +63,16 @@ export class VCenters {
     return this.#pool.use(this.#newUser(), target).connection;
   }
 
-  /** Throws what the manager would put in a condition. Equal targets share a session, and a failed login. */
-  async connect(target: ConnectionTarget): Promise<VCenter> {
-    const connection = await inTime(target.origin, this.#pool.connect(this.#newUser(), target));
-    return { connection, read: (look) => inTime(target.origin, connection.settle(look)) };
-  }
+  /**
+   * Throws what the manager would put in a condition. Equal targets share a session, and a failed login. It stops trying
+   * an account's passwords before that could lock the account.
+   */
+  readonly connect: (target: ConnectionTarget) => Promise<VCenter> = guardedAgainstLockout(
+    async (target): Promise<VCenter> => {
+      const connection = await inTime(target.origin, this.#pool.connect(this.#newUser(), target));
+      return { connection, read: (look) => inTime(target.origin, connection.settle(look)) };
+    },
+  );
 
   close(): Promise<void> {
     return this.#pool.close();
